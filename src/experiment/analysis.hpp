@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "experiment/history.hpp"
+
+namespace assay::experiment {
+
+/// Why an arm's comparison took no more pairs.
+enum class Stopped : std::uint8_t {
+  decided,      ///< the stop rule was met
+  cap,          ///< `--max-pairs`
+  fixed,        ///< the last of `--pairs`
+  data,         ///< the end of an imported table
+  unfinished,   ///< it has not stopped: it is running, was killed, or has not begun
+  failures,     ///< this and the rest mirror Halt
+  error,
+  interrupted,
+  time,
+  budget,
+};
+inline constexpr std::array<std::string_view, 10> stopped_names{
+    "decided",  "cap",   "fixed",       "data", "unfinished",
+    "failures", "error", "interrupted", "time", "budget"};
+
+/// Arm ÷ baseline. A part is absent when it is unbounded.
+struct Interval {
+  std::optional<double> ratio;
+  std::optional<double> low;
+  std::optional<double> high;
+};
+
+/// One arm's reduced values in the runs that did not fail.
+struct Spread {
+  double median = 0;
+  double best = 0;
+  double worst = 0;
+};
+
+/// Pairs in all that a verdict needs, to one significant digit.
+struct Forecast {
+  std::uint64_t likely = 0;
+  std::uint64_t pessimistic = 0;
+};
+
+/// One pair as one comparison saw it. A failed run has no value.
+struct PairValues {
+  std::optional<double> baseline;
+  std::optional<double> arm;
+  bool baseline_first = true;
+};
+
+/// The interval as it stood after some pairs.
+struct TracePoint {
+  std::size_t pairs = 0;
+  Interval interval;
+};
+
+/// One arm against the baseline, at one scale, on one reduction of one metric.
+struct Result {
+  std::size_t scale = 0;  ///< indices into the history and its design
+  std::size_t arm = 1;
+  std::size_t metric = 0;
+  Reduce reduce = Reduce::max;
+  bool primary = false;
+  std::string unit;
+  bool single_samples = true;  ///< every run had one sample, so all reductions agree
+
+  std::size_t pairs = 0;  ///< those that count, lost ones included
+  std::size_t baseline_failures = 0;
+  std::size_t arm_failures = 0;
+  std::size_t both_failed = 0;  ///< pairs skipped, which `pairs` leaves out
+
+  Stopped stopped = Stopped::unfinished;
+  Verdict verdict = Verdict::undecided;
+  bool beyond_margin = false;
+  Interval interval;
+  bool timer_too_coarse = false;  ///< it would be equivalent but for the timer's step
+  bool trips_gate = false;
+
+  std::optional<double> total_ratio;  ///< sum(arm) ÷ sum(baseline) over pairs with both values
+  std::optional<Spread> baseline_spread;
+  std::optional<Spread> arm_spread;
+  std::optional<Forecast> forecast;  ///< while undecided, from pair 20
+
+  /// What qualifies this result, each a sentence that gives the likely cause and what to try.
+  std::vector<std::string> warnings;
+
+  std::vector<PairValues> values;  ///< primary results only
+  std::vector<TracePoint> trace;   ///< primary sequential results only; thinned when long
+};
+
+/// The primary results by scale and arm, then the secondary ones. A pure function.
+std::vector<Result> analyse(const History& history);
+
+}  // namespace assay::experiment

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::experiment {
+
+enum class Reduce : std::uint8_t { max, min, mean, median, sum };
+inline constexpr std::array<std::string_view, 5> reduce_names{"max", "min", "mean", "median", "sum"};
+
+enum class Verdict : std::uint8_t { better, worse, equivalent, undecided };
+inline constexpr std::array<std::string_view, 4> verdict_names{"better", "worse", "equivalent",
+                                                               "undecided"};
+
+struct Metric {
+  std::string name;
+  std::optional<std::string> pattern;  ///< absent for `wall`, `cpu`, `memory` and imported values
+  bool higher_is_better = false;
+  bool exact = false;  ///< a count, so repeated values do not mean a coarse timer
+};
+
+/// What the statistics need, frozen before the first pair.
+struct Design {
+  std::vector<std::string> arms;  ///< the first is the baseline
+  std::vector<Metric> metrics;    ///< the first is primary
+  std::optional<Reduce> reduce;   ///< absent: each metric's worst sample
+  double margin = 0.02;
+  double confidence = 0.95;
+  std::optional<int> fixed_pairs;  ///< judged once, by the fixed-n test
+  bool randomised = true;          ///< false for imported pairs that had no coin
+  int scales_sharing_error = 1;    ///< above 1 when one gate judges a whole sweep
+};
+
+/// `--fail-if`.
+struct Gate {
+  bool regression = false;
+  std::vector<Verdict> verdicts;
+};
+
+/// When to stop. Any rule is valid, so it may change when an experiment resumes.
+struct StopRule {
+  int max_pairs = 100;
+  int min_pairs = 0;
+  std::optional<double> precision;  ///< the largest half-width of the interval, as a fraction
+  Gate gate;
+};
+
+}  // namespace assay::experiment

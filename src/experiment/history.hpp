@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/units.hpp"
+#include "experiment/design.hpp"
+#include "readers/summary.hpp"
+
+// What happened in an experiment, as its journal tells it or as a table gives it.
+namespace assay::experiment {
+
+struct Scale {
+  int nodes = 1;
+  int ranks = 1;
+
+  auto operator<=>(const Scale&) const = default;
+};
+
+struct Failure {
+  std::string cause;       ///< "rank 1 exited with status 3"
+  std::string last_lines;  ///< the end of the program's output, printable; may be empty
+  std::string log;         ///< where all of the output is: "1n-2r/b.log:120"; may be empty
+};
+
+struct Run {
+  std::size_t arm = 0;
+  std::optional<Failure> failure;
+  std::vector<readers::Summary> metrics;  ///< one for each of the design's; none after a failure
+  base::Seconds elapsed{};                ///< the whole launch; zero for imported values
+};
+
+/// One run of each arm that was still active, in the order in which they ran.
+struct Pair {
+  std::uint64_t attempt = 0;  ///< the number that seeded its coin; a table's row
+  std::vector<Run> runs;
+};
+
+/// A pair that an outside cause broke. It counts for and against nobody.
+struct VoidPair {
+  std::uint64_t attempt = 0;
+  std::string cause;
+};
+
+/// Why work on a scale ended before its stop rule was met.
+enum class Halt : std::uint8_t {
+  failures,     ///< too many failures or void pairs in a row: there is no verdict
+  error,        ///< bad input or a broken machine
+  interrupted,  ///< a signal
+  time,         ///< the allocation ran out
+  budget,       ///< the node-hours ran out
+};
+
+/// Something that a reader of the result should know of: a wait, a swapped node, a warning.
+struct Event {
+  std::string time;
+  std::string text;
+};
+
+struct ScaleHistory {
+  std::optional<Scale> scale;  ///< absent for imported values
+  bool mpi = false;            ///< the ranks started through an MPI launcher
+  std::vector<Pair> pairs;
+  std::vector<VoidPair> voids;
+  std::vector<Run> failed_warmups;
+  std::vector<Event> events;
+  std::optional<Halt> halt;  ///< cleared when work on the scale goes on
+  std::string halt_cause;
+};
+
+struct History {
+  Design design;
+  StopRule rule;                      ///< the latest
+  std::vector<std::string> commands;  ///< one for each arm; none for imported values
+  std::vector<ScaleHistory> scales;   ///< every planned scale, begun or not
+  std::string reproduce;              ///< a shell command that repeats the experiment
+  /// Label and text, in the order to show them: host, CPU, governor, MPI, hashes, seed, version.
+  std::vector<std::pair<std::string, std::string>> context;
+};
+
+}  // namespace assay::experiment

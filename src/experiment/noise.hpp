@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "experiment/history.hpp"
+
+namespace assay::experiment {
+
+struct PairsNeeded {
+  double effect = 0;                   ///< 0.01 is 1%
+  std::optional<std::uint64_t> pairs;  ///< the median pairs to a verdict; absent if out of reach
+};
+
+/// What a command's runs against itself say of the primary metric at one scale.
+struct Noise {
+  std::size_t scale = 0;
+  std::size_t pairs = 0;
+  std::size_t failures = 0;
+  std::string unit;
+  double median = 0;
+  double cv = 0;                          ///< standard deviation ÷ mean over all runs
+  std::vector<PairsNeeded> pairs_needed;  ///< for 1%, 2%, 5% and 10%
+  std::vector<std::string> warnings;
+};
+
+/// One for each scale that has enough pairs. A pure function of a history with two equal arms.
+std::vector<Noise> analyse_noise(const History& history);
+
+}  // namespace assay::experiment

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "readers/summary.hpp"
+
+namespace assay::readers {
+
+/// `values` must not be empty.
+Summary summarise(std::vector<double> values, std::string unit);
+
+/// A metric that a program prints: group 1 is the number, and an optional group 2 its unit.
+struct MetricPattern {
+  std::string name;
+  std::string regex;
+};
+
+/// A match that cannot be a sample: not one whole number, not above zero, or in a clashing unit.
+struct Refusal {
+  std::string metric;
+  std::uint64_t line = 0;  ///< counted from 1 at the start of the scanned bytes
+  std::string text;        ///< that line, printable and shortened
+  std::string cause;
+  std::string fix;
+};
+
+struct Scan {
+  std::vector<Summary> metrics;      ///< one for each pattern; `count` is 0 where none matched
+  std::vector<std::string> missing;  ///< the required patterns that no line matched
+  std::optional<Refusal> refusal;    ///< the first one; `metrics` then means nothing
+};
+
+/// Finds samples in a run's output, which is bytes of any size and content.
+class Scanner {
+ public:
+  /// A pattern that does not compile, or a metric with no group or over two, is a usage error.
+  Scanner(const std::vector<MetricPattern>& metrics, const std::vector<std::string>& required);
+  Scanner(Scanner&&) noexcept;
+  Scanner& operator=(Scanner&&) noexcept;
+  ~Scanner();
+
+  /// Reads bytes [begin, end) of `log`, a piece at a time. With no patterns it reads nothing.
+  Scan scan(const base::File& log, std::uint64_t begin, std::uint64_t end) const;
+
+ private:
+  struct Patterns;
+  std::unique_ptr<Patterns> patterns_;
+};
+
+}  // namespace assay::readers
