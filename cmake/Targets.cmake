@@ -21,6 +21,9 @@ function(assay_folder name)
   assay_warnings(assay_${name})
 endfunction()
 
+# Everything that `make install` installs.
+add_custom_target(programs)
+
 # assay_program(NAME FOLDER DESTINATION): the build tree has the same shape as an installed one.
 function(assay_program name folder destination)
   add_executable(${name} "${folder}/main.cpp")
@@ -29,5 +32,6 @@ function(assay_program name folder destination)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                         "${PROJECT_BINARY_DIR}/${destination}" INSTALL_RPATH_USE_LINK_PATH ON)
   assay_warnings(${name})
+  add_dependencies(programs ${name})
   install(TARGETS ${name} DESTINATION ${destination})
 endfunction()

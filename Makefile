@@ -1,0 +1,48 @@
+# A thin front to CMake. docs/install.md describes each target.
+
+PREFIX ?= /usr/local
+
+.PHONY: all demo test test-full sanitize lint bench install clean
+# The targets share one build folder, and Ninja is parallel already.
+.NOTPARALLEL:
+
+all:
+	@scripts/deps --check build
+	@scripts/build release programs
+
+demo:
+	@scripts/deps build mpi
+	@scripts/build release programs allreduce_mpi
+	@scripts/demo
+
+test:
+	@scripts/deps build mpi test
+	@scripts/build --tests release all
+	@scripts/test build
+
+test-full:
+	@scripts/deps build mpi test
+	@scripts/build --tests release all
+	@scripts/test --full build
+
+sanitize:
+	@scripts/deps build mpi test
+	@scripts/build --tests debug all
+	@scripts/test build-debug
+
+lint:
+	@scripts/deps build mpi test lint
+	@scripts/build --tests release
+	@scripts/lint
+
+bench:
+	@scripts/deps build bench
+	@scripts/build release programs
+	@bench/run
+
+install: all
+	@. scripts/env.sh && cmake --install build --prefix "$(PREFIX:~/%=$(HOME)/%)"
+
+# Results and installed dependencies stay.
+clean:
+	rm -rf build build-debug

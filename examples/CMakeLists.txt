@@ -1,0 +1,1 @@
+assay_mpi_program(allreduce allreduce/allreduce.c)

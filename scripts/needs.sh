@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# What Assay needs, and how to tell that it is there. scripts/deps defines `need`:
+#
+#   need GROUP NAME APT_PACKAGES CONDA_PREFIX CONDA_PACKAGES PROBE...
+#
+# `want` is the same, for something that the tests can do without by skipping.
+
+list_needs() {
+  need build 'GCC 12 or later' "$(apt_compiler)" toolchain 'gxx>=12' is_recent_compiler "${CXX:-g++}"
+  need build 'CMake 3.22 or later' cmake toolchain 'cmake>=3.22' has_recent_cmake
+  need build Ninja ninja-build toolchain ninja has_program ninja
+  need build pkg-config pkg-config toolchain pkg-config has_program pkg-config
+  need build CLI11 libcli11-dev toolchain 'cli11>=2,<3' has_header CLI/CLI.hpp
+  need build fmt libfmt-dev toolchain 'fmt>=9,<13' has_header fmt/format.h
+  need build nlohmann-json nlohmann-json3-dev toolchain nlohmann_json has_header nlohmann/json.hpp
+  need build toml++ libtomlplusplus-dev toolchain tomlplusplus has_header toml++/toml.h
+  need build Boost libboost-dev toolchain libboost-devel has_header boost/math/tools/config.hpp
+  need build OpenSSL libssl-dev toolchain openssl has_header openssl/evp.h
+  need build RE2 libre2-dev toolchain re2 has_module re2 re2/re2.h
+  need build hwloc libhwloc-dev toolchain libhwloc has_module hwloc hwloc.h
+
+  need mpi 'an MPI' 'openmpi-bin libopenmpi-dev gcc' openmpi 'openmpi gcc' has_some_mpi
+
+  need test GoogleTest 'libgtest-dev libgmock-dev' toolchain 'gtest gmock' has_header gmock/gmock.h
+  need test RapidCheck librapidcheck-dev toolchain rapidcheck has_header rapidcheck.h
+  want test 'Open MPI' 'openmpi-bin libopenmpi-dev gcc' openmpi 'openmpi gcc' has_mpi openmpi OPEN_MPI
+  want test MPICH 'mpich libmpich-dev gcc' mpich 'mpich gcc' has_mpi mpich MPICH_VERSION
+  want test LAMMPS lammps '' '' has_program lmp
+
+  need lint clang-format-19 clang-format-19 '' '' has_program clang-format-19
+  need lint clang-tidy-19 clang-tidy-19 '' '' has_program clang-tidy-19
+  need lint ShellCheck shellcheck tools shellcheck has_program shellcheck
+  need lint git git tools git has_program git
+  need lint jq jq tools jq has_program jq
+
+  need bench hyperfine hyperfine tools hyperfine has_program hyperfine
+  need bench jq jq tools jq has_program jq
+
+  need ci make make tools make has_program make
+  need ci ccache ccache tools ccache has_program ccache
+}
+
+has_program() { command -v "$1"; }
+
+# Looks where CMake will, and needs no compiler, since that may be missing too.
+has_header() {
+  local prefix prefixes
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+  if [[ ! -e .deps/toolchain/complete ]]; then prefixes+=(/usr/local /usr); fi
+  for prefix in "${prefixes[@]}"; do
+    if [[ -f $prefix/include/$1 ]]; then return 0; fi
+  done
+  return 1
+}
+
+has_module() { has_header "$2" || pkg-config --exists "$1"; }
+
+has_recent_cmake() {
+  [[ $(cmake --version) =~ ([0-9]+)\.([0-9]+) ]] && ((BASH_REMATCH[1] * 100 + BASH_REMATCH[2] >= 322))
+}
+
+# Debian installs mpicc without mpi.h, so the name alone proves nothing.
+mpicc_defines() {
+  printf '#include <mpi.h>\n#ifndef %s\n#error\n#endif\n' "$2" | "$1" -x c -E -
+}
+
+has_mpi() { mpicc_defines "mpicc.$1" "$2" || mpicc_defines mpicc "$2"; }
+
+has_some_mpi() {
+  mpicc_defines mpicc MPI_VERSION || has_mpi openmpi OPEN_MPI || has_mpi mpich MPICH_VERSION
+}
+
+# Ubuntu 22.04's default g++ is 11.
+apt_compiler() {
+  if grep -qs '^\(UBUNTU\|VERSION\)_CODENAME=jammy' /etc/os-release; then
+    echo g++-12
+  else
+    echo g++
+  fi
+}
