@@ -13,6 +13,7 @@ option(ASSAY_WERROR "Make warnings in src/ errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Install.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Mpi.cmake)
 

@@ -42,7 +42,7 @@ static int ascending(const void* left, const void* right) {
 }
 
 static double median_seconds(int chunk, int rank, int ranks) {
-  timed_sum(chunk);  // The first sum also sets up connections.
+  timed_sum(value_count);  // The first sum also sets up connections.
   const double deadline = MPI_Wtime() + budget_seconds;
   int rounds = 0;
   for (int go_on = 1; go_on;) {
