@@ -17,7 +17,8 @@ list_needs() {
   need build Boost libboost-dev toolchain libboost-devel has_header boost/math/tools/config.hpp
   need build OpenSSL libssl-dev toolchain openssl has_header openssl/evp.h
   need build RE2 libre2-dev toolchain re2 has_module re2 re2/re2.h
-  need build hwloc libhwloc-dev toolchain libhwloc has_module hwloc hwloc.h
+  # conda's hwloc.pc requires the .pc files of libxml2, and that those of zlib.
+  need build hwloc libhwloc-dev toolchain 'libhwloc libxml2-devel zlib' has_module hwloc hwloc.h
 
   need mpi 'an MPI' 'openmpi-bin libopenmpi-dev gcc' openmpi 'openmpi gcc' has_some_mpi
 
