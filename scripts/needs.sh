@@ -6,7 +6,8 @@
 # `want` is the same, for something that the tests can do without by skipping.
 
 list_needs() {
-  need build 'GCC 12 or later' "$(apt_compiler)" toolchain 'gxx>=12' is_recent_compiler "${CXX:-g++}"
+  need build 'GCC 12 or later' "$(apt_compiler)" toolchain 'gxx>=12 binutils' \
+    is_recent_compiler "${CXX:-g++}"
   need build 'CMake 3.22 or later' cmake toolchain 'cmake>=3.22' has_recent_cmake
   need build Ninja ninja-build toolchain ninja has_program ninja
   need build pkg-config pkg-config toolchain pkg-config has_program pkg-config
