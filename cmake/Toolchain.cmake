@@ -15,3 +15,6 @@ if(ASSAY_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# __FILE__ is relative, so that ccache's entries serve a checkout in any folder.
+add_compile_options("$<$<CONFIG:Release,Debug>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>")
