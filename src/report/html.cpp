@@ -1,0 +1,130 @@
+#include "report/render.hpp"
+#include "report/strings.hpp"
+#include "report/svg.hpp"
+
+namespace assay::report {
+namespace {
+
+constexpr std::string_view page_style = R"(
+:root{color-scheme:light dark;--paper:#fff;--ink:#1b1f24;--faint:#59626d;--rule:#dde1e6;
+--panel:#f5f6f8;--good:#00785a;--bad:#b84a00;--open:#8a6500;--neutral:#0068a5}
+@media(prefers-color-scheme:dark){:root{--paper:#12161c;--ink:#e6e9ed;--faint:#a0a9b4;
+--rule:#323a45;--panel:#1d222a;--good:#3ecfa3;--bad:#ff9457;--open:#e6b84d;--neutral:#6cbcf0}}
+*{box-sizing:border-box}
+body{margin:0;background:var(--paper);color:var(--ink);font:16px/1.5 system-ui,sans-serif}
+main{max-width:62rem;margin:0 auto;padding:2rem 1rem 4rem;overflow-wrap:break-word}
+h1{font-size:1rem;font-weight:500;color:var(--faint);margin:0 0 1rem}
+h2{font-size:1.2rem;margin:2.5rem 0 1rem;padding-bottom:.3rem;border-bottom:1px solid var(--rule)}
+p{margin:.6rem 0}
+.headline,.warning{background:var(--panel);border-left:4px solid var(--tone);padding:.6rem 1rem}
+.headline strong{font-size:1.3rem;color:var(--tone)}
+.headline strong:first-child{margin-right:.2rem}
+h1+.headline:not(:has(+.headline)) strong{display:block;font-size:1.7rem;line-height:1.3}
+.neutral{--tone:var(--neutral)}.good{--tone:var(--good)}.bad{--tone:var(--bad)}
+.open,.warning{--tone:var(--open)}.warning strong{color:var(--tone)}
+code,pre{font:.875em/1.45 ui-monospace,monospace}code{white-space:nowrap}
+pre{background:var(--panel);padding:.7rem 1rem;margin:0;white-space:pre-wrap}
+figure{margin:1.2rem 0;min-width:0}
+figcaption{color:var(--faint);font-size:.9rem;margin-bottom:.3rem}
+.scroll{overflow-x:auto}
+table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}
+th,td{padding:.35rem .7rem;text-align:left;white-space:nowrap;border-bottom:1px solid var(--rule)}
+th{font-size:.9rem;font-weight:600}.right{text-align:right}
+dl{display:grid;grid-template-columns:fit-content(35%) minmax(0,1fr);gap:.3rem 1.5rem}
+dt{color:var(--faint)}dd{margin:0;white-space:pre-wrap}
+.plots{display:grid;gap:0 2.5rem;grid-template-columns:repeat(auto-fill,minmax(min(22rem,100%),1fr))}
+.plots figure{margin:.8rem 0}.plots h3{font-size:1rem;margin:0}
+.plots svg{display:block;width:100%;max-width:34rem;height:auto}
+@media(max-width:30rem){table{font-size:.85rem}th,td{padding:.3rem .4rem}}
+)";
+
+std::string html_span(std::string_view text) {
+  return mark_flags(text, escape_markup, "<code>", "</code>");
+}
+
+std::string html_caption(const std::string& caption) {
+  return caption.empty() ? "" : "<figcaption>" + html_span(caption) + "</figcaption>";
+}
+
+std::string html_cell(const std::string& tag, const Column& column, std::string_view text) {
+  return "<" + tag + (column.align == Align::right ? " class=\"right\">" : ">") +
+         escape_markup(text) + "</" + tag + ">";
+}
+
+struct HtmlWriter {
+  std::string operator()(const Heading& heading) const {
+    return "<h2>" + html_span(heading.text) + "</h2>\n";
+  }
+
+  std::string operator()(const Headline& headline) const {
+    const std::vector<std::string> tones{"neutral", "good", "bad", "open"};
+    return "<p class=\"headline " + tones[static_cast<std::size_t>(headline.tone)] + "\"><strong>" +
+           html_span(headline.claim) + "</strong> " + html_span(headline.detail) + "</p>\n";
+  }
+
+  std::string operator()(const Paragraph& paragraph) const {
+    return "<p>" + html_span(paragraph.text) + "</p>\n";
+  }
+
+  std::string operator()(const Warning& warning) const {
+    return "<p class=\"warning\"><strong>Warning:</strong> " + html_span(warning.text) + "</p>\n";
+  }
+
+  std::string operator()(const Code& code) const {
+    return "<figure>" + html_caption(code.caption) +
+           (code.text.empty() ? "" : "<pre>" + escape_markup(code.text) + "</pre>") + "</figure>\n";
+  }
+
+  std::string operator()(const Table& table) const {
+    std::string out =
+        "<figure>" + html_caption(table.caption) + "<div class=\"scroll\"><table>\n<thead><tr>";
+    for (const Column& column : table.columns) out += html_cell("th", column, column.name);
+    out += "</tr></thead>\n<tbody>\n";
+    for (const auto& row : table.rows) {
+      out += "<tr>";
+      for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        out += html_cell("td", table.columns[i], i < row.size() ? row[i] : "");
+      }
+      out += "</tr>\n";
+    }
+    return out + "</tbody></table></div></figure>\n";
+  }
+
+  std::string operator()(const Facts& facts) const {
+    std::string out = "<dl>\n";
+    for (const auto& [label, text] : facts.items) {
+      out += "<dt>" + escape_markup(label) + "</dt><dd>" + escape_markup(text) + "</dd>\n";
+    }
+    return out + "</dl>\n";
+  }
+
+  std::string operator()(const Plot& plot) const {
+    return "<figure><h3>" + escape_markup(plot.title) + "</h3>\n" + inline_svg(plot) +
+           html_caption(plot.caption) + "</figure>\n";
+  }
+};
+
+}  // namespace
+
+std::string render_html(const Document& document) {
+  const std::string title = escape_markup(document.title);
+  std::string out = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8"/>
+<meta name="viewport" content="width=device-width, initial-scale=1"/>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
+)";
+  out.append("<title>" + title + "</title>\n<style>").append(plot_style()).append(page_style);
+  out += "</style>\n</head>\n<body>\n<main>\n<h1>" + title + "</h1>\n";
+  bool in_grid = false;  // neighbouring plots share a grid
+  for (const Block& block : document.blocks) {
+    const bool plot = std::holds_alternative<Plot>(block);
+    if (plot != in_grid) out += plot ? "<div class=\"plots\">\n" : "</div>\n";
+    in_grid = plot;
+    out += std::visit(HtmlWriter{}, block);
+  }
+  return out + (in_grid ? "</div>\n" : "") + "</main>\n</body>\n</html>\n";
+}
+
+}  // namespace assay::report

@@ -1,0 +1,53 @@
+#include "report/numbers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace assay::report {
+namespace {
+
+std::vector<Multiple> multiples_of(std::string_view unit) {
+  if (unit == "s") return {{1e-9, "ns"}, {1e-6, "µs"}, {1e-3, "ms"}, {1, "s"}};
+  if (unit == "B") {
+    return {{1, "B"}, {0x1p10, "KiB"}, {0x1p20, "MiB"}, {0x1p30, "GiB"}, {0x1p40, "TiB"}};
+  }
+  if (unit == "B/s") {
+    return {{1, "B/s"}, {1e3, "kB/s"}, {1e6, "MB/s"}, {1e9, "GB/s"}, {1e12, "TB/s"}};
+  }
+  return {{1, std::string(unit)}};
+}
+
+}  // namespace
+
+Multiple multiple_for(double value, std::string_view unit) {
+  if (value == 0) return {1, std::string(unit)};
+  const std::vector<Multiple> multiples = multiples_of(unit);
+  Multiple chosen = multiples.front();
+  for (const Multiple& multiple : multiples) {
+    // What would round to 1000 ms is 1.00 s.
+    if (std::abs(value) >= 0.9995 * multiple.size) chosen = multiple;
+  }
+  return chosen;
+}
+
+std::string significant(double value, int digits) {
+  const double size = std::abs(value);
+  if (size == 0) return "0";
+  if (!(size >= 1e-5 && size < 1e9)) return fmt::format("{:.{}g}", value, digits);
+  const double rounding = 1 - (0.5 * std::pow(10, -digits));
+  const int exponent = static_cast<int>(std::floor(std::log10(size / rounding)));
+  return fmt::format("{:.{}f}", value, std::max(0, digits - 1 - exponent));
+}
+
+std::string quantity(double value, std::string_view unit) {
+  const Multiple multiple = multiple_for(value, unit);
+  const std::string number = significant(value / multiple.size);
+  return multiple.name.empty() ? number : number + " " + multiple.name;
+}
+
+std::string percent(double fraction) { return fmt::format("{:.10g}%", fraction * 100); }
+
+}  // namespace assay::report
