@@ -8,24 +8,6 @@ namespace {
 
 constexpr std::string_view white_space = " \t\r\n\f\v";
 
-// The length of the valid, printable UTF-8 character that starts `bytes`; 0 if there is none.
-std::size_t character_length(std::string_view bytes) {
-  const auto at = [&](std::size_t i) { return static_cast<unsigned char>(bytes[i]); };
-  const unsigned lead = at(0);
-  if (lead < 0x80) return (lead >= 0x20 && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const std::size_t length = 2U + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (bytes.size() < length) return 0;
-  unsigned code = lead & (0xffU >> (length + 1));
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((at(i) & 0xc0U) != 0x80) return 0;
-    code = code << 6U | (at(i) & 0x3fU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code < 0xa0 || overlong || surrogate || code > 0x10ffff ? 0 : length;
-}
-
 // The length of the escape sequence that starts `bytes` (ECMA-48).
 std::size_t escape_length(std::string_view bytes) {
   if (bytes.size() < 2) return 1;
@@ -107,6 +89,23 @@ std::string strip_escapes(std::string_view bytes) {
     bytes.remove_prefix(at + escape_length(bytes.substr(at)));
   }
   return result += bytes;
+}
+
+std::size_t character_length(std::string_view bytes) {
+  const auto at = [&](std::size_t i) { return static_cast<unsigned char>(bytes[i]); };
+  const unsigned lead = at(0);
+  if (lead < 0x80) return (lead >= 0x20 && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const std::size_t length = 2U + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
+  if (bytes.size() < length) return 0;
+  unsigned code = lead & (0xffU >> (length + 1));
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((at(i) & 0xc0U) != 0x80) return 0;
+    code = code << 6U | (at(i) & 0x3fU);
+  }
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code < 0xa0 || overlong || surrogate || code > 0x10ffff ? 0 : length;
 }
 
 std::string printable(std::string_view bytes) {

@@ -33,6 +33,9 @@ std::string counted(std::size_t count, std::string_view noun);
 /// Without terminal escape sequences (colours, cursor moves, titles).
 std::string strip_escapes(std::string_view bytes);
 
+/// The length of the valid, printable UTF-8 character that starts `bytes`; 0 if there is none.
+std::size_t character_length(std::string_view bytes);
+
 /// Valid UTF-8 that is safe on a terminal: invalid bytes and control characters, but for tab and
 /// newline, become `\xNN`.
 std::string printable(std::string_view bytes);
