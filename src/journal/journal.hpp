@@ -10,8 +10,12 @@
 
 namespace assay::journal {
 
-/// A JSON object whose keys keep their order. The key "crc" belongs to the journal.
+/// A JSON object, not empty, whose keys keep their order. The key "crc" belongs to the journal.
+/// Bytes of a string that are not UTF-8 are stored as U+FFFD.
 using Record = nlohmann::ordered_json;
+
+/// The most bytes in a line, its end included.
+inline constexpr std::size_t line_limit = std::size_t{16} << 20;
 
 struct Extent {
   std::uint64_t records = 0;
