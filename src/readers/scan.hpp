@@ -11,6 +11,12 @@
 
 namespace assay::readers {
 
+/// The most samples of one metric in one run; their median needs them all in memory.
+inline constexpr std::size_t sample_limit = 10'000'000;
+/// A longer line is searched through overlapping windows, which limits the span of a match.
+inline constexpr std::size_t long_line = std::size_t{1} << 20;
+inline constexpr std::size_t long_line_match_limit = std::size_t{32} << 10;
+
 /// `values` must not be empty.
 Summary summarise(std::vector<double> values, std::string unit);
 

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "readers/number.hpp"
+#include "readers/pattern.hpp"
+#include "readers/scan.hpp"
+
+namespace assay::readers {
+
+/// What stands between two line ends or carriage returns, or a window on a very long such text.
+struct Segment {
+  std::string_view text;
+  std::uint64_t line = 0;
+  std::uint64_t id = 0;  ///< the same for all windows on one segment
+  bool windowed = false;
+};
+
+/// One metric's samples in one run. Of each line it keeps the last segment that matches.
+class Collector {
+ public:
+  Collector(const std::string& metric, const Pattern& pattern)
+      : metric_(&metric), pattern_(&pattern) {}
+
+  /// Takes the matches that start in `starts`, and returns the place from which to search on.
+  std::size_t take(const Segment& segment, Span starts);
+
+  /// After the last segment.
+  Summary finish();
+
+  const Pattern& pattern() const { return *pattern_; }
+  const std::optional<Refusal>& refusal() const { return kept_.refusal; }
+
+ private:
+  struct Progress {
+    std::size_t count = 0;
+    std::string unit;
+    std::optional<Refusal> refusal;
+  };
+
+  void enter(const Segment& segment);
+  std::optional<Fault> add(std::string_view text, const Match& match, Span number);
+
+  const std::string* metric_;
+  const Pattern* pattern_;
+  std::vector<double> values_;
+  Progress kept_;    // up to the end of the last line
+  Progress latest_;  // with the present segment, which a later one of its line may replace
+  std::uint64_t line_ = 0;
+  std::uint64_t segment_ = 0;
+};
+
+}  // namespace assay::readers
