@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,6 +26,9 @@ struct Noise {
   std::vector<PairsNeeded> pairs_needed;  ///< for 1%, 2%, 5% and 10%
   std::vector<std::string> warnings;
 };
+
+/// Fewer pairs with both values than this say nothing of the noise.
+inline constexpr std::size_t fewest_noise_pairs = 5;
 
 /// One for each scale that has enough pairs. A pure function of a history with two equal arms.
 std::vector<Noise> analyse_noise(const History& history);

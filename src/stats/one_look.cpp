@@ -1,0 +1,99 @@
+#include "stats/one_look.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "stats/critical.hpp"
+#include "stats/describe.hpp"
+#include "stats/shift.hpp"
+
+namespace assay::stats {
+namespace {
+
+std::vector<double> finite_only(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return std::isinf(value); });
+  return values;
+}
+
+double tick_of_logs(std::vector<double> logs) {
+  logs = finite_only(std::move(logs));
+  std::ranges::sort(logs);
+  return tick(logs);
+}
+
+// A rank interval ends on the timer's steps, and so misses a true ratio between them.
+bool too_coarse_for_ranks(std::vector<double> values, double step, const Settings& settings) {
+  if (settings.exact || step == 0 || std::isinf(step) || values.size() < 2) return false;
+  return resolvable_ticks * step >= median_deviation_in_place(values);
+}
+
+Interval student_interval(const std::vector<double>& ratios, double step, double alpha) {
+  // Readings that happen to agree are still rounded, each by up to half a step.
+  const double deviation = std::max(standard_deviation(ratios), step / std::sqrt(6.0));
+  const double half_width = student_critical(ratios.size() - 1, alpha) * deviation /
+                            std::sqrt(static_cast<double>(ratios.size()));
+  const double centre = mean(ratios);
+  return {centre, centre - half_width, centre + half_width};
+}
+
+std::vector<double> log_values(std::span<const std::optional<double>> values,
+                               const Settings& settings) {
+  std::vector<double> logs;
+  logs.reserve(values.size());
+  for (const auto& value : values) logs.push_back(log_value(value, settings));
+  return logs;
+}
+
+}  // namespace
+
+Finding compare_fixed(std::span<const Pair> pairs, const Settings& settings) {
+  std::vector<double> logs;
+  std::vector<double> ratios;
+  for (const Pair& pair : pairs) {
+    if (!pair.baseline && !pair.arm) continue;
+    const double baseline = log_value(pair.baseline, settings);
+    const double arm = log_value(pair.arm, settings);
+    logs.insert(logs.end(), {baseline, arm});
+    ratios.push_back(arm - baseline);
+  }
+  const auto critical = signed_rank_critical(ratios.size(), settings.alpha);
+  if (!critical) return {};
+
+  const double step = tick_of_logs(std::move(logs));
+  const std::vector<double> measured = finite_only(ratios);
+  Interval interval = centre_interval(ratios, *critical);
+  if (interval.estimate && too_coarse_for_ranks(measured, step, settings)) {
+    const Interval student = student_interval(measured, step, settings.alpha);
+    if (measured.size() == ratios.size()) {
+      interval = student;
+    } else {
+      // A mean cannot take lost pairs, and dropping them favours the arm that fails: span both.
+      interval.low = std::min(interval.low, student.low);
+      interval.high = std::max(interval.high, student.high);
+    }
+  }
+  return {interval, judge(interval, step, settings)};
+}
+
+Finding compare_unpaired(std::span<const std::optional<double>> baseline,
+                         std::span<const std::optional<double>> arm, const Settings& settings) {
+  const std::vector<double> from = log_values(baseline, settings);
+  const std::vector<double> to = log_values(arm, settings);
+  const auto critical = rank_sum_critical(from.size(), to.size(), settings.alpha);
+  if (!critical) return {};
+
+  std::vector<double> pooled = from;
+  pooled.insert(pooled.end(), to.begin(), to.end());
+  const double step = tick_of_logs(std::move(pooled));
+  Interval interval = shift_interval(from, to, *critical);
+  if (too_coarse_for_ranks(finite_only(from), step, settings) ||
+      too_coarse_for_ranks(finite_only(to), step, settings)) {
+    interval.low -= step;
+    interval.high += step;
+  }
+  return {interval, judge(interval, step, settings)};
+}
+
+}  // namespace assay::stats
