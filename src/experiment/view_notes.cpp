@@ -68,7 +68,8 @@ std::string ruled_out_note(const History& history, const Result& result) {
 
 std::string next_step_note(const History& history, const Result& result) {
   if (history.design.fixed_pairs) {
-    return result.stopped == Stopped::fixed || result.stopped == Stopped::data
+    if (result.stopped == Stopped::data) return "";
+    return result.stopped == Stopped::fixed
                ? "A fixed number of pairs is judged once and never extended: start anew with more."
                : "A fixed number of pairs is judged only after the last.";
   }
@@ -92,7 +93,8 @@ void note_verdict(Remarks& notes, const History& history, const Result& result) 
   }
   if (!has_standing(result)) return;
   if (result.verdict == Verdict::undecided) {
-    notes.add(ruled_out_note(history, result), place);
+    const bool looked = !history.design.fixed_pairs || result.stopped == Stopped::fixed;
+    if (looked) notes.add(ruled_out_note(history, result), place);
     notes.add(next_step_note(history, result), place);
     return;
   }
@@ -101,7 +103,11 @@ void note_verdict(Remarks& notes, const History& history, const Result& result) 
                   report::percent(history.design.margin) + " (see --margin).",
               "");
   } else if (result.stopped == Stopped::decided && !history.rule.precision) {
-    notes.add("An early stop proves direction, not size: --precision 1% narrows the interval.", "");
+    notes.add(history.scales[result.scale].scale
+                  ? "An early stop proves direction, not size: --precision 1% narrows the interval."
+                  : "A verdict proves direction, not size: more pairs narrow the interval (see "
+                    "--precision).",
+              "");
   }
   if (result.stopped == Stopped::cap && (history.rule.precision || history.rule.gate.regression)) {
     notes.add("The interval is wider than was asked for: raise --max-pairs to go on.", place);
