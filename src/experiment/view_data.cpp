@@ -146,7 +146,7 @@ std::string finished_json(Fields top, const History& history, const std::string&
 
 std::string field_as_cell(const Fields& field) {
   if (field.is_string()) return field.get<std::string>();
-  if (field.is_array()) return base::join(field.get<std::vector<std::string>>(), " ");
+  if (field.is_array()) return base::join(field.get<std::vector<std::string>>(), "; ");
   const std::string text = field.dump();
   return text == "null" ? "" : text;
 }
