@@ -104,7 +104,7 @@ void note_verdict(Remarks& notes, const History& history, const Result& result) 
               "");
   } else if (result.stopped == Stopped::decided && !history.rule.precision) {
     notes.add(history.scales[result.scale].scale
-                  ? "An early stop proves direction, not size: --precision 1% narrows the interval."
+                  ? "An early stop proves direction, not size: --precision narrows the interval."
                   : "A verdict proves direction, not size: more pairs narrow the interval (see "
                     "--precision).",
               "");

@@ -29,7 +29,8 @@ Plot ratio_plot(const Design& design, std::string title, std::string caption) {
                          {"", 1}}};
 }
 
-// The first intervals can be vast. The axis keeps its room for the last ones and the margin.
+// The first intervals are vast or unbounded. The axis holds the last ones and the margin, with room
+// around them to see the narrowing.
 void focus_on_last(Plot& plot, const Design& design, const Primaries& arms) {
   double low = 1 / (1 + design.margin);
   double high = 1 + design.margin;
@@ -39,13 +40,9 @@ void focus_on_last(Plot& plot, const Design& design, const Primaries& arms) {
       high = std::max(high, end.value_or(1));
     }
   }
-  const double room = std::pow(high / low, 0.75);
-  for (const Result* arm : arms) {
-    for (const TracePoint& point : arm->trace) {
-      if (point.interval.low.value_or(1) < low / room) plot.y.min = low / room;
-      if (point.interval.high.value_or(1) > high * room) plot.y.max = high * room;
-    }
-  }
+  const double room = std::pow(high / low, arms.size() == 1 ? 0.6 : 0.3);
+  plot.y.min = low / room;
+  plot.y.max = high * room;
 }
 
 Plot narrowing_plot(const Design& design, const Primaries& arms) {
@@ -59,8 +56,14 @@ Plot narrowing_plot(const Design& design, const Primaries& arms) {
     for (const TracePoint& point : arm->trace) {
       band.points.push_back(interval_point(static_cast<double>(point.pairs), point.interval));
     }
-    plot.series.push_back(band);
-    plot.series.push_back({design.arms[arm->arm], Mark::line, arm->arm, std::move(band.points)});
+    Series line{design.arms[arm->arm], Mark::line, arm->arm, band.points};
+    // Several unbounded bands would only hide one another.
+    if (arms.size() > 1) {
+      std::erase_if(band.points,
+                    [](auto& point) { return point.low == 0 && std::isinf(*point.high); });
+    }
+    plot.series.push_back(std::move(band));
+    plot.series.push_back(std::move(line));
   }
   focus_on_last(plot, design, arms);
   return plot;
@@ -68,7 +71,7 @@ Plot narrowing_plot(const Design& design, const Primaries& arms) {
 
 Plot pairs_plot(const Design& design, const Primaries& arms) {
   Plot plot = ratio_plot(design, "Each pair",
-                         "Each run over the baseline's run in the same pair. A pair with a failed "
+                         "Each run ÷ the baseline's run in the same pair. A pair with a failed "
                          "run has no point.");
   for (const Result* arm : arms) {
     Series series{design.arms[arm->arm], Mark::points, arm->arm};
@@ -89,7 +92,7 @@ Plot runs_plot(const History& history, const Primaries& arms) {
       longest.baseline_spread ? longest.baseline_spread->median : 1, longest.unit);
   Plot plot{
       .title = "Runs in order",
-      .caption = "Drift moves all arms together, and pairing cancels it.",
+      .caption = "Any drift moves all arms together, and pairing cancels it.",
       .x = {.label = "pair", .whole_numbers = true},
       .y = {.label = metric_label(history, longest) + (unit.name.empty() ? "" : ", " + unit.name)}};
   double least = std::numeric_limits<double>::infinity();
@@ -116,7 +119,7 @@ Plot runs_plot(const History& history, const Primaries& arms) {
 // The same values as `runs`, in a column for each arm.
 Plot distribution_plot(const Plot& runs) {
   Plot plot{.title = "Each arm's runs",
-            .caption = "Every run that did not fail, with the median and quartiles beside them.",
+            .caption = "The runs that did not fail.",
             .x = {.label = "arm"},
             .y = runs.y};
   Series quartiles{.name = "median and quartiles", .mark = Mark::error_bars};

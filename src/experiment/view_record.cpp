@@ -57,7 +57,7 @@ std::vector<report::Block> failure_blocks(const History& history, bool with_outp
     std::string text =
         place + (count > 1 ? fmt::format(" {} times", count) : "") + ": " + latest->cause;
     if (!latest->log.empty()) text += " (" + latest->log + ")";
-    if (with_output && !latest->last_lines.empty()) {
+    if (with_output) {
       blocks.emplace_back(report::Code{text, latest->last_lines});
     } else {
       blocks.emplace_back(report::Paragraph{text});

@@ -31,10 +31,10 @@ std::string spread_cell(const std::optional<Spread>& spread, double Spread::* pa
   return spread ? report::quantity((*spread).*part, unit) : "-";
 }
 
-std::string total_cell(const History& history, const Result& result) {
+std::string total_cell(const Result& result) {
   Interval total = result.interval;
   total.ratio = result.total_ratio;
-  return has_standing(result) ? ratio_text(total, history.design.margin) : "-";
+  return has_standing(result) ? ratio_text(total, /*margin=*/0) : "-";
 }
 
 // Rows gain a first column for the scale in a sweep.
@@ -53,7 +53,7 @@ std::vector<std::string> arm_cells(const History& history, const Result& result,
   return {history.design.arms[arm], spread_cell(spread, &Spread::median, result.unit),
           spread_cell(spread, &Spread::worst, result.unit),
           failed_of_runs(history.scales[result.scale], arm),
-          baseline ? "baseline" : total_cell(history, result)};
+          baseline ? "baseline" : total_cell(result)};
 }
 
 report::Table arms_table(const History& history, const std::vector<Result>& results) {

@@ -17,9 +17,9 @@ h1{font-size:1rem;font-weight:500;color:var(--faint);margin:0 0 1rem}
 h2{font-size:1.2rem;margin:2.5rem 0 1rem;padding-bottom:.3rem;border-bottom:1px solid var(--rule)}
 p{margin:.6rem 0}
 .headline,.warning{background:var(--panel);border-left:4px solid var(--tone);padding:.6rem 1rem}
-.headline strong{font-size:1.3rem;color:var(--tone)}
-.headline strong:first-child{margin-right:.2rem}
-h1+.headline:not(:has(+.headline)) strong{display:block;font-size:1.7rem;line-height:1.3}
+.headline{display:flex;flex-wrap:wrap;gap:0 1rem;margin:.3rem 0}
+.headline strong{flex:0 1 20rem;color:var(--tone)}
+h1+.headline:not(:has(+.headline)) strong{flex:100%;font-size:1.7rem;line-height:1.3}
 .neutral{--tone:var(--neutral)}.good{--tone:var(--good)}.bad{--tone:var(--bad)}
 .open,.warning{--tone:var(--open)}.warning strong{color:var(--tone)}
 code,pre{font:.875em/1.45 ui-monospace,monospace}code{white-space:nowrap}
@@ -29,10 +29,10 @@ figcaption{color:var(--faint);font-size:.9rem;margin-bottom:.3rem}
 .scroll{overflow-x:auto}
 table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}
 th,td{padding:.35rem .7rem;text-align:left;white-space:nowrap;border-bottom:1px solid var(--rule)}
-th{font-size:.9rem;font-weight:600}.right{text-align:right}
+th{font-size:.9em;font-weight:600;white-space:normal;vertical-align:bottom}.right{text-align:right}
 dl{display:grid;grid-template-columns:fit-content(35%) minmax(0,1fr);gap:.3rem 1.5rem}
 dt{color:var(--faint)}dd{margin:0;white-space:pre-wrap}
-.plots{display:grid;gap:0 2.5rem;grid-template-columns:repeat(auto-fill,minmax(min(22rem,100%),1fr))}
+.plots{display:grid;gap:0 2.5rem;grid-template-columns:repeat(auto-fit,minmax(min(22rem,100%),1fr))}
 .plots figure{margin:.8rem 0}.plots h3{font-size:1rem;margin:0}
 .plots svg{display:block;width:100%;max-width:34rem;height:auto}
 @media(max-width:30rem){table{font-size:.85rem}th,td{padding:.3rem .4rem}}
@@ -59,7 +59,8 @@ struct HtmlWriter {
   std::string operator()(const Headline& headline) const {
     const std::vector<std::string> tones{"neutral", "good", "bad", "open"};
     return "<p class=\"headline " + tones[static_cast<std::size_t>(headline.tone)] + "\"><strong>" +
-           html_span(headline.claim) + "</strong> " + html_span(headline.detail) + "</p>\n";
+           html_span(headline.claim) + "</strong> <span>" + html_span(headline.detail) +
+           "</span></p>\n";
   }
 
   std::string operator()(const Paragraph& paragraph) const {

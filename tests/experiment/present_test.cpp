@@ -26,7 +26,7 @@ TEST(Present, TextOfADecidedRunFitsAFewLines) {
             "  arm   median  worst run   failed  ratio of totals\n"
             "  a    12.0 ms    12.0 ms  0 of 14         baseline\n"
             "  b    9.60 ms    9.60 ms  0 of 14            0.80×\n\n"
-            "An early stop proves direction, not size: --precision 1% narrows the interval.\n"
+            "An early stop proves direction, not size: --precision narrows the interval.\n"
             "Results: results/x\n");
 }
 
