@@ -36,7 +36,7 @@ Multiple multiple_for(double value, std::string_view unit) {
 std::string significant(double value, int digits) {
   const double size = std::abs(value);
   if (size == 0) return "0";
-  if (!(size >= 1e-5 && size < 1e9)) return fmt::format("{:.{}g}", value, digits);
+  if (std::isnan(size) || size < 1e-5 || size >= 1e9) return fmt::format("{:.{}g}", value, digits);
   const double rounding = 1 - (0.5 * std::pow(10, -digits));
   const int exponent = static_cast<int>(std::floor(std::log10(size / rounding)));
   return fmt::format("{:.{}f}", value, std::max(0, digits - 1 - exponent));

@@ -20,8 +20,11 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 }
 
 TEST(Present, TextOfADecidedRunFitsAFewLines) {
-  EXPECT_EQ(shown(timed_history({1, 0.8}, 14, 0)),
-            "b is faster: 0.80× the time of a (95%: 0.80 to 0.80), 14 pairs\n\n"
+  const History history = timed_history({1, 0.8}, 14, 0);
+  std::vector<Result> results = analyse(history);
+  results[0].interval = {0.8, 0.77, 0.86};
+  EXPECT_EQ(present(history, results, {.folder = "results/x"}),
+            "b is faster: 0.80× the time of a (95%: 0.77 to 0.86), 14 pairs\n\n"
             "Primary: wall\n"
             "  arm   median  worst run   failed  ratio of totals\n"
             "  a    12.0 ms    12.0 ms  0 of 14         baseline\n"

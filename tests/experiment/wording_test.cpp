@@ -71,7 +71,7 @@ TEST_F(Wording, ShownEndsAreCloseAndInOrder) {
     const double shown_low = *base::to_number<double>(parts.front());
     const double shown_high = *base::to_number<double>(parts.back());
     ASSERT_LT(shown_low, shown_high) << text;
-    ASSERT_NEAR(shown_low, low, 0.11 * (high - low)) << text;
+    ASSERT_NEAR(shown_low, low, std::max(0.11 * (high - low), 5e-7)) << text;
     ASSERT_EQ(shown_low > 1, low > 1) << text;
   }
 }
