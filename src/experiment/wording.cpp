@@ -12,7 +12,7 @@ namespace assay::experiment {
 namespace {
 
 constexpr int most_ratio_decimals = 6;
-// Ratios that are closer than this print alike at any number of decimals.
+// Closer ratios count as equal: the ends of an interval are found by bisection.
 constexpr double ratio_resolution = 6e-7;
 
 int side_of(double ratio, double threshold) {
@@ -20,16 +20,18 @@ int side_of(double ratio, double threshold) {
   return ratio > threshold ? 1 : -1;
 }
 
-// Enough for the interval to span five units of the last digit.
+// Enough for the interval to span five units of the last digit, unless it has next to no width.
 int decimals_resolving(const Interval& interval) {
-  if (!interval.low || !interval.high) return 2;
+  if (!interval.low || !interval.high) return 0;
   const double width = *interval.high - *interval.low;
-  if (width < ratio_resolution) return 2;
-  return std::clamp(static_cast<int>(std::ceil(std::log10(4.999 / width))), 2, most_ratio_decimals);
+  if (width <= ratio_resolution * *interval.high) return 0;
+  return static_cast<int>(std::ceil(std::log10(4.999 / width)));
 }
 
 std::string ratio_digits(double ratio, int decimals, double margin) {
-  if (ratio < 0.1 || ratio >= 100) return report::significant(ratio, decimals + 1);
+  if (ratio < 1e-5 || ratio >= 1e9) return report::significant(ratio);
+  const int exponent = static_cast<int>(std::floor(std::log10(ratio)));
+  decimals = std::max({decimals, (ratio < 1 ? 1 : 2) - exponent, 0});
   const auto keeps_sides = [&](int digits) {
     const double shown = std::round(ratio * std::pow(10, digits)) / std::pow(10, digits);
     return std::ranges::all_of(std::array{1 / (1 + margin), 1.0, 1 + margin}, [&](double edge) {

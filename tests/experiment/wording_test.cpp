@@ -71,9 +71,15 @@ TEST_F(Wording, ShownEndsAreCloseAndInOrder) {
     const double shown_low = *base::to_number<double>(parts.front());
     const double shown_high = *base::to_number<double>(parts.back());
     ASSERT_LT(shown_low, shown_high) << text;
-    ASSERT_NEAR(shown_low, low, std::max(0.11 * (high - low), 5e-7)) << text;
+    ASSERT_NEAR(shown_low, low, 0.11 * (high - low)) << text;
     ASSERT_EQ(shown_low > 1, low > 1) << text;
   }
+}
+
+TEST_F(Wording, FarRatiosKeepTheirDigits) {
+  EXPECT_EQ(interval_text({0.05, 0.0252, 0.0911}, 0.02, Verdict::better), "0.025 to 0.091");
+  EXPECT_EQ(interval_text({150, 140.2, 171.7}, 0.02, Verdict::worse), "140 to 172");
+  EXPECT_EQ(interval_text({150, 150.01, 150.09}, 0.02, Verdict::worse), "150.01 to 150.09");
 }
 
 TEST_F(Wording, UnboundedEndsAreSaidInWords) {
