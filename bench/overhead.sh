@@ -5,7 +5,7 @@
 with_assay() {
   rm -rf "$scratch/results"
   timed assay_total "$assay" compare --pairs 500 --warmup 0 --json --out "$scratch/results" true true
-  record assay_reported "$(jq '.results[0].median' "$scratch/stdout")"
+  record assay_reported "$(jq '.results[0].median | add / length' "$scratch/stdout")"
 }
 
 with_hyperfine() {
