@@ -42,6 +42,8 @@ std::optional<Match> Pattern::find(std::string_view line, std::size_t from) cons
   Match match{span_of(found[0])};
   if (found[1].data() != nullptr) match.number = span_of(found[1]);
   if (found[2].data() != nullptr) match.unit = span_of(found[2]);
+  // A group within the number, as in `(\d+(\.\d+)?)`, is no unit.
+  if (match.number && match.unit && match.unit->begin < match.number->end) match.unit.reset();
   return match;
 }
 

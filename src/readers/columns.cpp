@@ -1,0 +1,157 @@
+#include "readers/columns.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "readers/number.hpp"
+#include "readers/unit.hpp"
+
+namespace assay::readers {
+namespace {
+
+bool means_infinity(std::string_view cell) {
+  const std::string word = base::lower_case(cell.substr(cell.starts_with('+') ? 1 : 0));
+  return word == "inf" || word == "infinity" || word == "∞";
+}
+
+// What a table's cells prove about a number such as 1,234, which has two readings.
+struct Notation {
+  char decimal_mark = '\0';  // none until a cell proves one
+  std::string proof;
+  bool groups_digits = false;
+  bool has_plain_integers = false;
+
+  void learn(const Table& table, const Row& row, std::size_t column) {
+    const auto quantity = split_quantity(row.cells[column]);
+    if (!quantity) return;
+    const std::string_view number = quantity->number;
+    const bool with_point = read_number(number, '.').has_value();
+    has_plain_integers |= with_point && number.find_first_of(".,") == std::string_view::npos;
+    if (with_point == read_number(number, ',').has_value()) return;
+    const char mark = with_point ? '.' : ',';
+    groups_digits |= number.find(with_point ? ',' : '.') != std::string_view::npos;
+    if (decimal_mark == '\0') {
+      decimal_mark = mark;
+      proof = fmt::format("'{}' on line {}", excerpt(number), row.line);
+    } else if (mark != decimal_mark) {
+      throw table.error(
+          row, column, fmt::format("'{}' has another decimal mark than {}", excerpt(number), proof),
+          "write every number with a decimal point");
+    }
+  }
+
+  bool settles(std::string_view number, char separator) const {
+    if (groups_digits || read_number(number, '.') == read_number(number, ',')) return true;
+    if (decimal_mark != '\0') return number.find(decimal_mark) != std::string_view::npos;
+    // `987;1.234` is how a spreadsheet with decimal commas writes two whole numbers.
+    return number.find(',') == std::string_view::npos && !(separator == ';' && has_plain_integers);
+  }
+};
+
+// The name and the unit of `time (ms)` or `time [ms]`.
+std::pair<std::string_view, std::string_view> split_heading(std::string_view heading) {
+  const std::size_t open = heading.find_last_of("([");
+  if (open == std::string_view::npos || open == 0) return {heading, ""};
+  const std::string_view unit = base::trim(heading.substr(open + 1, heading.size() - open - 2));
+  if (!(heading.ends_with(')') || heading.ends_with(']')) || !known_unit(unit))
+    return {heading, ""};
+  return {base::trim(heading.substr(0, open)), unit};
+}
+
+class CellReader {
+ public:
+  CellReader(const Table& table, const std::vector<std::size_t>& columns) : table_(table) {
+    for (const Row& row : table.rows) {
+      for (const std::size_t column : columns) notation_.learn(table, row, column);
+    }
+  }
+
+  double read(const Row& row, std::size_t column) {
+    const std::string& cell = row.cells[column];
+    const auto fail = [&](const std::string& cause, const std::string& fix) {
+      return table_.error(row, column, "'" + excerpt(cell) + "' " + cause, fix);
+    };
+    constexpr const char* number_wanted =
+        "write a number above zero, or inf for a failed run; every column but pair and order is an "
+        "arm, and a note starts with #";
+    if (cell.empty()) throw table_.error(row, column, "the cell is empty", number_wanted);
+    if (means_infinity(cell)) return std::numeric_limits<double>::infinity();
+    const auto quantity = split_quantity(cell);
+    const char mark = notation_.decimal_mark == ',' ? ',' : '.';
+    const auto printed = quantity ? read_number(quantity->number, mark) : std::nullopt;
+    if (!quantity || !printed) throw fail("is not a number", number_wanted);
+    if (!notation_.settles(quantity->number, table_.separator)) {
+      throw fail("may have a decimal mark or a thousands separator",
+                 "save the numbers with a decimal point and without thousands separators");
+    }
+    const Unit unit =
+        read_unit(quantity->unit.empty() ? split_heading(table_.header.cells[column]).second
+                                         : quantity->unit);
+    if (!unit_) unit_ = unit.base;
+    if (unit.base != *unit_) {
+      throw fail(fmt::format("is {}, but earlier cells are {}", describe_unit(excerpt(unit.base)),
+                             describe_unit(excerpt(*unit_))),
+                 "give every cell a unit of the same kind, or none");
+    }
+    const double value = unit.to_base(*printed);
+    if (const auto fault = check_sample(value, cell)) {
+      throw table_.error(row, column, fault->cause, fault->fix + "; write inf for a failed run");
+    }
+    return value;
+  }
+
+  std::string unit() const { return unit_.value_or(""); }
+
+ private:
+  const Table& table_;
+  Notation notation_;
+  std::optional<std::string> unit_;
+};
+
+}  // namespace
+
+std::optional<Quantity> split_quantity(std::string_view cell) {
+  if (means_infinity(cell) || base::lower_case(cell) == "nan") return Quantity{cell, ""};
+  std::size_t end = cell.find_last_of("0123456789");
+  if (end == std::string_view::npos) return std::nullopt;
+  end += cell.substr(end + 1).starts_with('.') ? 2 : 1;
+  Quantity quantity{cell.substr(0, end), base::trim(cell.substr(end))};
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    if (quantity.unit.starts_with(space)) quantity.unit.remove_prefix(space.size());
+  }
+  const bool is_unit = std::ranges::all_of(quantity.unit, [](char byte) {
+    return is_letter(byte) || byte == '/' || byte == '%' ||
+           static_cast<unsigned char>(byte) >= 0x80;
+  });
+  if (!is_unit || (!read_number(quantity.number, '.') && !read_number(quantity.number, ','))) {
+    return std::nullopt;
+  }
+  return quantity;
+}
+
+bool counts_rows(const Table& table, std::size_t column) {
+  std::size_t next = table.rows.front().cells[column] == "0" ? 0 : 1;
+  return std::ranges::all_of(
+      table.rows, [&](const Row& row) { return row.cells[column] == std::to_string(next++); });
+}
+
+std::vector<Column> read_columns(const Table& table, const std::vector<std::size_t>& columns) {
+  CellReader reader(table, columns);
+  std::vector<Column> result(columns.size());
+  for (const Row& row : table.rows) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      result[i].values.push_back(reader.read(row, columns[i]));
+    }
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto words = base::words(split_heading(table.header.cells[columns[i]]).first);
+    result[i].name = base::printable(base::join({words.begin(), words.end()}, " "));
+    result[i].unit = reader.unit();
+  }
+  return result;
+}
+
+}  // namespace assay::readers

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "readers/table.hpp"
+
+// The numbers in a table's columns.
+namespace assay::readers {
+
+struct Quantity {
+  std::string_view number;
+  std::string_view unit;
+};
+
+/// `12 ms`, `0,5`, `inf` or `nan` in its two parts; nothing for other text.
+std::optional<Quantity> split_quantity(std::string_view cell);
+
+/// Whether the column holds 0, 1, 2... or 1, 2, 3...
+bool counts_rows(const Table& table, std::size_t column);
+
+struct Column {
+  std::string name;            ///< printable, and without a unit in brackets
+  std::string unit;            ///< the base unit of the values, if they have one
+  std::vector<double> values;  ///< one a row: above zero, and infinite for `inf`
+};
+
+/// Reads columns that hold one quantity, and so share a decimal mark and a dimension.
+std::vector<Column> read_columns(const Table& table, const std::vector<std::size_t>& columns);
+
+}  // namespace assay::readers

@@ -1,0 +1,144 @@
+#include "readers/pairs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <optional>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "readers/number.hpp"
+
+namespace assay::readers {
+namespace {
+
+struct Roles {
+  std::vector<std::size_t> arms;
+  std::optional<std::size_t> pair;
+  std::optional<std::size_t> order;
+};
+
+bool is_empty_column(const Table& table, std::size_t column) {
+  return std::ranges::all_of(table.rows, [&](const Row& row) { return row.cells[column].empty(); });
+}
+
+// Row numbers under another name would pass for an arm, and mostly for the baseline.
+void check_arms_are_not_row_numbers(const Table& table, const Roles& roles) {
+  static const std::set<std::string> names{"id",  "index",  "iteration", "n",   "no",
+                                           "rep", "repeat", "row",       "run", "trial"};
+  for (const std::size_t column : roles.arms) {
+    const bool suspect = names.contains(base::lower_case(table.header.cells[column])) ||
+                         (roles.arms.size() > 2 && !roles.pair && table.rows.size() > 3);
+    if (suspect && counts_rows(table, column)) {
+      throw table.error(table.header, column, "it numbers the rows, so it is no arm",
+                        "name it pair, or remove it");
+    }
+  }
+}
+
+Roles find_roles(const Table& table) {
+  Roles roles;
+  std::optional<std::size_t> index;
+  for (std::size_t column = 0; column < table.header.cells.size(); ++column) {
+    const std::string name = base::lower_case(table.header.cells[column]);
+    if (name == "pair" || name == "order") {
+      auto& role = name == "pair" ? roles.pair : roles.order;
+      if (role) throw table.error(table.header, column, "the name is used twice", "remove one");
+      role = column;
+    } else if (!name.empty() && name != "#" && !name.starts_with("unnamed: ")) {
+      roles.arms.push_back(column);
+    } else if (roles.arms.empty() && counts_rows(table, column)) {
+      index = column;
+    } else if (!is_empty_column(table, column)) {
+      throw table.error(table.header, column, "it has no name, and does not number the rows",
+                        "name it after its arm, or pair if it labels the rows");
+    }
+  }
+  if (!roles.pair) roles.pair = index;
+  if (roles.arms.size() < 2) {
+    throw base::usage_error(fmt::format("{}:{}: the header names {}", table.path.string(),
+                                        table.header.line, base::counted(roles.arms.size(), "arm")),
+                            "give two or more columns besides pair and order, one for each arm");
+  }
+  check_arms_are_not_row_numbers(table, roles);
+  return roles;
+}
+
+// A row of totals or means, or a row pasted twice, is no further pair.
+void check_labels(const Table& table, std::size_t column) {
+  const auto has_digit = [](const std::string& cell) {
+    return std::ranges::any_of(cell, is_digit);
+  };
+  const bool numbered = has_digit(table.rows.front().cells[column]);
+  std::map<std::string_view, std::uint64_t> seen;
+  for (const Row& row : table.rows) {
+    const std::string& label = row.cells[column];
+    if (numbered && !has_digit(label)) {
+      throw table.error(row, column, "'" + excerpt(label) + "' is not the number of a pair",
+                        "number the pair, or remove the row if it is a summary");
+    }
+    if (const auto [first, fresh] = seen.emplace(label, row.line); !fresh && !label.empty()) {
+      throw table.error(row, column,
+                        fmt::format("pair {} is on line {} too", excerpt(label), first->second),
+                        "remove the repeated row, or give separate tables as separate files");
+    }
+  }
+}
+
+void check_last_row_is_no_total(const Table& table, const std::vector<Column>& arms) {
+  const auto ends_in_total = [](const Column& arm) {
+    const double sum = std::accumulate(arm.values.begin(), arm.values.end() - 1, 0.0);
+    return std::abs(arm.values.back() / sum - 1) < 1e-3;
+  };
+  if (table.rows.size() > 5 && std::ranges::all_of(arms, ends_in_total)) {
+    throw base::usage_error(fmt::format("{}:{}: the row is the sum of those above it",
+                                        table.path.string(), table.rows.back().line),
+                            "remove it, or add a pair column if it is a pair");
+  }
+}
+
+std::vector<std::size_t> read_order(const Table& table, const Row& row, std::size_t column,
+                                    std::size_t arms) {
+  std::vector<std::size_t> order;
+  for (const char letter : base::lower_case(row.cells[column])) {
+    if (std::string_view(" ,->").find(letter) != std::string_view::npos) continue;
+    order.push_back(static_cast<std::size_t>(letter - 'a'));
+  }
+  std::vector<std::size_t> all(arms);
+  std::iota(all.begin(), all.end(), 0);
+  if (!std::ranges::is_permutation(order, all)) {
+    throw table.error(
+        row, column,
+        fmt::format("'{}' is not an order of {} arms", excerpt(row.cells[column]), arms),
+        "write one letter for each arm as they ran, such as AB or BA; A is the leftmost arm");
+  }
+  return order;
+}
+
+}  // namespace
+
+PairTable read_pair_table(const std::filesystem::path& path) {
+  const Table table = read_table(path, {"pair", "order"});
+  const Roles roles = find_roles(table);
+  if (roles.pair) check_labels(table, *roles.pair);
+  PairTable pairs{read_columns(table, roles.arms)};
+  if (!roles.pair) check_last_row_is_no_total(table, pairs.arms);
+  std::set<std::string> names;
+  for (std::size_t arm = 0; arm < roles.arms.size(); ++arm) {
+    if (!names.insert(base::lower_case(pairs.arms[arm].name)).second) {
+      throw table.error(table.header, roles.arms[arm], "the name is used twice",
+                        "give each arm its own name");
+    }
+  }
+  for (const Row& row : table.rows) {
+    pairs.lines.push_back(row.line);
+    if (roles.order)
+      pairs.orders.push_back(read_order(table, row, *roles.order, roles.arms.size()));
+  }
+  return pairs;
+}
+
+}  // namespace assay::readers

@@ -1,0 +1,169 @@
+#include "readers/table.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "base/decode.hpp"
+#include "base/text.hpp"
+#include "readers/columns.hpp"
+#include "readers/number.hpp"
+#include "readers/unit.hpp"
+
+namespace assay::readers {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool is_filled(const std::string& cell) { return !cell.empty(); }
+bool is_quantity(const std::string& cell) { return split_quantity(cell).has_value(); }
+bool has_several_cells(const Row& row) { return std::ranges::count_if(row.cells, is_filled) > 1; }
+
+// `64k` and `4 ranks` are likelier to be names.
+bool is_measurement(const std::string& cell) {
+  const auto quantity = split_quantity(cell);
+  return quantity && (quantity->unit.empty() || known_unit(quantity->unit));
+}
+
+bool has_known_name(const Row& row, const Names& known) {
+  return std::ranges::any_of(row.cells, [&](const std::string& cell) {
+    return std::ranges::find(known, base::lower_case(cell)) != known.end();
+  });
+}
+
+// Not `Nodes,4`, which may stand above a table.
+bool is_data(const Row& row, const Names& known) {
+  return has_several_cells(row) && !has_known_name(row, known) &&
+         (is_measurement(row.cells[0]) || std::ranges::count_if(row.cells, is_measurement) > 1);
+}
+
+// Of adjacent rows that could be the header it is the first, so that a broken row of data is
+// refused and never taken for it.
+std::optional<std::size_t> find_header(const std::vector<Row>& rows, const Names& known) {
+  std::optional<std::size_t> header;
+  for (std::size_t i = 0; i < rows.size() && !is_data(rows[i], known); ++i) {
+    if (!has_several_cells(rows[i])) continue;
+    if (has_known_name(rows[i], known)) return i;
+    if (std::ranges::any_of(rows[i].cells, is_quantity) && header &&
+        rows[i].cells.size() <= rows[*header].cells.size()) {
+      break;
+    }
+    if (!header || rows[i].after_gap || rows[i].cells.size() != rows[*header].cells.size()) {
+      header = i;
+    }
+  }
+  return header;
+}
+
+char find_separator(std::string_view text, const Names& known) {
+  const auto fitness = [&](char separator) {
+    const std::vector<Row> rows = split_rows(text, separator, 50);
+    const auto header = find_header(rows, known);
+    const auto numeric = [](const Row& row) {
+      return std::ranges::count_if(row.cells, is_quantity) > 1;
+    };
+    const auto fits = [&](const Row& row) {
+      return header && row.cells.size() == rows[*header].cells.size();
+    };
+    return std::tuple(std::ranges::count_if(rows, numeric), std::ranges::count_if(rows, fits));
+  };
+  return std::ranges::max({'\t', ';', '|', ',', wide_gap, any_gap}, {}, fitness);
+}
+
+// Excel's first line `sep=;` becomes an empty one.
+std::optional<char> take_stated_separator(std::string& text) {
+  const std::size_t start = text.starts_with('"') ? 1 : 0;
+  if (base::lower_case(text.substr(start, 4)) != "sep=" || text.size() < start + 5) return {};
+  const char separator = text[start + 4];
+  text.erase(0, text.find('\n'));
+  return separator == '\n' ? std::nullopt : std::optional(separator);
+}
+
+bool header_may_be_data(const Table& table) {
+  const auto& below = table.rows.front().cells;
+  for (std::size_t i = 0; i < table.header.cells.size(); ++i) {
+    if (is_measurement(table.header.cells[i])) return true;
+    const auto name = split_quantity(table.header.cells[i]);
+    const auto value = i < below.size() ? split_quantity(below[i]) : std::nullopt;
+    if (name && value && name->unit == value->unit) return true;
+  }
+  return false;
+}
+
+// R and pandas print row numbers with nothing at all above them.
+bool has_headless_index(const Table& table) {
+  return table.separator != ',' && counts_rows(table, 0) &&
+         std::ranges::all_of(table.rows, [&](const Row& row) {
+           return row.cells.size() == table.header.cells.size() + 1;
+         });
+}
+
+void check_widths(const Table& table) {
+  const std::size_t width = table.header.cells.size();
+  for (const Row& row : table.rows) {
+    if (row.cells.size() == width) continue;
+    const std::string sizes =
+        fmt::format("the row has {}, and the header on line {} has {}",
+                    base::counted(row.cells.size(), "value"), table.header.line, width);
+    if (row.cells.size() < width) {
+      throw table.error(row, row.cells.size(), "the cell is empty: " + sizes,
+                        "fill it, with inf for a failed run, or start a note with #");
+    }
+    throw table.error(row, width, sizes,
+                      "name every column, and put quotes around a cell that holds the separator, "
+                      "such as a decimal comma");
+  }
+}
+
+base::Error no_header(const std::filesystem::path& path, const Row& row) {
+  return base::usage_error(fmt::format("{}:{}: the table starts with numbers, not with a header",
+                                       path.string(), row.line),
+                           "put a row of names above them, such as a,b, with no # before it and no "
+                           "name that is a number");
+}
+
+}  // namespace
+
+base::Error Table::error(const Row& row, std::size_t column, const std::string& cause,
+                         const std::string& fix) const {
+  const bool named = column < header.cells.size() && !header.cells[column].empty();
+  return base::usage_error(
+      fmt::format("{}:{}: column {}{}: {}", path.string(), row.line, column + 1,
+                  named ? " (" + excerpt(header.cells[column]) + ")" : "", cause),
+      fix);
+}
+
+Table read_table(const std::filesystem::path& path, const Names& known_names) {
+  std::string text = base::read_text_file(path, table_limit);
+  const auto stated = take_stated_separator(text);
+  Table table{path, stated ? *stated : find_separator(text, known_names)};
+  std::vector<Row> rows = split_rows(text, table.separator);
+  const auto header = find_header(rows, known_names);
+  if (!header) {
+    const auto first = std::ranges::find_if(rows, has_several_cells);
+    if (first != rows.end()) throw no_header(path, *first);
+    throw base::usage_error(
+        path.string() + (rows.empty() ? " is empty" : " holds no table of two or more columns"),
+        "give a header such as a,b and then rows of numbers, parted by commas or tabs");
+  }
+  table.header = rows[*header];
+  rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(*header));
+  // Files that were joined repeat their header.
+  std::erase_if(rows, [&](const Row& row) { return row.cells == table.header.cells; });
+  table.rows = std::move(rows);
+  if (table.rows.empty()) {
+    throw base::usage_error(
+        fmt::format("{}:{}: no row follows the header", path.string(), table.header.line),
+        "add rows of numbers, or check that it is the right file");
+  }
+  if (!has_known_name(table.header, known_names) && header_may_be_data(table)) {
+    throw no_header(path, table.header);
+  }
+  if (has_headless_index(table)) table.header.cells.emplace(table.header.cells.begin());
+  check_widths(table);
+  return table;
+}
+
+}  // namespace assay::readers
