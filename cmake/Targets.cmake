@@ -24,14 +24,34 @@ endfunction()
 # Everything that `make install` installs.
 add_custom_target(programs)
 
-# assay_program(NAME FOLDER DESTINATION): the build tree has the same shape as an installed one.
+# The build tree has the same shape as an installed one.
+function(assay_place_program name destination)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                        "${PROJECT_BINARY_DIR}/${destination}")
+  assay_warnings(${name})
+  add_dependencies(programs ${name})
+endfunction()
+
+# assay_program(NAME FOLDER DESTINATION): from the folder's main.cpp.
 function(assay_program name folder destination)
   add_executable(${name} "${folder}/main.cpp")
   target_link_libraries(${name} PRIVATE assay_${folder})
   target_link_options(${name} PRIVATE LINKER:--as-needed)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
-                        "${PROJECT_BINARY_DIR}/${destination}" INSTALL_RPATH_USE_LINK_PATH ON)
-  assay_warnings(${name})
-  add_dependencies(programs ${name})
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  assay_place_program(${name} ${destination})
   assay_install(${name} ${destination})
+endfunction()
+
+# assay_static_program(NAME DESTINATION SOURCE...): wholly static where the C library allows it.
+function(assay_static_program name destination)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -static ASSAY_CAN_LINK_STATIC)
+  if(ASSAY_CAN_LINK_STATIC AND NOT ASSAY_SANITIZE)
+    target_link_options(${name} PRIVATE -static LINKER:--gc-sections)
+    set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
+  endif()
+  assay_place_program(${name} ${destination})
+  install(TARGETS ${name} DESTINATION ${destination})
 endfunction()

@@ -1,8 +1,28 @@
-assay_folder(base LIBRARIES fmt::fmt OpenSSL::Crypto)
+assay_folder(base LIBRARIES fmt::fmt OpenSSL::Crypto tomlplusplus::tomlplusplus Threads::Threads)
+set_source_files_properties(base/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
 assay_folder(stats USES base LIBRARIES Boost::headers)
 # The acceptance tests put millions of pairs through it, so even a debug build optimises it.
 target_compile_options(assay_stats PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
-assay_folder(journal USES base LIBRARIES nlohmann_json::nlohmann_json Boost::headers Threads::Threads)
+assay_folder(journal USES base LIBRARIES nlohmann_json::nlohmann_json Boost::headers)
 assay_folder(readers USES base LIBRARIES PkgConfig::re2)
 assay_folder(report USES base)
-assay_folder(experiment USES base stats journal readers report LIBRARIES tomlplusplus::tomlplusplus)
+assay_folder(placement USES base)
+assay_folder(rank USES base)
+assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json)
+assay_folder(launch USES base placement rank LIBRARIES nlohmann_json::nlohmann_json)
+assay_folder(experiment USES base stats journal readers report launch)
+assay_folder(cli USES experiment LIBRARIES CLI11::CLI11)
+
+assay_program(assay cli bin)
+assay_program(assay-node node libexec/assay)
+
+# assay-rank starts beside every rank, in whatever environment an arm sets up, so it is static and
+# takes only the parts of base/ that need no library.
+file(GLOB rank_sources CONFIGURE_DEPENDS rank/*.cpp)
+set(plain_base affinity command error file id_set process_list signals spawn supervise text)
+list(TRANSFORM plain_base REPLACE ".+" "base/\\0.cpp")
+assay_static_program(assay-rank libexec/assay ${rank_sources} ${plain_base})
+set_target_properties(assay-rank PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+add_dependencies(assay assay-rank assay-node)

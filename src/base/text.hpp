@@ -17,6 +17,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> words(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+inline void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
 /// All of `text` as a number in the C locale, or nothing.
 template <typename Number>
 std::optional<Number> to_number(std::string_view text) {
@@ -41,6 +45,7 @@ std::size_t character_length(std::string_view bytes);
 std::string printable(std::string_view bytes);
 
 /// The candidate that `word` most likely misspells, if any is close.
-std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates);
+std::optional<std::string> nearest(std::string_view word,
+                                   const std::vector<std::string>& candidates);
 
 }  // namespace assay::base

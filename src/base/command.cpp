@@ -1,0 +1,155 @@
+#include "base/command.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace assay::base {
+namespace {
+
+// No real argument can hold a NUL, so one marks each end of a shell variable's name.
+constexpr char variable_mark = '\0';
+
+bool is_executable_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
+}
+
+std::string quote_literal(std::string_view word) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%@:,./";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string_view::npos) {
+    return std::string(word);
+  }
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::optional<std::string> variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+std::optional<std::string> variable(const Command& command, const std::string& name) {
+  for (const Variables* changes : {&command.variables, &command.inherited}) {
+    if (const auto found = changes->find(name); found != changes->end()) return found->second;
+  }
+  return variable(name);
+}
+
+Variables own_variables() {
+  Variables all;
+  for (const std::string& entry : environment_of({})) {
+    const std::size_t equals = entry.find('=');
+    if (equals != std::string::npos) all[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  return all;
+}
+
+std::vector<std::string> environment_of(const Command& command) {
+  Variables changes = command.variables;
+  changes.insert(command.inherited.begin(), command.inherited.end());
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('='));
+    const auto same_name = [&](const auto& change) { return change.first == name; };
+    if (std::ranges::none_of(changes, same_name)) entries.emplace_back(text);
+  }
+  for (const auto& [name, value] : changes) {
+    if (value) entries.push_back(name + "=" + *value);
+  }
+  return entries;
+}
+
+bool looks_secret(std::string_view name) {
+  const std::string padded = "_" + lower_case(name) + "_";
+  constexpr std::array marks{"token_",     "secret",  "password",  "passwd",       "passphrase",
+                             "credential", "apikey_", "_api_key_", "_access_key_", "_private_key_"};
+  return std::ranges::any_of(
+      marks, [&](const char* mark) { return padded.find(mark) != std::string::npos; });
+}
+
+std::optional<std::filesystem::path> find_program(const std::string& name, const Command& command) {
+  if (name.empty()) return std::nullopt;
+  const bool is_path = name.find('/') != std::string::npos;
+  const std::string search = is_path ? "" : variable(command, "PATH").value_or("/usr/bin:/bin");
+  for (const std::string_view entry : split(search, ':')) {
+    const std::filesystem::path candidate = command.folder / entry / name;
+    if (is_executable_file(candidate)) return std::filesystem::absolute(candidate);
+  }
+  return std::nullopt;
+}
+
+std::string shell_variable(std::string_view name) {
+  return variable_mark + std::string(name) + variable_mark;
+}
+
+std::string quote(std::string_view word) {
+  const auto parts = split(word, variable_mark);
+  if (parts.size() == 1) return quote_literal(word);
+  std::string quoted;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (i % 2 == 1) {
+      quoted += "\"$" + std::string(parts[i]) + "\"";
+    } else if (!parts[i].empty()) {
+      quoted += quote_literal(parts[i]);
+    }
+  }
+  return quoted;
+}
+
+std::string quote_all(const std::vector<std::string>& argv) {
+  std::vector<std::string> quoted(argv.size());
+  std::ranges::transform(argv, quoted.begin(), quote);
+  return join(quoted, " ");
+}
+
+std::string to_shell(const Command& command) {
+  std::vector<std::string> removed;
+  std::string line;
+  for (const auto& [name, value] : command.variables) {
+    if (value) {
+      line += name + "=" + quote(looks_secret(name) ? shell_variable(name) : *value) + " ";
+    } else {
+      removed.insert(removed.end(), {"-u", name});
+    }
+  }
+  if (!removed.empty()) line += "env " + quote_all(removed) + " ";
+  line += quote_all(command.argv);
+  std::error_code ignored;
+  if (command.folder.empty() || std::filesystem::equivalent(command.folder, ".", ignored)) {
+    return line;
+  }
+  return "(cd " + quote(command.folder.string()) + " && " + line + ")";
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::filesystem::path own_program() {
+  static const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe");
+  return self;
+}
+
+std::filesystem::path helper_program(const std::string& name) {
+  auto path = own_program().parent_path().parent_path() / "libexec" / "assay" / name;
+  if (!is_executable_file(path)) {
+    throw Error(Exit::failed, "Assay's helper " + path.string() + " is missing",
+                "keep bin/ and libexec/ together, as `make install` lays them out");
+  }
+  return path;
+}
+
+}  // namespace assay::base

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/command.hpp"
+
+// What Assay says on stderr while it works. A closed terminal is no error.
+namespace assay::base {
+
+void note(std::string_view text);
+void warn(std::string_view text);
+/// Shows a command that is about to run.
+void echo(const Command& command);
+
+/// Replaces the live line, which only a terminal has. Any other output removes it.
+void show_live_line(std::string_view text);
+void clear_live_line();
+
+bool is_terminal(int fd);
+bool wants_colour(int fd);
+
+}  // namespace assay::base

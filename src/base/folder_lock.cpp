@@ -1,0 +1,145 @@
+#include "base/folder_lock.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "base/command.hpp"
+#include "base/file.hpp"
+#include "base/process_list.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+
+namespace assay::base {
+namespace {
+
+constexpr const char* lock_name = ".lock";
+constexpr const char* stop_name = ".stop";
+constexpr Seconds beat_interval{1};
+constexpr Seconds silence_means_dead{6};
+
+// Pids mean the same only within one boot and one pid namespace.
+std::string pid_space() {
+  std::error_code ignored;
+  return std::string(trim(read_if_present("/proc/sys/kernel/random/boot_id"))) + "/" +
+         std::filesystem::read_symlink("/proc/self/ns/pid", ignored).string();
+}
+
+// The file reads "HOST PID START SPACE\nCOUNTER\n", or is empty when nobody holds it.
+std::string identity_in(const std::string& content) {
+  return content.substr(0, content.find('\n'));
+}
+
+std::optional<LockOwner> living_owner(const std::filesystem::path& path) {
+  const std::string content = read_if_present(path);
+  const auto fields = words(content);
+  if (fields.size() < 4) return std::nullopt;
+  LockOwner owner{std::string(fields[0]), to_number<pid_t>(fields[1]).value_or(0)};
+  if (fields[3] == pid_space()) {
+    const auto process = process_info(owner.pid);
+    const bool same = process && std::to_string(process->start_ticks) == fields[2];
+    return same && process->state != 'Z' ? std::optional(owner) : std::nullopt;
+  }
+  for (const auto start = Clock::now(); Clock::now() - start < silence_means_dead;) {
+    pause_for(Seconds(0.1));
+    const std::string now = read_if_present(path);
+    if (now != content) return now.empty() ? std::nullopt : std::optional(owner);
+  }
+  return std::nullopt;
+}
+
+Error folder_in_use(const std::filesystem::path& folder, const std::string& by) {
+  return {Exit::failed, folder.string() + " is in use by another Assay" + by,
+          "wait for it, stop it, or name another folder with --out"};
+}
+
+}  // namespace
+
+struct FolderLock::State {
+  std::filesystem::path folder;
+  File file{folder / lock_name, O_RDWR | O_CREAT, Exit::usage};
+  std::string identity;
+  std::uint64_t beats = 0;
+  std::mutex mutex;
+  std::condition_variable wake;
+  bool released = false;
+  std::thread heart;
+
+  bool still_ours() const {
+    const std::string content = read_if_present(file.path());
+    // An unreadable file is the file system's trouble, and no sign of a new owner.
+    return content.empty() || identity_in(content) == identity;
+  }
+
+  bool beat() {
+    const std::string content = fmt::format("{}\n{:012}\n", identity, ++beats);
+    return pwrite(file.fd(), content.data(), content.size(), 0) > 0;
+  }
+
+  void keep_beating() {
+    std::unique_lock guard(mutex);
+    while (!wake.wait_for(guard, beat_interval, [&] { return released; }) && still_ours()) {
+      if (beat()) fdatasync(file.fd());
+      if (read_if_present(folder / stop_name) == identity) kill(getpid(), SIGTERM);
+    }
+  }
+};
+
+FolderLock::FolderLock(const std::filesystem::path& folder) : state_(new State{folder}) {
+  State& state = *state_;
+  const auto is_held = [&] {
+    return flock(state.file.fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  };
+  const bool held = is_held();
+  if (const auto other = living_owner(state.file.path())) {
+    throw folder_in_use(folder, fmt::format(" (pid {} on {})", other->pid, other->host));
+  }
+  // A killed owner's descriptors close a moment after it has died.
+  for (int tries = 0; held && is_held(); ++tries) {
+    if (tries == 40) throw folder_in_use(folder, "");
+    pause_for(Seconds(0.05));
+  }
+  state.identity =
+      fmt::format("{} {} {} {}", host_name(), getpid(),
+                  process_info(getpid()).value_or(ProcessInfo{}).start_ticks, pid_space());
+  if (ftruncate(state.file.fd(), 0) != 0 || !state.beat()) {
+    throw system_error("cannot write " + state.file.path().string());
+  }
+  // The thread inherits the blocked signals, so that they all reach the main thread.
+  watch_signals();
+  state.heart = std::thread([&state] { state.keep_beating(); });
+}
+
+FolderLock::~FolderLock() {
+  {
+    const std::scoped_lock guard(state_->mutex);
+    state_->released = true;
+  }
+  state_->wake.notify_one();
+  state_->heart.join();
+  if (!state_->still_ours()) return;
+  std::ignore = ftruncate(state_->file.fd(), 0);
+  unlink((state_->folder / stop_name).c_str());
+}
+
+void FolderLock::check() const {
+  if (!state_->still_ours()) throw folder_in_use(state_->folder, ", which took it over");
+}
+
+std::optional<LockOwner> FolderLock::owner(const std::filesystem::path& folder) {
+  return living_owner(folder / lock_name);
+}
+
+void FolderLock::ask_owner_to_stop(const std::filesystem::path& folder) {
+  replace_file(folder / stop_name, identity_in(read_if_present(folder / lock_name)));
+}
+
+}  // namespace assay::base

@@ -1,0 +1,113 @@
+#include "base/process_list.hpp"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+
+namespace assay::base {
+
+std::optional<ProcessInfo> parse_process_stat(std::string_view stat) {
+  // The name may hold spaces and brackets; field numbers are those of proc(5).
+  const std::size_t open = stat.find('(');
+  const std::size_t close = stat.rfind(')');
+  if (open == std::string_view::npos || close == std::string_view::npos) return std::nullopt;
+  const auto fields = words(stat.substr(close + 1));
+  if (fields.size() < 37) return std::nullopt;
+  const auto field = [&](std::size_t n) {
+    return to_number<std::uint64_t>(fields[n - 3]).value_or(0);
+  };
+  constexpr std::uint64_t kernel_thread_flag = 0x00200000;
+  return ProcessInfo{.pid = to_number<pid_t>(trim(stat.substr(0, open))).value_or(0),
+                     .parent = static_cast<pid_t>(field(4)),
+                     .name = std::string(stat.substr(open + 1, close - open - 1)),
+                     .state = fields[0][0],
+                     .kernel_thread = (field(9) & kernel_thread_flag) != 0,
+                     .cpu_ticks = field(14) + field(15),
+                     .start_ticks = field(22),
+                     .threads = static_cast<int>(field(20)),
+                     .last_cpu = static_cast<int>(field(39))};
+}
+
+std::optional<ProcessInfo> process_info(pid_t pid) {
+  return parse_process_stat(read_if_present("/proc/" + std::to_string(pid) + "/stat"));
+}
+
+std::vector<ProcessInfo> all_processes() {
+  const auto close = [](DIR* folder) { closedir(folder); };
+  const std::unique_ptr<DIR, decltype(close)> folder(opendir("/proc"));
+  if (!folder) throw system_error("cannot list /proc");
+  std::vector<ProcessInfo> processes;
+  while (const dirent* entry = readdir(folder.get())) {
+    const auto pid = to_number<pid_t>(entry->d_name);
+    if (auto info = pid ? process_info(*pid) : std::nullopt) processes.push_back(std::move(*info));
+  }
+  return processes;
+}
+
+std::vector<ProcessInfo> descendants(const std::vector<ProcessInfo>& processes, pid_t root,
+                                     const std::vector<pid_t>& except) {
+  std::multimap<pid_t, const ProcessInfo*> children;
+  for (const ProcessInfo& process : processes) {
+    if (std::ranges::find(except, process.pid) == except.end()) {
+      children.emplace(process.parent, &process);
+    }
+  }
+  std::vector<ProcessInfo> found;
+  for (std::size_t next = 0; next <= found.size(); ++next) {
+    const pid_t parent = next == 0 ? root : found[next - 1].pid;
+    while (auto child = children.extract(parent)) found.push_back(*child.mapped());
+  }
+  return found;
+}
+
+void send_signal(const ProcessInfo& process, int signal) {
+  const auto now = process_info(process.pid);
+  if (now && now->start_ticks == process.start_ticks) ::kill(process.pid, signal);
+}
+
+std::vector<ProcessInfo> end_processes(const std::function<std::vector<ProcessInfo>()>& find,
+                                       Seconds grace, const std::function<void()>& idle) {
+  // Tearing down a large address space or a GPU context takes a killed process some seconds.
+  constexpr Seconds time_to_die{10};
+  const auto start = Clock::now();
+  std::set<pid_t> asked;
+  for (;;) {
+    auto left = find();
+    const Seconds waited = Clock::now() - start;
+    if (left.empty() || waited > grace + time_to_die) return left;
+    for (const ProcessInfo& process : left) {
+      if (waited >= grace) {
+        send_signal(process, SIGKILL);
+      } else if (asked.insert(process.pid).second) {
+        send_signal(process, SIGTERM);
+        if (process.state == 'T') send_signal(process, SIGCONT);
+      }
+    }
+    if (idle) {
+      idle();
+    } else {
+      usleep(10'000);
+    }
+  }
+}
+
+std::vector<ProcessInfo> marked_processes(const std::string& mark) {
+  const std::string entry = std::string(1, '\0') + mark_variable + "=" + mark + '\0';
+  std::vector<ProcessInfo> processes = all_processes();
+  std::erase_if(processes, [&](const ProcessInfo& process) {
+    if (process.kernel_thread || process.pid == getpid() || !process.alive()) return true;
+    const std::string path = "/proc/" + std::to_string(process.pid) + "/environ";
+    return ('\0' + read_if_present(path)).find(entry) == std::string::npos;
+  });
+  return processes;
+}
+
+}  // namespace assay::base

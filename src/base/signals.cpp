@@ -1,0 +1,125 @@
+#include "base/signals.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <map>
+
+#include "base/file.hpp"
+
+namespace assay::base {
+namespace {
+
+constexpr int signal_exit_base = 128;
+
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
+bool in_terminal_background() {
+  const Descriptor terminal(::open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return terminal && tcgetpgrp(terminal.get()) != getpgrp();
+}
+
+struct SignalWatch {
+  bool hangup_ignored = is_ignored(SIGHUP);
+  bool interrupt_ignored = is_ignored(SIGINT);
+  bool background = in_terminal_background();
+  Descriptor descriptor;
+  std::optional<int> stop;
+  std::uint64_t continued = 0;
+
+  SignalWatch() {
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGCONT})
+      sigaddset(&watched, signal);
+    pthread_sigmask(SIG_BLOCK, &watched, nullptr);
+    // An inherited SIG_IGN would have the kernel discard children's statuses.
+    std::signal(SIGCHLD, SIG_DFL);
+    // Both then arrive as a failed write, which can be reported.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    descriptor = Descriptor(signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC));
+    if (!descriptor) throw system_error("cannot watch signals");
+  }
+
+  bool asks_for_stop(const signalfd_siginfo& info) const {
+    if (info.ssi_signo == SIGHUP) return !hangup_ignored && !background;
+    // A script's `&` shields a program from the terminal's Ctrl-C, but not from kill(1).
+    if (info.ssi_signo == SIGINT) return !interrupt_ignored || info.ssi_code != SI_KERNEL;
+    return info.ssi_signo == SIGTERM;
+  }
+
+  void read_pending() {
+    signalfd_siginfo info{};
+    while (::read(descriptor.get(), &info, sizeof info) == sizeof info) {
+      if (!stop && asks_for_stop(info)) stop = static_cast<int>(info.ssi_signo);
+      // A hang-up brings a SIGCONT with it, which ends no suspension.
+      if (info.ssi_signo == SIGHUP) hung_up = true;
+      if (info.ssi_signo == SIGCONT && !std::exchange(hung_up, false)) {
+        ++continued;
+        background = background || in_terminal_background();
+      }
+    }
+  }
+
+  bool hung_up = false;
+};
+
+SignalWatch& signal_watch() {
+  static SignalWatch watch;
+  return watch;
+}
+
+}  // namespace
+
+int watch_signals() { return signal_watch().descriptor.get(); }
+
+std::optional<int> stop_signal() {
+  signal_watch().read_pending();
+  return signal_watch().stop;
+}
+
+std::uint64_t times_continued() {
+  signal_watch().read_pending();
+  return signal_watch().continued;
+}
+
+Error stopped_by(int signal) {
+  return {static_cast<Exit>(signal_exit_base + signal), "stopped by " + signal_name(signal),
+          "all results are kept; run the same command to go on"};
+}
+
+bool is_stop(const Error& error) { return error.exit_code() > signal_exit_base; }
+
+void throw_if_stopped() {
+  if (const auto signal = stop_signal()) throw stopped_by(*signal);
+}
+
+void pause_for(Seconds duration) {
+  const auto end = Clock::now() + duration;
+  for (throw_if_stopped(); Clock::now() < end; throw_if_stopped()) {
+    pollfd waiting{watch_signals(), POLLIN, 0};
+    const double left = std::clamp(Seconds(end - Clock::now()).count(), 0.0, 60.0);
+    ::poll(&waiting, 1, static_cast<int>(std::ceil(left * 1e3)));
+  }
+}
+
+std::string signal_name(int signal) {
+  static const std::map<int, const char*> names{
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"},
+      {SIGSEGV, "SIGSEGV"}, {SIGPIPE, "SIGPIPE"}, {SIGTERM, "SIGTERM"}, {SIGXFSZ, "SIGXFSZ"}};
+  const auto name = names.find(signal);
+  return name == names.end() ? "signal " + std::to_string(signal) : name->second;
+}
+
+}  // namespace assay::base

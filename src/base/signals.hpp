@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+
+// Signals are read from a descriptor at safe points, never in a handler. Main thread only.
+namespace assay::base {
+
+/// From here on SIGINT, SIGTERM and SIGHUP only ask for a stop. A hang-up asks for none under
+/// `nohup` or in a terminal's background. Returns a descriptor that is readable when a signal
+/// waits. May be called again.
+int watch_signals();
+
+/// The first signal that asked for a stop.
+std::optional<int> stop_signal();
+
+/// How often this process was continued after a suspension.
+std::uint64_t times_continued();
+
+/// The error with which a stop by `signal` ends a command.
+Error stopped_by(int signal);
+bool is_stop(const Error& error);
+void throw_if_stopped();
+
+/// Sleeps, or throws as soon as a stop is asked for.
+void pause_for(Seconds duration);
+
+/// "SIGSEGV".
+std::string signal_name(int signal);
+
+}  // namespace assay::base

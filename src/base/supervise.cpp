@@ -1,0 +1,249 @@
+#include "base/supervise.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <exception>
+
+#include "base/signals.hpp"
+
+namespace assay::base {
+namespace {
+
+using Moment = std::chrono::time_point<Clock, Seconds>;
+
+bool has_children() {
+  siginfo_t info{};
+  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+// A shell that execs us can leave us children, such as the `tee` of `> >(tee log)`.
+std::vector<pid_t> present_children() {
+  std::vector<pid_t> children;
+  if (!has_children()) return children;
+  for (const ProcessInfo& process : all_processes()) {
+    if (process.parent == getpid()) children.push_back(process.pid);
+  }
+  return children;
+}
+
+Seconds seconds_of(const timeval& time) {
+  return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+}
+
+class Supervisor {
+ public:
+  Supervisor(const Command& command, const Supervision& how) : how_(how) {
+    Pipe out = make_pipe();
+    Pipe err = make_pipe();
+    const int input = open_input();
+    prctl(PR_SET_CHILD_SUBREAPER, how.end_strays ? 1 : 0);
+    child_ = spawn(command, {input, out.write.get(), err.write.get()}, how.group);
+    pipes_ = {std::move(out.read), std::move(err.read)};
+  }
+
+  Ending finish() {
+    if (how_.on_start) guarded([&] { how_.on_start(child_.pid); });
+    await_child();
+    if (!reaped_) {
+      end_early();
+    } else if (how_.end_strays) {
+      end_strays();
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    for (const Stream stream : {Stream::out, Stream::err}) drain(stream);
+    ending_.suspended = times_continued() != continued_;
+    if (failure_) std::rethrow_exception(failure_);
+    return ending_;
+  }
+
+ private:
+  int open_input() {
+    if (!how_.input_text.empty()) {
+      input_.read = Descriptor(memfd_create("input", MFD_CLOEXEC));
+      const auto size = static_cast<ssize_t>(how_.input_text.size());
+      if (pwrite(input_.read.get(), how_.input_text.data(), how_.input_text.size(), 0) != size) {
+        throw system_error("cannot prepare a child's input");
+      }
+    } else if (how_.input == Input::idle_pipe) {
+      input_ = make_pipe();
+    }
+    return how_.input == Input::ours ? STDIN_FILENO : input_.read.get();
+  }
+
+  // A callback's exception waits until the process tree has ended.
+  void guarded(const std::function<void()>& callback) {
+    try {
+      callback();
+    } catch (...) {
+      if (!failure_) failure_ = std::current_exception();
+    }
+  }
+
+  void await_child() {
+    const Moment deadline = child_.start + how_.timeout.value_or(Seconds(1e12));
+    Seconds interval{0.002};
+    Moment next_tick = how_.on_tick ? Moment(child_.start + interval) : deadline;
+    while (!failure_) {
+      wait_until(std::min(deadline, next_tick));
+      if (how_.interruptible) ending_.stopped_by = stop_;
+      if (reaped_ || ending_.stopped_by) return;
+      ending_.timed_out = Clock::now() >= deadline;
+      if (ending_.timed_out) return;
+      if (Clock::now() < next_tick) continue;
+      guarded(how_.on_tick);
+      interval = std::min(interval * 1.5, how_.tick);
+      next_tick = Clock::now() + interval;
+    }
+  }
+
+  // Returns at the first output or signal.
+  void wait_until(Moment moment) {
+    std::array<pollfd, 3> waiting{
+        {{pipes_[0].get(), POLLIN, 0}, {pipes_[1].get(), POLLIN, 0}, {watch_signals(), POLLIN, 0}}};
+    const double left = std::clamp(Seconds(moment - Clock::now()).count(), 0.0, 60.0);
+    ::poll(waiting.data(), waiting.size(), static_cast<int>(std::ceil(left * 1e3)));
+    if (waiting[2].revents != 0) {
+      stop_ = stop_signal();
+      reap();
+    }
+    for (const Stream stream : {Stream::out, Stream::err}) {
+      const short events = waiting[static_cast<std::size_t>(stream)].revents;
+      if ((events & POLLIN) != 0) {
+        relay(stream);
+      } else if (events != 0) {
+        pipe(stream).close();
+      }
+    }
+  }
+
+  void reap() {
+    int status = 0;
+    rusage usage{};
+    const pid_t whom = strangers_.empty() ? -1 : child_.pid;
+    for (pid_t pid = 0; (pid = wait4(whom, &status, WNOHANG, &usage)) > 0;) {
+      if (pid != child_.pid || reaped_) continue;
+      reaped_ = true;
+      ending_.elapsed = Clock::now() - child_.start;
+      ending_.cpu = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+      ending_.peak_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+      if (WIFEXITED(status)) ending_.exit_code = WEXITSTATUS(status);
+      if (WIFSIGNALED(status)) ending_.signal = WTERMSIG(status);
+    }
+  }
+
+  Descriptor& pipe(Stream stream) { return pipes_[static_cast<std::size_t>(stream)]; }
+
+  ssize_t relay(Stream stream) {
+    std::array<char, 65536> buffer;
+    const ssize_t count = ::read(pipe(stream).get(), buffer.data(), buffer.size());
+    if (count <= 0) {
+      pipe(stream).close();
+    } else if (how_.on_output && !failure_) {
+      guarded([&] { how_.on_output(stream, {buffer.data(), static_cast<std::size_t>(count)}); });
+    }
+    return count;
+  }
+
+  // Takes only what is there now: a process that was let stay may hold the pipe for ever.
+  void drain(Stream stream) {
+    int waiting = 0;
+    if (pipe(stream)) ioctl(pipe(stream).get(), FIONREAD, &waiting);
+    while (waiting > 0 && pipe(stream)) waiting -= static_cast<int>(relay(stream));
+  }
+
+  std::vector<ProcessInfo> living_tree() {
+    reap();
+    if (!has_children()) return {};
+    auto tree = descendants(all_processes(), getpid(), strangers_);
+    std::erase_if(tree, [&](const ProcessInfo& process) {
+      if (!process.alive() && process.pid != child_.pid) waitpid(process.pid, nullptr, WNOHANG);
+      return !process.alive();
+    });
+    return tree;
+  }
+
+  void wait_for(Seconds duration, const std::function<bool()>& done) {
+    const Moment end = Clock::now() + duration;
+    while (!done() && Clock::now() < end) {
+      wait_until(std::min<Moment>(end, Clock::now() + Seconds(0.01)));
+    }
+  }
+
+  void end_tree(Seconds grace) {
+    const auto idle = [&] { wait_for(Seconds(0.01), [] { return false; }); };
+    for (const auto& survivor : end_processes([&] { return living_tree(); }, grace, idle)) {
+      ending_.survivors.push_back(survivor.pid);
+    }
+    reap();
+  }
+
+  void end_early() {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (how_.before_kill) {
+      ::kill(child_.pid, SIGTERM);
+      wait_for(how_.grace, [&] { return reaped_; });
+      guarded(how_.before_kill);
+    }
+    end_tree(how_.grace);
+    if (!reaped_) ending_.elapsed = Clock::now() - child_.start;
+  }
+
+  void end_strays() {
+    if (living_tree().empty()) return;
+    // Helpers such as an MPI singleton's daemon leave by themselves a moment later.
+    wait_for(Seconds(0.25), [&] { return living_tree().empty(); });
+    ending_.strays = static_cast<int>(living_tree().size());
+    end_tree(how_.grace);
+  }
+
+  const Supervision& how_;
+  std::uint64_t continued_ = times_continued();
+  std::vector<pid_t> strangers_ = present_children();
+  std::optional<int> stop_;
+  Pipe input_;
+  std::array<Descriptor, 2> pipes_;
+  Spawned child_;
+  bool reaped_ = false;
+  Ending ending_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+std::string describe(const Ending& ending) {
+  if (ending.timed_out) return "timed out";
+  if (ending.stopped_by) return "was ended from outside by " + signal_name(*ending.stopped_by);
+  if (ending.signal) return "was killed by " + signal_name(*ending.signal);
+  return "exited with status " + std::to_string(ending.status());
+}
+
+Ending supervise(const Command& command, const Supervision& how) {
+  if (how.interruptible) throw_if_stopped();
+  return Supervisor(command, how).finish();
+}
+
+Captured capture(const Command& command, Supervision how) {
+  constexpr std::size_t limit = std::size_t{64} << 20;
+  Captured captured;
+  how.on_output = [&, also = how.on_output](Stream stream, std::string_view bytes) {
+    std::string& kept = stream == Stream::out ? captured.out : captured.err;
+    kept += bytes;
+    if (kept.size() > 2 * limit) kept.erase(0, kept.size() - limit);
+    if (also) also(stream, bytes);
+  };
+  captured.ending = supervise(command, how);
+  if (captured.ending.stopped_by) throw stopped_by(*captured.ending.stopped_by);
+  return captured;
+}
+
+}  // namespace assay::base

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace assay::base {
+
+const char* version();
+
+}  // namespace assay::base

@@ -1,0 +1,42 @@
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "experiment/import.hpp"
+#include "experiment/options.hpp"
+#include "experiment/resolve.hpp"
+
+namespace assay::cli {
+namespace {
+
+int run_analyze(const Arguments& arguments) {
+  if (arguments.operands.empty()) {
+    throw base::usage_error("analyze needs a table", "name a file with one row a pair");
+  }
+  const auto& options = experiment::analyze_options();
+  const base::Settings settings{
+      {arguments.flags, base::variable_layer(options), base::default_layer(options)}};
+  experiment::Design design = experiment::resolve_design(settings, true);
+  design.arms = experiment::resolve_names(settings);
+  const auto how = presentation_for(arguments, "");
+  const experiment::History history =
+      import_pairs({arguments.operands.begin(), arguments.operands.end()}, design,
+                   experiment::resolve_stop_rule(settings), settings.is_on("replay"));
+  const auto results = analyse(history);
+  print(present(history, results, how));
+  return gate_status(history, results);
+}
+
+}  // namespace
+
+Command analyze_command() {
+  auto groups = experiment::analyze_options();
+  groups.push_back(format_options());
+  return {"analyze",
+          "Judge a table of pairs that were measured elsewhere",
+          "FILE...",
+          "A table has one row a pair and one column an arm; `inf` is a failed run:\n"
+          "  pair,order,old,new\n  1,AB,10.12,9.07\n  2,BA,10.31,9.24",
+          groups,
+          run_analyze};
+}
+
+}  // namespace assay::cli

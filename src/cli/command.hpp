@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/settings.hpp"
+
+namespace assay::cli {
+
+struct Arguments {
+  base::Layer flags;
+  std::vector<std::string> operands;
+  bool json = false;
+};
+
+/// One of Assay's commands. Each has a file of its own.
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view operands;  ///< for the usage line
+  std::string_view examples;
+  std::vector<base::OptionGroup> options;
+  int (*run)(const Arguments&);
+};
+
+Command compare_command();
+Command noise_command();
+Command analyze_command();
+Command report_command();
+
+/// Runs the command that `words` name, and returns its exit code.
+int dispatch(const std::vector<std::string>& words);
+
+/// Whether `words` ask for JSON, as far as can be told without parsing them.
+bool asks_for_json(const std::vector<std::string>& words);
+
+}  // namespace assay::cli

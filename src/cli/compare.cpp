@@ -1,0 +1,78 @@
+#include "experiment/compare.hpp"
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "experiment/options.hpp"
+
+namespace assay::cli {
+namespace {
+
+using experiment::Purpose;
+
+int run_experiment(const Arguments& arguments, Purpose purpose) {
+  experiment::Given given{arguments.flags, arguments.operands};
+  if (const auto file = base::Settings{{arguments.flags}}.find("file")) given.file = file->text;
+  const experiment::Spec spec = experiment::resolve_spec(given, purpose);
+  experiment::Presentation how = presentation_for(arguments, "");
+  const bool json = how.format == experiment::Format::json;
+  if (spec.dry_run) {
+    print_dry_run(experiment::dry_run(spec), json);
+    return 0;
+  }
+  const experiment::Comparison done = experiment::compare(spec);
+  const experiment::History& history = done.stored.history;
+  how.folder = done.folder;
+  if (done.error) {
+    const auto has_pairs = [](const auto& scale) { return !scale.pairs.empty(); };
+    if (!json && std::ranges::any_of(history.scales, has_pairs)) print(report_of(done.stored, how));
+    throw base::Error(*done.error);
+  }
+  if (purpose == Purpose::noise) {
+    print(report_of(done.stored, how));
+    return 0;
+  }
+  const auto results = experiment::analyse(history);
+  print(present(history, results, how));
+  return gate_status(history, results);
+}
+
+std::vector<base::OptionGroup> experiment_flags() {
+  auto groups = experiment::compare_options();
+  groups.insert(groups.begin(),
+                {"Options", {{"file", base::Arity::one, "FILE", "An experiment file"}}});
+  groups.push_back(format_options());
+  return groups;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {"compare",
+          "Run commands in coin-flipped pairs until the evidence decides",
+          "CMD_A CMD_B [CMD...]",
+          "The first command is the baseline. Examples:\n"
+          "  assay compare 'gzip -c data' 'zstd -c data'\n"
+          "  assay compare --ranks 2 --metric 'loop=Loop time of (\\S+)' './lmp-old -in x' './lmp "
+          "-in x'\n"
+          "  assay compare -f experiment.toml --fail-if regression",
+          experiment_flags(),
+          [](const Arguments& arguments) { return run_experiment(arguments, Purpose::compare); }};
+}
+
+Command noise_command() {
+  auto groups = experiment_flags();
+  for (base::OptionGroup& group : groups) {
+    std::erase_if(group.options, [](const base::Option& option) {
+      return option.name == "min-pairs" || option.name == "precision" || option.name == "fail-if" ||
+             option.name == "names";
+    });
+  }
+  return {"noise",
+          "Run a command against itself, and say how many pairs an effect would need",
+          "CMD",
+          "It takes 30 pairs, or --pairs. Example:\n  assay noise --ranks 2 './app -n 100'",
+          groups,
+          [](const Arguments& arguments) { return run_experiment(arguments, Purpose::noise); }};
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <map>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "base/version.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+
+namespace assay::cli {
+namespace {
+
+std::vector<Command> all_commands() {
+  return {compare_command(), noise_command(), analyze_command(), report_command()};
+}
+
+std::string overview() {
+  std::string text =
+      "Assay decides whether B is really faster than A, in as few runs as the evidence needs.\n\n"
+      "Usage: assay COMMAND [flags] ...\n\n";
+  for (const Command& command : all_commands()) {
+    text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  }
+  return text + "\n`assay COMMAND --help` lists a command's flags.\n";
+}
+
+std::string suggestion(const std::string& word, const std::vector<std::string>& known,
+                       const std::string& prefix, const std::string& help) {
+  const auto guess = base::nearest(word, known);
+  return guess ? "did you mean " + prefix + *guess + "?" : "see " + help;
+}
+
+void declare(CLI::App& app, const base::OptionGroup& group, const base::Option& option) {
+  const std::string flag = (option.name == "file" ? "-f,--" : "--") + std::string(option.name);
+  std::string help(option.help);
+  if (!option.fallback.empty()) help += fmt::format(" (default: {})", option.fallback);
+  CLI::Option* declared = option.arity == base::Arity::flag
+                              ? app.add_flag(flag, std::as_const(help))
+                              : app.add_option(flag, CLI::callback_t(), help)
+                                    ->type_name(std::string(option.value_name));
+  declared->take_all()->group(std::string(group.title));
+}
+
+// CLI11 would call an unknown flag's value an operand, and suggest nothing.
+void check_flags(const Command& command, const std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    if (!word->starts_with('-') || *word == "-h" || *word == "--help" || *word == "--json")
+      continue;
+    const std::string flag = word->substr(0, word->find('='));
+    const std::string name = flag == "-f" ? "file" : flag.substr(flag.starts_with("--") ? 2 : 1);
+    const base::Option* option = base::find_option(command.options, name);
+    if (option == nullptr || (flag != "-f" && !flag.starts_with("--"))) {
+      throw base::usage_error(
+          fmt::format("{} has no flag {}", command.name, flag),
+          suggestion(
+              name, base::option_names(command.options), "--",
+              fmt::format("assay {} --help; a command with arguments needs quotes", command.name)));
+    }
+    if (option->arity != base::Arity::flag && flag == *word && ++word == words.end()) {
+      throw base::usage_error(flag + " lacks its value",
+                              fmt::format("write {} {}", flag, option->value_name));
+    }
+  }
+}
+
+int run_command(const Command& command, std::vector<std::string> words) {
+  check_flags(command, words);
+  CLI::App app(std::string(command.summary), "assay " + std::string(command.name));
+  app.footer(std::string(command.examples));
+  app.get_formatter()->column_width(32);
+  Arguments arguments;
+  app.add_flag("--json", arguments.json, "Print one JSON object, and nothing else, on stdout");
+  app.allow_extras();
+  for (const base::OptionGroup& group : command.options) {
+    for (const base::Option& option : group.options) declare(app, group, option);
+  }
+  const auto operands_from = std::ranges::find(words, "--");
+  std::vector<std::string> reversed(std::make_reverse_iterator(operands_from), words.rend());
+  try {
+    app.parse(reversed);
+  } catch (const CLI::CallForHelp&) {
+    std::string help = app.help();
+    print(help.replace(help.find("[OPTIONS]"), 9, fmt::format("[flags] {}", command.operands)));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    throw base::usage_error(error.what(), fmt::format("see assay {} --help", command.name));
+  }
+  arguments.operands = app.remaining();
+  if (operands_from != words.end())
+    base::append(arguments.operands, {operands_from + 1, words.end()});
+  for (const std::string& name : base::option_names(command.options)) {
+    for (const std::string& text : app.get_option("--" + name)->results()) {
+      arguments.flags[name].push_back({text, "--" + name});
+    }
+  }
+  return command.run(arguments);
+}
+
+}  // namespace
+
+int dispatch(const std::vector<std::string>& words) {
+  const auto named = std::ranges::find_if(words, [](const auto& word) { return word != "--json"; });
+  if (named == words.end()) throw base::usage_error("no command was given", "see assay --help");
+  if (*named == "--version" || *named == "version") {
+    print(fmt::format("assay {}\n", base::version()));
+    return 0;
+  }
+  if (*named == "help" && named + 1 != words.end()) return dispatch({named[1], "--help"});
+  if (*named == "--help" || *named == "-h" || *named == "help") {
+    print(overview());
+    return 0;
+  }
+  std::vector<std::string> rest(words.begin(), named);
+  rest.insert(rest.end(), named + 1, words.end());
+  std::vector<std::string> names;
+  for (const Command& command : all_commands()) {
+    if (command.name == *named) return run_command(command, rest);
+    names.emplace_back(command.name);
+  }
+  throw base::usage_error("there is no command '" + *named + "'",
+                          suggestion(*named, names, "", "assay --help"));
+}
+
+bool asks_for_json(const std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    if (*word == "--json" || *word == "--format=json") return true;
+    if (*word == "--format" && word + 1 != words.end() && word[1] == "json") return true;
+  }
+  return false;
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,73 @@
+#include "cli/output.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include <nlohmann/json.hpp>
+
+#include "base/console.hpp"
+#include "base/text.hpp"
+
+namespace assay::cli {
+namespace {
+
+std::string json_text(const nlohmann::ordered_json& object) {
+  return object.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  base::clear_live_line();
+  const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
+  // A reader that has seen enough, or a terminal that has gone, wants no more.
+  if ((!written || std::fflush(stdout) != 0) && errno != EPIPE && errno != EIO) {
+    throw base::system_error("cannot write the result to stdout");
+  }
+}
+
+void print_error(const base::Error& error, bool json) {
+  base::note(std::string("error: ") + error.what() + "\n  fix: " + error.fix());
+  if (!json) return;
+  std::fputs(json_text({{"schema", "assay.error/1"},
+                        {"exit", error.exit_code()},
+                        {"message", base::printable(error.what())},
+                        {"fix", base::printable(error.fix())}})
+                 .c_str(),
+             stdout);
+}
+
+void print_dry_run(const std::vector<std::string>& lines, bool json) {
+  print(json ? json_text({{"schema", "assay.dry-run/1"}, {"commands", lines}})
+             : base::join(lines, "\n") + "\n");
+}
+
+base::OptionGroup format_options() {
+  return {"Output",
+          {{"format", base::Arity::one, "FORMAT", "text, json, csv, markdown or html", "text"}}};
+}
+
+experiment::Presentation presentation_for(const Arguments& arguments, const std::string& folder) {
+  using experiment::Format;
+  const base::Settings settings{{arguments.flags, base::variable_layer({format_options()}),
+                                 base::default_layer({format_options()})}};
+  const auto format = settings.at("format").choice<Format>(experiment::format_names);
+  if (arguments.json && format != Format::json && arguments.flags.contains("format")) {
+    throw settings.at("format").wrong("cannot go with --json", "leave out one of the two");
+  }
+  return {arguments.json ? Format::json : format, base::wants_colour(STDOUT_FILENO), folder};
+}
+
+int gate_status(const experiment::History& history,
+                const std::vector<experiment::Result>& results) {
+  for (const experiment::Result& result : results) {
+    if (!result.trips_gate) continue;
+    base::note("--fail-if: the result of " + history.design.arms[result.arm] + " trips the gate");
+    return static_cast<int>(base::Exit::gate);
+  }
+  return 0;
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "experiment/present.hpp"
+
+namespace assay::cli {
+
+/// To stdout. A result that cannot be delivered is an error.
+void print(std::string_view text);
+
+/// To stderr, and with `json` as `assay.error/1` to stdout too.
+void print_error(const base::Error& error, bool json);
+
+void print_dry_run(const std::vector<std::string>& lines, bool json);
+
+/// `--format FORMAT`.
+base::OptionGroup format_options();
+experiment::Presentation presentation_for(const Arguments& arguments, const std::string& folder);
+
+/// Exit::gate, with a word on why, if a primary result trips `--fail-if`; otherwise 0.
+int gate_status(const experiment::History& history, const std::vector<experiment::Result>& results);
+
+}  // namespace assay::cli

@@ -1,0 +1,30 @@
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "experiment/compare.hpp"
+#include "experiment/results_folder.hpp"
+
+namespace assay::cli {
+namespace {
+
+int run_report(const Arguments& arguments) {
+  if (arguments.operands.size() != 1) {
+    throw base::usage_error("report takes one results folder", "write: assay report DIR");
+  }
+  const std::string& folder = arguments.operands[0];
+  const auto how = presentation_for(arguments, folder);
+  print(report_of(experiment::read_results(folder), how));
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"report",
+          "Print the results in a folder, finished or not",
+          "DIR",
+          "Example:\n  assay report assay-results/3f2a9c01d7e4 --format markdown",
+          {format_options()},
+          run_report};
+}
+
+}  // namespace assay::cli

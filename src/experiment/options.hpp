@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "base/settings.hpp"
+
+namespace assay::experiment {
+
+/// The options of `compare` and `noise`, and the keys of an experiment file.
+const std::vector<base::OptionGroup>& compare_options();
+/// The keys of an experiment file's [[arm]].
+const std::vector<base::OptionGroup>& arm_options();
+const std::vector<base::OptionGroup>& analyze_options();
+
+}  // namespace assay::experiment

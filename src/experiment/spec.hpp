@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/command.hpp"
+#include "base/settings.hpp"
+#include "experiment/history.hpp"
+#include "launch/launch.hpp"
+
+namespace assay::experiment {
+
+struct ArmSpec {
+  std::string name;
+  std::string command;
+  base::Variables variables;
+  std::vector<std::string> unrecorded;  ///< variables whose values are never stored or shown
+  std::string setup;
+  std::string prepare;
+  std::string cleanup;
+  std::filesystem::path folder;  ///< absolute
+  placement::Bind bind = placement::Bind::core;
+  launch::Launcher launcher = launch::Launcher::automatic;
+  std::string mpi;
+  std::vector<std::string> launcher_arguments;
+};
+
+/// `--expect`.
+struct Expectation {
+  std::optional<int> count;
+  bool one_per_rank = false;
+};
+
+enum class Purpose : std::uint8_t { compare, noise };
+
+/// An experiment, checked and with nothing left to default.
+struct Spec {
+  Purpose purpose = Purpose::compare;
+  Design design;
+  StopRule rule;
+  std::vector<ArmSpec> arms;
+  std::vector<Scale> scales;
+  bool has_ranks = false;  ///< false for plain local commands
+  int cpus_per_rank = 1;
+  Expectation expect;
+  std::vector<std::string> required;
+  std::optional<base::Seconds> timeout;
+  int warmup = 1;
+  int fail_max = 5;
+  std::optional<std::uint64_t> seed;
+  std::vector<std::filesystem::path> depends;
+  std::vector<std::filesystem::path> writes;
+  std::optional<std::filesystem::path> out;
+  bool fresh = false;
+  bool dry_run = false;
+  bool verbose = false;
+  base::Settings settings;  ///< what it was resolved from
+  bool from_file = false;
+};
+
+/// What the user gave.
+struct Given {
+  base::Layer flags;
+  std::vector<std::string> commands;
+  std::optional<std::filesystem::path> file;
+};
+
+Spec resolve_spec(const Given& given, Purpose purpose);
+
+}  // namespace assay::experiment

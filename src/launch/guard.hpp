@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "base/file.hpp"
+
+namespace assay::launch {
+
+/// While it lives, the death of this process, even by SIGKILL, ends every local process that
+/// carries its mark.
+class Guard {
+ public:
+  Guard();
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+  ~Guard();
+
+  const std::string& mark() const { return mark_; }
+
+ private:
+  std::string mark_;
+  base::Descriptor lifeline_;
+};
+
+/// Ends the local processes that an earlier Assay left behind, or throws.
+void end_leftovers(const std::string& mark);
+
+}  // namespace assay::launch

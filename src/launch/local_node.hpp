@@ -1,0 +1,10 @@
+#pragma once
+
+#include "placement/plan.hpp"
+
+namespace assay::launch {
+
+/// This machine, as `assay-node` sees it.
+placement::NodeShape local_node();
+
+}  // namespace assay::launch

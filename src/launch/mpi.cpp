@@ -1,0 +1,114 @@
+#include "launch/mpi.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/supervise.hpp"
+#include "base/text.hpp"
+
+namespace assay::launch {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string word_after(std::string_view text, std::string_view label) {
+  const std::size_t at = text.find(label);
+  if (at == std::string_view::npos) return "";
+  const auto rest = base::words(text.substr(at + label.size()));
+  return rest.empty() ? "" : " " + std::string(rest[0]);
+}
+
+std::optional<Mpi> identify_mpirun(const fs::path& mpirun, base::Command command) {
+  command.argv = {mpirun, "--version"};
+  const base::Captured answer = base::capture(command);
+  const std::string text = answer.out + answer.err;
+  const auto says = [&](std::string_view word) { return text.find(word) != std::string::npos; };
+  if (says("Open MPI") || says("OpenRTE") || says("open-mpi")) {
+    return Mpi{MpiFamily::openmpi, mpirun, "Open MPI" + word_after(text, ")")};
+  }
+  if (says("HYDRA")) return Mpi{MpiFamily::mpich, mpirun, "MPICH" + word_after(text, "Version:")};
+  if (says("Intel(R) MPI")) {
+    return Mpi{MpiFamily::mpich, mpirun, "Intel MPI" + word_after(text, "Version")};
+  }
+  return std::nullopt;
+}
+
+// An empty folder stands for the PATH.
+std::optional<Mpi> find_mpirun(const std::vector<fs::path>& folders,
+                               std::optional<MpiFamily> family, const base::Command& command) {
+  std::vector<std::string> names{"mpirun", "mpiexec"};
+  if (family) names.push_back("mpirun." + std::string(rank::name_of(*family)));
+  if (family == MpiFamily::mpich) names.emplace_back("mpiexec.hydra");
+  for (const fs::path& folder : folders) {
+    for (const std::string& name : names) {
+      const auto program = base::find_program(folder / name, command);
+      auto mpi = program ? identify_mpirun(*program, command) : std::nullopt;
+      if (mpi && (!family || mpi->family == family)) return mpi;
+    }
+  }
+  return std::nullopt;
+}
+
+// PREFIX/lib, Debian's /usr/lib/TRIPLET and Intel's PREFIX/lib/release all have PREFIX/bin.
+std::vector<fs::path> folders_near(const fs::path& library) {
+  const fs::path prefix = fs::weakly_canonical(library).parent_path().parent_path();
+  return {prefix / "bin", prefix.parent_path() / "bin", ""};
+}
+
+std::optional<MpiFamily> family_named(const std::string& name) {
+  const std::string word = base::lower_case(name);
+  if (word == "openmpi" || word == "open-mpi" || word == "ompi") return MpiFamily::openmpi;
+  if (word == "mpich" || word == "hydra") return MpiFamily::mpich;
+  return std::nullopt;
+}
+
+Mpi mpi_at(const std::string& named, const base::Command& command) {
+  const auto program = base::find_program(named, command);
+  auto mpi = program ? identify_mpirun(*program, command)
+                     : find_mpirun({named, fs::path(named) / "bin"}, std::nullopt, command);
+  if (!mpi) {
+    throw base::usage_error("--mpi: '" + named + "' is no MPI that Assay knows",
+                            "give openmpi, mpich, or the path of an mpirun of either");
+  }
+  return *mpi;
+}
+
+}  // namespace
+
+std::optional<Mpi> choose_mpi(const std::vector<fs::path>& libraries, const std::string& named,
+                              const base::Command& command) {
+  const auto library = std::ranges::find_if(libraries, [](const fs::path& path) {
+    return rank::mpi_family_of(path.native()).has_value();
+  });
+  const auto linked =
+      library == libraries.end() ? std::nullopt : rank::mpi_family_of(library->native());
+  auto family = family_named(named);
+  std::optional<Mpi> mpi;
+  if (!named.empty() && !family) {
+    mpi = mpi_at(named, command);
+    family = mpi->family;
+  }
+  if (linked && family && linked != family) {
+    throw base::usage_error(
+        fmt::format("--mpi {} does not fit the program, which links {} ({})", named,
+                    library->string(), rank::name_of(*linked)),
+        "leave --mpi out: under another MPI's launcher each rank would run as a world of its own");
+  }
+  if (linked) family = linked;
+  if (!mpi) {
+    mpi = find_mpirun(linked ? folders_near(*library) : std::vector<fs::path>{""}, family, command);
+  }
+  if (!mpi && !family) return std::nullopt;
+  if (!mpi) mpi = Mpi{.family = *family, .version = std::string(rank::name_of(*family))};
+  mpi->guessed = !family;
+  if (!named.empty()) {
+    mpi->reason = "as --mpi asks";
+  } else if (linked) {
+    mpi->reason = "as the program links " + library->filename().string();
+  } else {
+    mpi->reason = "the one on the PATH, as the command shows no MPI library (--mpi picks another)";
+  }
+  return mpi;
+}
+
+}  // namespace assay::launch

@@ -1,0 +1,67 @@
+#include "launch/setup.hpp"
+
+#include "base/supervise.hpp"
+#include "base/text.hpp"
+#include "launch/log.hpp"
+
+namespace assay::launch {
+namespace {
+
+// A login profile often replaces PATH, so the caller's is put back in front. The environment
+// leaves on a descriptor of its own, however the script ends, and never touches the disk.
+constexpr const char* setup_frame = R"(
+exec 9>&1 >&2
+case ":$PATH:" in ":$1:"*) ;; *) PATH=$1:$PATH ;; esac
+trap 'assay_status=$?; printf "\0\0" >&9; /usr/bin/env -0 >&9; exit $assay_status' EXIT
+assay_script=$2
+set --
+eval "$assay_script"
+)";
+
+std::string login_shell() { return base::find_program("bash").value_or("/bin/sh"); }
+
+base::Variables changes_in(std::string_view dump) {
+  base::Variables changes;
+  const base::Variables before = base::own_variables();
+  for (const auto& [name, value] : before) changes[name] = std::nullopt;
+  for (const std::string_view entry : base::split(dump, '\0')) {
+    const std::size_t equals = entry.find('=');
+    if (equals == std::string_view::npos) continue;
+    changes[std::string(entry.substr(0, equals))] = entry.substr(equals + 1);
+  }
+  std::erase_if(changes, [&](const auto& change) {
+    const auto old = before.find(change.first);
+    return old != before.end() && old->second == change.second;
+  });
+  for (const char* shells_own : {"_", "PWD", "OLDPWD", "SHLVL"}) changes.erase(shells_own);
+  return changes;
+}
+
+}  // namespace
+
+SetupResult run_setup(const std::string& script, const base::Command& context) {
+  base::Command command = context;
+  command.argv = {login_shell(), "-l",    "-c",
+                  setup_frame,   "setup", base::variable(context, "PATH").value_or("/usr/bin:/bin"),
+                  script};
+  const base::Captured shell = base::capture(command, {});
+  const std::size_t start = shell.out.find(std::string_view("\0\0", 2));
+  if (!shell.ending.succeeded()) {
+    throw base::Error(base::Exit::failed,
+                      "the set-up '" + script + "' " + base::describe(shell.ending) +
+                          quoted_lines(last_lines_of(shell.err)),
+                      "try it in a login shell: bash -lc " + base::quote(script));
+  }
+  if (start == std::string::npos) {
+    throw base::usage_error("the set-up '" + script + "' left no environment to keep",
+                            "it must not exec another program, or replace the shell's EXIT trap");
+  }
+  return {changes_in(std::string_view(shell.out).substr(start)), shell.err};
+}
+
+base::Command setup_as_shown(const std::string& script, base::Command context) {
+  context.argv = {login_shell(), "-lc", script};
+  return context;
+}
+
+}  // namespace assay::launch

@@ -1,0 +1,113 @@
+#include "rank/instructions.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/command.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace assay::rank {
+namespace {
+
+struct LauncherVariables {
+  std::string_view launcher;
+  const char* rank;
+  const char* local;
+};
+
+constexpr std::array<LauncherVariables, 4> launcher_variables{{
+    {"openmpi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
+    {"mpich", "PMI_RANK", "MPI_LOCALRANKID"},
+    {"slurm", "SLURM_PROCID", "SLURM_LOCALID"},
+    {"flux", "FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID"},
+}};
+
+base::Error bad_argument(const std::string& argument) {
+  return base::usage_error("cannot understand '" + argument + "'",
+                           "Assay starts this program itself; use the two from one installation");
+}
+
+template <typename Value>
+Value required(std::optional<Value> value, const std::string& argument) {
+  if (!value) throw bad_argument(argument);
+  return *value;
+}
+
+void apply_argument(const std::string& argument, Instructions& instructions) {
+  const std::size_t equals = argument.find('=');
+  const std::string name = argument.substr(0, equals);
+  const std::string value = equals == std::string::npos ? "" : argument.substr(equals + 1);
+  if (name == "--records") {
+    instructions.records = value;
+  } else if (name == "--launcher") {
+    instructions.launcher = value;
+  } else if (name == "--size") {
+    instructions.size = required(base::to_number<int>(value), argument);
+  } else if (name == "--start") {
+    instructions.start = required(base::IdSet::parse(value), argument);
+  } else if (name == "--cpus") {
+    for (const std::string_view set : base::split(value, '/')) {
+      instructions.cpus.push_back(required(base::IdSet::parse(set), argument));
+    }
+  } else if (name == "--timeout-ms") {
+    instructions.timeout =
+        std::chrono::milliseconds(required(base::to_number<long>(value), argument));
+  } else if (name == "--inspect") {
+    instructions.inspect = true;
+  } else {
+    throw bad_argument(argument);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> to_arguments(const Instructions& instructions) {
+  std::vector<std::string> arguments{"--records=" + instructions.records.string(),
+                                     "--size=" + std::to_string(instructions.size)};
+  arguments.push_back(instructions.start.empty() ? "--launcher=" + instructions.launcher
+                                                 : "--start=" + instructions.start.to_string());
+  std::vector<std::string> cpus(instructions.cpus.size());
+  std::ranges::transform(instructions.cpus, cpus.begin(), &base::IdSet::to_string);
+  if (!cpus.empty()) arguments.push_back("--cpus=" + base::join(cpus, "/"));
+  if (instructions.timeout) {
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(*instructions.timeout);
+    arguments.push_back("--timeout-ms=" + std::to_string(timeout.count()));
+  }
+  if (instructions.inspect) arguments.emplace_back("--inspect");
+  arguments.emplace_back("--");
+  // mpirun takes a lone colon for the start of another program, wherever it stands.
+  if (std::ranges::find(instructions.command, ":") != instructions.command.end()) {
+    arguments.insert(arguments.end(),
+                     {"/bin/sh", "-c", "exec " + base::quote_all(instructions.command)});
+  } else {
+    arguments.insert(arguments.end(), instructions.command.begin(), instructions.command.end());
+  }
+  return arguments;
+}
+
+Instructions parse_arguments(const std::vector<std::string>& arguments) {
+  Instructions instructions;
+  auto next = arguments.begin();
+  for (; next != arguments.end() && *next != "--"; ++next) apply_argument(*next, instructions);
+  if (next != arguments.end()) instructions.command.assign(next + 1, arguments.end());
+  if (instructions.command.empty() || instructions.records.empty()) {
+    throw bad_argument(base::quote_all(arguments));
+  }
+  return instructions;
+}
+
+Identity identify(const std::string& launcher) {
+  for (const LauncherVariables& names : launcher_variables) {
+    if (names.launcher != launcher) continue;
+    const auto rank = base::to_number<int>(base::variable(names.rank).value_or(""));
+    const auto local = base::to_number<int>(base::variable(names.local).value_or(""));
+    if (rank && local && *rank >= 0 && *local >= 0) return {*rank, *local};
+    throw base::usage_error("the launcher did not set " + std::string(names.rank) + " and " +
+                                names.local + ", so the rank is unknown",
+                            "check --launcher and --mpi");
+  }
+  throw bad_argument("--launcher=" + launcher);
+}
+
+}  // namespace assay::rank

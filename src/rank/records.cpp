@@ -1,0 +1,112 @@
+#include "rank/records.hpp"
+
+#include <fcntl.h>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+
+namespace assay::rank {
+namespace {
+
+constexpr std::size_t piece_size = std::size_t{1} << 18;
+
+std::string nanoseconds(base::Seconds time) {
+  return std::to_string(std::chrono::round<std::chrono::nanoseconds>(time).count());
+}
+
+// The length of the record that starts `bytes`, after visiting it; 0 unless it is whole.
+std::size_t visit_record(std::string_view bytes, const RecordVisitor& visit) {
+  const std::size_t newline = bytes.substr(0, 32).find('\n');
+  if (newline == std::string_view::npos || newline < 5) return 0;
+  const std::string_view numbers = bytes.substr(2, newline - 2);
+  const std::size_t space = numbers.find(' ');
+  const auto rank = base::to_number<int>(numbers.substr(0, space));
+  const auto length = base::to_number<std::uint32_t>(numbers.substr(space + 1));
+  if (space == std::string_view::npos || !rank || !length) return 0;
+  const std::size_t end = newline + 1 + *length;
+  if (end >= bytes.size() || bytes[end] != '\n') return 0;
+  visit(static_cast<Kind>(bytes[0]), *rank, bytes.substr(newline + 1, *length));
+  return end + 1;
+}
+
+}  // namespace
+
+std::string encode_fields(const Fields& fields) {
+  std::string body;
+  for (const auto& [name, value] : fields) {
+    body.append(name).append("=").append(value, 0, value.find('\n')).append("\n");
+  }
+  return body;
+}
+
+Fields decode_fields(std::string_view body) {
+  Fields fields;
+  for (const std::string_view line : base::split(body, '\n')) {
+    const std::size_t equals = line.find('=');
+    if (equals != std::string_view::npos) {
+      fields.emplace(line.substr(0, equals), line.substr(equals + 1));
+    }
+  }
+  return fields;
+}
+
+Fields fields_of(const base::Ending& ending) {
+  Fields fields{{"elapsed_ns", nanoseconds(ending.elapsed)},
+                {"cpu_ns", nanoseconds(ending.cpu)},
+                {"peak_bytes", std::to_string(ending.peak_bytes)}};
+  if (ending.exit_code) fields["exit"] = std::to_string(*ending.exit_code);
+  if (ending.signal) fields["signal"] = std::to_string(*ending.signal);
+  if (ending.stopped_by) fields["stopped_by"] = std::to_string(*ending.stopped_by);
+  if (ending.timed_out) fields["timed_out"] = "1";
+  if (ending.suspended) fields["suspended"] = "1";
+  if (ending.strays > 0) fields["strays"] = std::to_string(ending.strays);
+  for (const pid_t pid : ending.survivors) fields["survivors"] += std::to_string(pid) + " ";
+  return fields;
+}
+
+base::Ending ending_of(const Fields& fields) {
+  const auto text = [&](std::string_view name) {
+    const auto found = fields.find(name);
+    return found == fields.end() ? std::string_view() : std::string_view(found->second);
+  };
+  const auto large = [&](std::string_view name) {
+    return base::to_number<std::uint64_t>(text(name)).value_or(0);
+  };
+  base::Ending ending{.exit_code = base::to_number<int>(text("exit")),
+                      .signal = base::to_number<int>(text("signal")),
+                      .timed_out = fields.contains("timed_out"),
+                      .stopped_by = base::to_number<int>(text("stopped_by")),
+                      .suspended = fields.contains("suspended"),
+                      .elapsed = std::chrono::nanoseconds(large("elapsed_ns")),
+                      .cpu = std::chrono::nanoseconds(large("cpu_ns")),
+                      .peak_bytes = large("peak_bytes"),
+                      .strays = static_cast<int>(large("strays"))};
+  for (const std::string_view pid : base::words(text("survivors"))) {
+    ending.survivors.push_back(base::to_number<pid_t>(pid).value_or(0));
+  }
+  return ending;
+}
+
+std::string encode_record(Kind kind, int rank, std::string_view body) {
+  std::string record{static_cast<char>(kind), ' '};
+  record += std::to_string(rank) + " " + std::to_string(body.size()) + "\n";
+  return record.append(body).append("\n");
+}
+
+std::uint64_t read_records(const std::filesystem::path& file, std::uint64_t offset,
+                           const RecordVisitor& visit) {
+  const base::File records(file, O_RDONLY);
+  const std::uint64_t size = records.size();
+  while (offset < size) {
+    // A piece is larger than any record, so one that starts with no whole record ends the file.
+    const std::string piece =
+        records.read_at(offset, std::min<std::uint64_t>(piece_size, size - offset));
+    std::string_view rest = piece;
+    while (const std::size_t length = visit_record(rest, visit)) rest.remove_prefix(length);
+    if (rest.size() == piece.size()) break;
+    offset += piece.size() - rest.size();
+  }
+  return offset;
+}
+
+}  // namespace assay::rank

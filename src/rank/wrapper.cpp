@@ -1,0 +1,167 @@
+#include "rank/wrapper.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <set>
+
+#include "base/affinity.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+#include "rank/mpi_library.hpp"
+#include "rank/records.hpp"
+
+namespace assay::rank {
+namespace {
+
+constexpr int status_timed_out = 124;
+constexpr int status_own_fault = 125;
+constexpr int status_cannot_run = 127;
+
+class NodeFile {
+ public:
+  NodeFile(const std::filesystem::path& folder, int rank) : file_(open(folder)), rank_(rank) {}
+
+  void write(Kind kind, std::string_view body) { file_.write(encode_record(kind, rank_, body)); }
+
+  // A network file system reports a full disk only when the data is sent.
+  void flush() {
+    const int copy = dup(file_.fd());
+    if (::close(copy) != 0) throw base::system_error("cannot write " + file_.path().string());
+  }
+
+ private:
+  static base::File open(const std::filesystem::path& folder) {
+    base::make_folder(folder);
+    return {folder / base::host_name(), O_WRONLY | O_CREAT | O_APPEND};
+  }
+
+  base::File file_;
+  int rank_;
+};
+
+void bind_rank(const Instructions& instructions, Identity identity) {
+  if (instructions.cpus.empty()) return;
+  if (static_cast<std::size_t>(identity.local) >= instructions.cpus.size()) {
+    throw base::usage_error(base::host_name() + " got more ranks than were planned",
+                            "remove any --launcher-arg that changes where ranks go");
+  }
+  base::set_affinity(instructions.cpus[static_cast<std::size_t>(identity.local)]);
+}
+
+// A script or container hides which MPI a program uses until the library is loaded.
+std::optional<MpiFamily> loaded_mpi() {
+  for (const base::ProcessInfo& process : base::descendants(base::all_processes(), getpid())) {
+    const std::string maps =
+        base::read_if_present("/proc/" + std::to_string(process.pid) + "/maps");
+    for (const std::string_view line : base::split(maps, '\n')) {
+      if (const auto family = mpi_family_of(line)) return family;
+    }
+  }
+  return std::nullopt;
+}
+
+base::Ending run_application(const Instructions& instructions, Identity identity, NodeFile& file) {
+  base::Command command{.argv = instructions.command};
+  command.variables = {{"ASSAY_RANK", std::to_string(identity.rank)},
+                       {"ASSAY_LOCAL_RANK", std::to_string(identity.local)},
+                       {"ASSAY_WORLD_SIZE", std::to_string(instructions.size)}};
+  // In a group of its own, the application would escape a launcher that kills ours.
+  base::Supervision how{
+      .timeout = instructions.timeout, .group = base::Group::ours, .end_strays = true};
+  how.on_output = [&](base::Stream stream, std::string_view bytes) {
+    file.write(stream == base::Stream::out ? Kind::out : Kind::err, bytes);
+  };
+  bool started = false;
+  how.on_start = [&](pid_t pid) {
+    started = true;
+    file.write(Kind::start, encode_fields({{"version", std::string(records_version)},
+                                           {"host", base::host_name()},
+                                           {"pid", std::to_string(pid)},
+                                           {"local", std::to_string(identity.local)},
+                                           {"cpus", base::affinity().to_string()}}));
+  };
+  std::optional<MpiFamily> mpi;
+  if (instructions.inspect) {
+    how.tick = base::Seconds(0.25);
+    how.on_tick = [&] {
+      if (mpi) return;
+      mpi = loaded_mpi();
+      if (mpi) file.write(Kind::seen, encode_fields({{"mpi", std::string(name_of(*mpi))}}));
+    };
+  }
+  try {
+    return base::supervise(command, how);
+  } catch (const base::Error& error) {
+    if (started) throw;
+    if (const auto signal = base::stop_signal()) return {.signal = signal, .stopped_by = signal};
+    file.write(Kind::err, error.what() + (" on " + base::host_name()) + "\n");
+    return {.exit_code = status_cannot_run};
+  }
+}
+
+}  // namespace
+
+int run_rank(const Instructions& instructions, Identity identity) {
+  base::watch_signals();
+  NodeFile file(instructions.records, identity.rank);
+  bind_rank(instructions, identity);
+  const base::Ending ending = run_application(instructions, identity, file);
+  file.write(Kind::end, encode_fields(fields_of(ending)));
+  file.flush();
+  if (ending.stopped_by) return 128 + *ending.stopped_by;
+  if (!ending.timed_out) return ending.status();
+  // The first wrapper to exit has the launcher kill the rest, which are about to time out too.
+  if (instructions.size > 1) sleep(1);
+  return status_timed_out;
+}
+
+int start_ranks(const Instructions& instructions) {
+  const std::vector<int> ranks = instructions.start.ids();
+  if (ranks.size() == 1) return run_rank(instructions, {ranks[0], 0});
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) sigaddset(&awaited, signal);
+  sigprocmask(SIG_BLOCK, &awaited, nullptr);
+  std::set<pid_t> running;
+  for (const int rank : ranks) {
+    const pid_t pid = fork();
+    if (pid < 0) throw base::system_error("cannot start rank " + std::to_string(rank));
+    if (pid == 0) return run_rank(instructions, {rank, static_cast<int>(running.size())});
+    running.insert(pid);
+  }
+  int result = 0;
+  while (!running.empty()) {
+    const int signal = sigwaitinfo(&awaited, nullptr);
+    const int before = result;
+    if (signal > 0 && signal != SIGCHLD && result == 0) result = 128 + signal;
+    int status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0; running.erase(pid)) {
+      if (result == 0) result = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+    if (result == before) continue;
+    for (const pid_t pid : running) kill(pid, SIGTERM);
+  }
+  return result;
+}
+
+int stand_guard(const std::string& mark) {
+  const pid_t pid = fork();
+  if (pid < 0) throw base::system_error("cannot start the guard");
+  char farewell = 0;
+  if (pid == 0 && read(STDIN_FILENO, &farewell, 1) != 1) {
+    base::end_processes([&] { return base::marked_processes(mark); }, base::Seconds(5));
+  }
+  return 0;
+}
+
+int report_fault(const std::exception& fault) {
+  std::fputs((std::string(fault_prefix) + fault.what() + "\n").c_str(), stderr);
+  return status_own_fault;
+}
+
+}  // namespace assay::rank
