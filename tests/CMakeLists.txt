@@ -16,9 +16,15 @@ function(assay_tests name)
   # Optimising test bodies costs more time than it saves.
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main rapidcheck)
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600
+                       ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder base stats journal readers report experiment)
+foreach(folder base stats journal readers report placement launch experiment)
   assay_tests(${folder} assay_${folder})
 endforeach()
+
+# These drive the built program.
+assay_tests(cli assay_base nlohmann_json::nlohmann_json)
+assay_mpi_program(faults programs/faults.c)
+add_dependencies(cli_tests assay allreduce_mpi faults_mpi)

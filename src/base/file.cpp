@@ -46,7 +46,8 @@ std::string File::read_at(std::uint64_t offset, std::size_t count) const {
   std::string bytes(count, '\0');
   std::size_t done = 0;
   while (done < count) {
-    const ssize_t got = ::pread(fd(), &bytes[done], count - done, static_cast<off_t>(offset + done));
+    const ssize_t got =
+        ::pread(fd(), &bytes[done], count - done, static_cast<off_t>(offset + done));
     if (got == 0) break;
     if (got < 0 && errno != EINTR) throw system_error("cannot read " + path_.string());
     if (got > 0) done += static_cast<std::size_t>(got);
@@ -56,7 +57,7 @@ std::string File::read_at(std::uint64_t offset, std::size_t count) const {
 }
 
 std::uint64_t File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(fd(), &status) != 0) throw system_error("cannot examine " + path_.string());
   return static_cast<std::uint64_t>(status.st_size);
 }

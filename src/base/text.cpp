@@ -130,7 +130,8 @@ std::optional<std::string> nearest(std::string_view word,
   std::size_t least = std::max<std::size_t>(2, word.size() / 3) + 1;
   for (const std::string& candidate : candidates) {
     std::size_t distance = edit_distance(lower_case(word), lower_case(candidate));
-    if (word.size() >= 3 && candidate.starts_with(word)) distance = std::min<std::size_t>(distance, 2);
+    if (word.size() >= 3 && candidate.starts_with(word))
+      distance = std::min<std::size_t>(distance, 2);
     if (distance < least) {
       least = distance;
       best = candidate;

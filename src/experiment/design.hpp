@@ -10,7 +10,8 @@
 namespace assay::experiment {
 
 enum class Reduce : std::uint8_t { max, min, mean, median, sum };
-inline constexpr std::array<std::string_view, 5> reduce_names{"max", "min", "mean", "median", "sum"};
+inline constexpr std::array<std::string_view, 5> reduce_names{"max", "min", "mean", "median",
+                                                              "sum"};
 
 enum class Verdict : std::uint8_t { better, worse, equivalent, undecided };
 inline constexpr std::array<std::string_view, 4> verdict_names{"better", "worse", "equivalent",
