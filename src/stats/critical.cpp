@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
@@ -44,6 +45,16 @@ std::optional<std::uint64_t> signed_rank_critical(std::size_t pairs, double alph
     for (std::size_t sum = top; sum >= rank; --sum) ways[sum] += ways[sum - rank];
   }
   return exact_critical(ways, std::ldexp(alpha / 2, static_cast<int>(pairs)));
+}
+
+std::optional<std::uint64_t> sign_critical(std::size_t pairs, double alpha) {
+  const boost::math::binomial heads(static_cast<double>(pairs), 0.5);
+  std::uint64_t tail_end = pairs / 2 + 1;
+  while (tail_end > 0 && boost::math::cdf(heads, static_cast<double>(tail_end - 1)) > alpha / 2) {
+    --tail_end;
+  }
+  if (tail_end == 0) return std::nullopt;
+  return tail_end - 1;
 }
 
 std::optional<std::uint64_t> rank_sum_critical(std::size_t first, std::size_t second,

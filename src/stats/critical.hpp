@@ -11,6 +11,9 @@ namespace assay::stats {
 /// Wilcoxon's. Exact up to 1,000 pairs, and then by the normal approximation.
 std::optional<std::uint64_t> signed_rank_critical(std::size_t pairs, double alpha);
 
+/// The sign test's. Exact.
+std::optional<std::uint64_t> sign_critical(std::size_t pairs, double alpha);
+
 /// Mann and Whitney's. Exact while one sample has at most 50 values and the other 10,000.
 std::optional<std::uint64_t> rank_sum_critical(std::size_t first, std::size_t second, double alpha);
 

@@ -38,6 +38,28 @@ Interval student_interval(const std::vector<double>& ratios, double step, double
   return {centre, centre - half_width, centre + half_width};
 }
 
+// Ranks put every lost pair above all others. When one arm's slow runs time out, that favours the
+// other arm, by more than the test's own noise as losses mount. Signs need no magnitudes.
+bool too_many_lost_for_ranks(std::size_t lost, std::size_t pairs) {
+  return 9 * lost * lost > pairs;
+}
+
+Interval sign_interval(std::vector<double> ratios, double alpha) {
+  const auto critical = sign_critical(ratios.size(), alpha);
+  if (!critical) return {};
+  std::ranges::sort(ratios);
+  const std::size_t last = ratios.size() - 1;
+  Interval interval{.low = ratios[*critical], .high = ratios[last - *critical]};
+  const double middle = (ratios[last / 2] + ratios[(last + 1) / 2]) / 2;
+  if (std::isfinite(middle)) interval.estimate = middle;
+  return interval;
+}
+
+Interval signed_rank_interval(const std::vector<double>& ratios, double alpha) {
+  const auto critical = signed_rank_critical(ratios.size(), alpha);
+  return critical ? centre_interval(ratios, *critical) : Interval{};
+}
+
 std::vector<double> log_values(std::span<const std::optional<double>> values,
                                const Settings& settings) {
   std::vector<double> logs;
@@ -58,15 +80,15 @@ Finding compare_fixed(std::span<const Pair> pairs, const Settings& settings) {
     logs.insert(logs.end(), {baseline, arm});
     ratios.push_back(arm - baseline);
   }
-  const auto critical = signed_rank_critical(ratios.size(), settings.alpha);
-  if (!critical) return {};
-
   const double step = tick_of_logs(std::move(logs));
   const std::vector<double> measured = finite_only(ratios);
-  Interval interval = centre_interval(ratios, *critical);
+  const std::size_t lost = ratios.size() - measured.size();
+  Interval interval = too_many_lost_for_ranks(lost, ratios.size())
+                          ? sign_interval(ratios, settings.alpha)
+                          : signed_rank_interval(ratios, settings.alpha);
   if (interval.estimate && too_coarse_for_ranks(measured, step, settings)) {
     const Interval student = student_interval(measured, step, settings.alpha);
-    if (measured.size() == ratios.size()) {
+    if (lost == 0) {
       interval = student;
     } else {
       // A mean cannot take lost pairs, and dropping them favours the arm that fails: span both.

@@ -10,7 +10,8 @@
 namespace assay::stats {
 
 /// Wilcoxon's signed-rank test with the Hodges-Lehmann interval; the paired t interval when the
-/// timer is too coarse for ranks. Skips pairs in which both runs failed.
+/// timer is too coarse for ranks, and the sign test when many pairs were lost. Skips pairs in which
+/// both runs failed.
 Finding compare_fixed(std::span<const Pair> pairs, const Settings& settings);
 
 /// Mann and Whitney's test with the Hodges-Lehmann shift of the logs, for runs that were not made

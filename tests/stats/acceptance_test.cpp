@@ -145,23 +145,28 @@ TEST(SlowErrorRate, HoldsAtACapOfAThousand) {
   expect_honest(simulate(Noise::timeout, 0, 1, 1000), 0);
 }
 
+double fixed_coverage(Noise noise, double effect, std::size_t pairs) {
+  int covered = 0;
+  for (std::uint64_t seed = 1; seed <= experiments; ++seed) {
+    const auto [interval, _] = compare_fixed(test::Scenario(noise, effect, seed).take(pairs), {});
+    if (interval.low <= std::log1p(effect) && std::log1p(effect) <= interval.high) ++covered;
+  }
+  const double coverage = 100.0 * covered / experiments;
+  fmt::print("rates: {:<18} {} fixed pairs  coverage {:5.1f}\n", name_of(noise, effect), pairs,
+             coverage);
+  return coverage;
+}
+
 // Its nominal rate is 95%, and 2,000 experiments measure that to half a point.
 TEST(ErrorRate, TheFixedIntervalCoversTheTruth) {
-  for (const auto& [noise, effect] : {std::pair(Noise::lognormal, 0.05),
-                                      {Noise::straggler, 0.05},
-                                      {Noise::ties, 0.05},
-                                      {Noise::timeout, 0.0}}) {
-    int covered = 0;
-    for (std::uint64_t seed = 1; seed <= experiments; ++seed) {
-      const auto pairs = test::Scenario(noise, effect, seed).take(30);
-      const Interval interval = compare_fixed(pairs, {}).interval;
-      if (interval.low <= std::log1p(effect) && std::log1p(effect) <= interval.high) ++covered;
-    }
-    const double coverage = 100.0 * covered / experiments;
-    fmt::print("rates: {:<18} 30 fixed pairs  coverage {:5.1f}\n", name_of(noise, effect),
-               coverage);
-    EXPECT_NEAR(coverage, 95.0, 1.5) << name_of(noise, effect);
+  for (const Noise noise : {Noise::lognormal, Noise::straggler, Noise::ties}) {
+    EXPECT_NEAR(fixed_coverage(noise, 0.05, 30), 95, 1.5);
   }
+}
+
+TEST(ErrorRate, TimeOutsOfTheMoreVariableArmDoNotBiasTheFixedInterval) {
+  EXPECT_GE(fixed_coverage(Noise::timeout, 0, 30), 93.5);
+  EXPECT_GE(fixed_coverage(Noise::timeout, 0, 300), 93.5);
 }
 
 }  // namespace

@@ -38,6 +38,9 @@ TEST(Critical, MatchesThePrintedTables) {
   EXPECT_EQ(signed_rank_critical(8, 0.05), 3U);
   EXPECT_EQ(signed_rank_critical(30, 0.05), 137U);
   EXPECT_EQ(signed_rank_critical(50, 0.01), 373U);
+  EXPECT_EQ(sign_critical(5, 0.05), std::nullopt);
+  EXPECT_EQ(sign_critical(6, 0.05), 0U);
+  EXPECT_EQ(sign_critical(100, 0.05), 39U);
   EXPECT_EQ(rank_sum_critical(3, 4, 0.05), std::nullopt);
   EXPECT_EQ(rank_sum_critical(8, 8, 0.05), 13U);
   EXPECT_EQ(rank_sum_critical(20, 10, 0.05), 55U);
@@ -79,6 +82,14 @@ TEST(Shift, CountingGivesWhatSortingEveryCombinationGives) {
     expect_order_statistics(centre_interval(to, seed), means, seed);
     expect_order_statistics(shift_interval(from, to, seed), differences, seed);
   }
+}
+
+TEST(Shift, OppositeInfinitiesDoNotCancel) {
+  std::vector<double> values(50, infinity);
+  values.resize(100, -infinity);
+  const Interval interval = centre_interval(values, signed_rank_critical(100, 0.05).value());
+  EXPECT_EQ(interval.low, -infinity);
+  EXPECT_EQ(interval.high, infinity);
 }
 
 TEST(Fixed, WorkedExample) {
