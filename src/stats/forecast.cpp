@@ -13,7 +13,7 @@ namespace assay::stats {
 namespace {
 
 constexpr std::size_t first_forecast_pair = 20;
-constexpr std::size_t rehearsals = 101;
+constexpr std::size_t rehearsals = 201;
 constexpr std::size_t longest_rehearsal = 1000;
 constexpr double most_pairs_in_reach = 100'000;
 
