@@ -23,12 +23,16 @@ struct Notation {
   std::string proof;
   bool groups_digits = false;
   bool has_plain_integers = false;
+  bool has_points = false;
+  bool has_commas = false;
 
   void learn(const Table& table, const Row& row, std::size_t column) {
     const auto quantity = split_quantity(row.cells[column]);
     if (!quantity) return;
     const std::string_view number = quantity->number;
     const bool with_point = read_number(number, '.').has_value();
+    has_points |= number.find('.') != std::string_view::npos;
+    has_commas |= number.find(',') != std::string_view::npos;
     has_plain_integers |= with_point && number.find_first_of(".,") == std::string_view::npos;
     if (with_point == read_number(number, ',').has_value()) return;
     const char mark = with_point ? '.' : ',';
@@ -43,11 +47,17 @@ struct Notation {
     }
   }
 
-  bool settles(std::string_view number, char separator) const {
-    if (groups_digits || read_number(number, '.') == read_number(number, ',')) return true;
-    if (decimal_mark != '\0') return number.find(decimal_mark) != std::string_view::npos;
-    // `987;1.234` is how a spreadsheet with decimal commas writes two whole numbers.
-    return number.find(',') == std::string_view::npos && !(separator == ';' && has_plain_integers);
+  // The decimal mark with which to read `number`; nothing if it is in doubt.
+  std::optional<char> mark_of(std::string_view number, char separator) const {
+    if (groups_digits || read_number(number, '.') == read_number(number, ',')) {
+      return decimal_mark == ',' ? ',' : '.';
+    }
+    const char own = number.find(',') == std::string_view::npos ? '.' : ',';
+    // Semicolons go with decimal commas, where `987;1.234` may be two whole numbers.
+    const bool likely =
+        separator == ';' ? !has_plain_integers && !(has_points && has_commas) : own == '.';
+    return (decimal_mark == '\0' ? likely : own == decimal_mark) ? std::optional(own)
+                                                                 : std::nullopt;
   }
 };
 
@@ -75,18 +85,19 @@ class CellReader {
       return table_.error(row, column, "'" + excerpt(cell) + "' " + cause, fix);
     };
     constexpr const char* number_wanted =
-        "write a number above zero, or inf for a failed run; every column but pair and order is an "
-        "arm, and a note starts with #";
+        "write a number above zero, or inf for a failed run; every column but pair, order and "
+        "notes is an arm, and a comment line starts with #";
     if (cell.empty()) throw table_.error(row, column, "the cell is empty", number_wanted);
     if (means_infinity(cell)) return std::numeric_limits<double>::infinity();
     const auto quantity = split_quantity(cell);
-    const char mark = notation_.decimal_mark == ',' ? ',' : '.';
-    const auto printed = quantity ? read_number(quantity->number, mark) : std::nullopt;
-    if (!quantity || !printed) throw fail("is not a number", number_wanted);
-    if (!notation_.settles(quantity->number, table_.separator)) {
+    if (!quantity) throw fail("is not a number", number_wanted);
+    const auto mark = notation_.mark_of(quantity->number, table_.separator);
+    if (!mark) {
       throw fail("may have a decimal mark or a thousands separator",
                  "save the numbers with a decimal point and without thousands separators");
     }
+    const auto printed = read_number(quantity->number, *mark);
+    if (!printed) throw fail("is not a number", number_wanted);
     const Unit unit =
         read_unit(quantity->unit.empty() ? split_heading(table_.header.cells[column]).second
                                          : quantity->unit);

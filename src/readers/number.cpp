@@ -1,5 +1,6 @@
 #include "readers/number.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
@@ -87,6 +88,7 @@ std::optional<Fault> check_sample(double value, std::string_view text) {
 }
 
 std::string excerpt(std::string_view bytes, std::size_t limit) {
+  limit = std::min(limit, bytes.find('\n'));
   if (bytes.size() <= limit) return base::printable(bytes);
   return base::printable(bytes.substr(0, limit)) + "...";
 }

@@ -24,7 +24,7 @@ std::optional<double> read_number(std::string_view text, char decimal_mark = '.'
 /// Why `value`, printed as `text`, cannot be a sample, if it cannot.
 std::optional<Fault> check_sample(double value, std::string_view text);
 
-/// For a message: printable, and shortened to about `limit` bytes.
+/// For a message: printable, and shortened to one line of about `limit` bytes.
 std::string excerpt(std::string_view bytes, std::size_t limit = 40);
 
 }  // namespace assay::readers

@@ -11,6 +11,7 @@
 
 #include "base/text.hpp"
 #include "readers/number.hpp"
+#include "readers/unit.hpp"
 
 namespace assay::readers {
 namespace {
@@ -100,6 +101,23 @@ void check_last_row_is_no_total(const Table& table, const std::vector<Column>& a
   }
 }
 
+// `old_ms,new_s` may state units, or may only be names.
+void check_names_state_no_units(const Table& table, const std::vector<Column>& arms) {
+  std::set<double> seconds;
+  for (const Column& arm : arms) {
+    const std::size_t gap = arm.name.find_last_of("_ ");
+    const auto unit =
+        gap == std::string::npos ? std::nullopt : known_unit(arm.name.substr(gap + 1));
+    if (!arm.unit.empty() || !unit || unit->base != "s") return;
+    seconds.insert(unit->to_base(1));
+  }
+  if (seconds.size() > 1) {
+    throw base::usage_error(fmt::format("{}:{}: the arms' names seem to end in different units",
+                                        table.path.string(), table.header.line),
+                            "put each unit in brackets, as in old (ms), or rename the arms");
+  }
+}
+
 std::vector<std::size_t> read_order(const Table& table, const Row& row, std::size_t column,
                                     std::size_t arms) {
   std::vector<std::size_t> order;
@@ -126,6 +144,7 @@ PairTable read_pair_table(const std::filesystem::path& path) {
   if (roles.pair) check_labels(table, *roles.pair);
   PairTable pairs{read_columns(table, roles.arms)};
   if (!roles.pair) check_last_row_is_no_total(table, pairs.arms);
+  check_names_state_no_units(table, pairs.arms);
   std::set<std::string> names;
   for (std::size_t arm = 0; arm < roles.arms.size(); ++arm) {
     if (!names.insert(base::lower_case(pairs.arms[arm].name)).second) {

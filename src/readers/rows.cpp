@@ -30,6 +30,7 @@ bool is_comment(std::string_view line, char separator) {
 }
 
 bool is_ruled(std::string_view line) {
+  if (line.starts_with("```")) return true;
   return line.find_first_not_of("-=+:| ") == std::string_view::npos &&
          (line.find("--") != std::string_view::npos || line.find("==") != std::string_view::npos);
 }

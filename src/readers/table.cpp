@@ -100,6 +100,25 @@ bool has_headless_index(const Table& table) {
          });
 }
 
+// A column of notes may be empty in any row, and reads as an empty one without a name.
+void blank_notes(Table& table) {
+  static const Names names{"comment", "comments", "note", "notes", "remark", "remarks"};
+  for (std::size_t column = table.header.cells.size(); column-- > 0;) {
+    const auto measured = [&](const Row& row) {
+      return column < row.cells.size() && is_quantity(row.cells[column]);
+    };
+    if (std::ranges::find(names, base::lower_case(table.header.cells[column])) == names.end() ||
+        std::ranges::any_of(table.rows, measured)) {
+      continue;
+    }
+    for (Row& row : table.rows) {
+      row.cells.resize(std::max(row.cells.size(), column + 1));
+      row.cells[column].clear();
+    }
+    table.header.cells[column].clear();
+  }
+}
+
 void check_widths(const Table& table) {
   const std::size_t width = table.header.cells.size();
   for (const Row& row : table.rows) {
@@ -109,7 +128,7 @@ void check_widths(const Table& table) {
                     base::counted(row.cells.size(), "value"), table.header.line, width);
     if (row.cells.size() < width) {
       throw table.error(row, row.cells.size(), "the cell is empty: " + sizes,
-                        "fill it, with inf for a failed run, or start a note with #");
+                        "fill it, with inf for a failed run, or start a comment line with #");
     }
     throw table.error(row, width, sizes,
                       "name every column, and put quotes around a cell that holds the separator, "
@@ -136,7 +155,7 @@ base::Error Table::error(const Row& row, std::size_t column, const std::string& 
 }
 
 Table read_table(const std::filesystem::path& path, const Names& known_names) {
-  std::string text = base::read_text_file(path, table_limit);
+  std::string text = base::strip_escapes(base::read_text_file(path, table_limit));
   const auto stated = take_stated_separator(text);
   Table table{path, stated ? *stated : find_separator(text, known_names)};
   std::vector<Row> rows = split_rows(text, table.separator);
@@ -162,6 +181,7 @@ Table read_table(const std::filesystem::path& path, const Names& known_names) {
     throw no_header(path, table.header);
   }
   if (has_headless_index(table)) table.header.cells.emplace(table.header.cells.begin());
+  blank_notes(table);
   check_widths(table);
   return table;
 }

@@ -74,7 +74,7 @@ class NumberBounds {
   bool is_european_fraction(std::size_t comma) const {
     std::size_t end = comma + 1;
     while (is_digit(at(end))) ++end;
-    return at(comma - 4) == '.' && !(at(end) == '.' && is_digit(at(end + 1)));
+    return at(comma - 4) == '.' && (at(end) != '.' || !is_digit(at(end + 1)));
   }
 
   std::size_t step_left() {

@@ -30,6 +30,8 @@ TEST(PairTable, ReadsTheSameHoweverItWasSaved) {
            "| a | b |\n|--:|--:|\n| 1.5 | 2 |\n| 3 | 4.25 |\n",
            "Timings of March\n     a     b\n   1.5     2\n     3  4.25\n",
            "     a     b\n0  1.5     2\n1    3  4.25\n",
+           "```csv\na,b\n\x1b[32m1.5\x1b[0m,2\n3,4.25\n```\n",
+           "a,b,Notes\n1.5,2,\n3,4.25,\"warm,\nnode 2\"\n",
            ",a,b\n0,1.5,2\n1,3,4.25\n",
            "#,a,b\n1,1.5,2\n2,3,4.25\n",
            "Timings,,\nNodes,4,\n,,\na,b,\n1.5,2,\n,,\n3,4.25,\n",
@@ -59,6 +61,7 @@ TEST(PairTable, GivesOrdersLinesUnitsAndFailedRuns) {
 
 TEST(PairTable, OtherCellsSettleWhatAMarkBeforeThreeDigitsMeans) {
   EXPECT_EQ(table_of("a;b\n1,234;0,5\n").arms[0].values[0], 1.234);
+  EXPECT_EQ(table_of("a;b\n1,234;2,345\n").arms[0].values[0], 1.234);
   EXPECT_EQ(table_of("a;b\n1.234;2.000,5\n").arms[0].values[0], 1234);
   EXPECT_EQ(table_of("a,b\n1.234,2\n").arms[0].values[0], 1.234);
 }
@@ -83,7 +86,9 @@ TEST(PairTable, RefusesWhatItCouldMisreadAndNamesThePlace) {
       {"a,b\n,2\n1,2\n", ":2: column 1 (a): the cell is empty"},
       {"a\tb\n1\t2\n3\t\n", ":3: column 2 (b): the cell is empty"},
       {"a,b\n1,5,2,5\n", ":2: column 3: the row has 4 values"},
-      {"a;b\n1,234;2,345\n", ":2: column 1 (a): '1,234' may have a decimal mark"},
+      {"a_ms,b_s\n1500,2\n", ":1: the arms' names seem to end in different units"},
+      {"a\tb\n1,234\t2,345\n", ":2: column 1 (a): '1,234' may have a decimal mark"},
+      {"a;b\n1,234;1.234\n", ":2: column 1 (a): '1,234' may have a decimal mark"},
       {"a;b\n987;1.234\n", ":2: column 2 (b): '1.234' may have a decimal mark"},
       {"a;b\n1,5;1.234\n", ":2: column 2 (b): '1.234' may have a decimal mark"},
       {"a;b\n1,5;2.5\n", ":2: column 2 (b): '2.5' has another decimal mark"},
