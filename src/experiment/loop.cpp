@@ -63,11 +63,23 @@ class ScaleLoop {
   void warm_up() {
     if (spec_.warmup > 0) runner_.make_ready();
     for (int round = 0; round < spec_.warmup; ++round) {
-      for (const std::size_t arm : tracker_.active_arms()) {
-        base::show_live_line("warming up " + spec_.arms[arm].name);
-        while (!warm_up_once(arm)) runner_.make_ready();
-      }
+      for (const std::size_t arm : tracker_.active_arms()) warm_up_arm(arm);
     }
+    // Failures that ended the last start yield no verdict until their arm has run well again.
+    for (std::size_t arm = 0; arm < spec_.arms.size(); ++arm) {
+      if (history().halt != Halt::failures || failures_in_a_row(arm) == 0) continue;
+      runner_.make_ready();
+      warm_up_arm(arm);
+    }
+  }
+
+  void warm_up_arm(std::size_t arm) {
+    base::show_live_line("warming up " + spec_.arms[arm].name);
+    while (!warm_up_once(arm)) runner_.make_ready();
+  }
+
+  int failures_in_a_row(std::size_t arm) const {
+    return recorder_.stored().attempts[scale_].failures_in_a_row.at(arm);
   }
 
   bool warm_up_once(std::size_t arm) {
@@ -143,7 +155,7 @@ class ScaleLoop {
 
   void check_failures(const Run& run) {
     if (!run.failure) return;
-    const int failures = recorder_.stored().attempts[scale_].failures_in_a_row.at(run.arm);
+    const int failures = failures_in_a_row(run.arm);
     if (failures < spec_.fail_max) return;
     give_up(fmt::format("{} failed {}, so there is no verdict: {}{}", spec_.arms[run.arm].name,
                         failures == 1 ? "once" : fmt::format("{} times in a row", failures),
@@ -218,7 +230,7 @@ std::vector<std::size_t> coin_order(std::vector<std::size_t> arms, std::uint64_t
 }
 
 bool needs_pairs(const Design& design, const StopRule& rule, const ScaleHistory& scale) {
-  return !tracker_after(design, rule, scale).active_arms().empty();
+  return scale.halt == Halt::failures || !tracker_after(design, rule, scale).active_arms().empty();
 }
 
 void run_scale(const Spec& spec, std::size_t scale, Runner& runner, Recorder& recorder) {

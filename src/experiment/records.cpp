@@ -80,7 +80,9 @@ void apply_experiment(const Record& record, Stored& stored) {
     stored.history.scales.push_back(
         {.scale = Scale{scale.at("nodes"), scale.at("ranks")}, .mpi = record.at("mpi")});
   }
-  stored.attempts.resize(stored.history.scales.size());
+  stored.attempts.resize(
+      stored.history.scales.size(),
+      {.failures_in_a_row = std::vector<int>(stored.history.design.arms.size())});
 }
 
 // A later start adds only what differs, such as another host.
@@ -105,7 +107,6 @@ void apply_to_scale(const std::string& type, const Record& record, Stored& store
     attempts.begun = record.at("attempt");
     attempts.in_flight = true;
     scale.halt.reset();
-    scale.halt_cause.clear();
   } else if (type == "pair") {
     if (!attempts.in_flight || record.at("attempt") != attempts.begun) {
       throw std::out_of_range("this pair was never begun, or is here twice");
@@ -120,9 +121,11 @@ void apply_to_scale(const std::string& type, const Record& record, Stored& store
   } else if (type == "warmup") {
     Run run = take_run(record.at("run"), attempts, stored);
     if (run.failure) scale.failed_warmups.push_back(std::move(run));
+    if (std::ranges::max(attempts.failures_in_a_row) == 0) scale.halt.reset();
   } else if (type == "event") {
     scale.events.push_back({record.at("time"), record.at("text")});
   } else if (type == "halt") {
+    if (scale.halt == Halt::failures) return;
     scale.halt = spelt<Halt>(record.at("why"), halt_names);
     scale.halt_cause = record.at("cause");
   } else {

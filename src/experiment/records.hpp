@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,7 +30,7 @@ struct Stored {
   struct Attempts {
     std::uint64_t begun = 0;
     bool in_flight = false;
-    std::map<std::size_t, int> failures_in_a_row;  ///< by arm, warm-ups included
+    std::vector<int> failures_in_a_row;  ///< by arm, warm-ups included
   };
   std::vector<Attempts> attempts;  ///< by scale
 };

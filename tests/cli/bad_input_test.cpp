@@ -105,6 +105,8 @@ TEST_F(BadInput, FiveFailuresInARowEndWithNoVerdict) {
   // Eight pairs against b would be a verdict, were its failures forgotten.
   EXPECT_EQ(compare(printed({"echo t=0.5", "./wears-out"})).status, 1);
   EXPECT_EQ(assay({"report", "out", "--json"}).primary()["verdict"], "undecided");
+  dir.write("runs", "");
+  EXPECT_EQ(compare(printed({"echo t=0.5", "./wears-out"})).primary()["failures"]["b"], 5);
 }
 
 TEST_F(BadInput, AnArmThatNeverWorksGivesUpInTheWarmUp) {

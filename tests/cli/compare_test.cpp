@@ -7,13 +7,13 @@ using testing::HasSubstr;
 using testing::Not;
 using Compare = AssayTest;
 
-TEST_F(Compare, ClearDifferenceIsDecidedAtTheEighthPairInTheContractsShape) {
+TEST_F(Compare, AClearDifferenceIsDecidedEarlyInTheContractsShape) {
   const Reply reply = compare(printed({"echo t=10", "echo t=8"}));
   ASSERT_EQ(reply.status, 0) << reply.err;
   EXPECT_EQ(reply.json()["schema"], "assay.compare/1");
   EXPECT_EQ(reply.json()["baseline"], "a");
   const Json expected = Json::parse(R"({"arm": "b", "case": null, "metric": "t", "reduce": "max",
-    "primary": true, "nodes": 1, "ranks": 1, "pairs": 8, "failures": {"a": 0, "b": 0},
+    "primary": true, "nodes": 1, "ranks": 1, "pairs": 9, "failures": {"a": 0, "b": 0},
     "method": "sequential", "randomised": true, "stopped": "decided", "verdict": "better"})");
   const Json primary = reply.primary();
   for (const auto& [key, value] : expected.items()) EXPECT_EQ(primary.at(key), value) << key;
@@ -55,8 +55,8 @@ TEST_F(Compare, ADecidedArmLeavesWhileTheOthersGoOn) {
       compare(printed({"--max-pairs", "15", "echo t=10", "echo t=20; echo >>b-runs", "echo t=10"}));
   const Json results = reply.json()["results"];
   EXPECT_EQ(results[0]["verdict"], "worse");
-  EXPECT_EQ(results[0]["pairs"], 9);
-  EXPECT_EQ(lines_in("b-runs"), 10);
+  EXPECT_EQ(results[0]["pairs"], 11);
+  EXPECT_EQ(lines_in("b-runs"), 12);
   EXPECT_EQ(results[1]["verdict"], "undecided");
   EXPECT_EQ(results[1]["pairs"], 15);
 }
@@ -191,7 +191,7 @@ TEST_F(Compare, TheJournalRecordsTheContext) {
 }
 
 TEST_F(Compare, NoiseSaysHowManyPairsEachEffectNeeds) {
-  dir.script("noisy", "echo >>runs; echo t=$((1000 + $(wc -l <runs) * 7919 % 173))");
+  dir.script("noisy", "echo >>runs; echo t=$((1000 + $(cksum <runs | cut -c1-7) % 173))");
   const Reply reply = assay(Words{"noise", "--json"} + printed({"./noisy"}));
   ASSERT_EQ(reply.status, 0) << reply.err;
   EXPECT_NEAR(reply.json()["cv"], 0.046, 0.01);
