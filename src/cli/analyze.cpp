@@ -1,8 +1,8 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "experiment/import.hpp"
-#include "experiment/options.hpp"
-#include "experiment/resolve.hpp"
+#include "experiment/analysis/import.hpp"
+#include "experiment/spec/options.hpp"
+#include "experiment/spec/resolve.hpp"
 
 namespace assay::cli {
 namespace {

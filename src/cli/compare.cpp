@@ -1,8 +1,8 @@
-#include "experiment/compare.hpp"
+#include "experiment/run/compare.hpp"
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "experiment/options.hpp"
+#include "experiment/spec/options.hpp"
 
 namespace assay::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "experiment/present.hpp"
+#include "experiment/view/present.hpp"
 
 namespace assay::cli {
 

@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "experiment/compare.hpp"
-#include "experiment/results_folder.hpp"
+#include "experiment/run/compare.hpp"
+#include "experiment/store/results_folder.hpp"
 
 namespace assay::cli {
 namespace {

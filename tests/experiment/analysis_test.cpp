@@ -1,4 +1,4 @@
-#include "experiment/analysis.hpp"
+#include "experiment/analysis/analysis.hpp"
 
 #include <tuple>
 

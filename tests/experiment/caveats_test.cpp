@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "experiment/analysis.hpp"
+#include "experiment/analysis/analysis.hpp"
 #include "support/pairs.hpp"
 #include "support/worked_examples.hpp"
 

@@ -1,4 +1,4 @@
-#include "experiment/import.hpp"
+#include "experiment/analysis/import.hpp"
 
 #include <climits>
 #include <gmock/gmock.h>

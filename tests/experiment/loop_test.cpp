@@ -1,11 +1,11 @@
-#include "experiment/loop.hpp"
+#include "experiment/run/loop.hpp"
 
 #include <functional>
 #include <map>
 
 #include <gmock/gmock.h>
 
-#include "experiment/analysis.hpp"
+#include "experiment/analysis/analysis.hpp"
 #include "readers/scan.hpp"
 #include "support/temp_dir.hpp"
 #include "support/thrown.hpp"

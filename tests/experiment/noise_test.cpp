@@ -1,4 +1,4 @@
-#include "experiment/noise.hpp"
+#include "experiment/analysis/noise.hpp"
 
 #include <gmock/gmock.h>
 

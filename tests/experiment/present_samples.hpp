@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "experiment/present.hpp"
+#include "experiment/view/present.hpp"
 
 namespace assay::experiment::samples {
 

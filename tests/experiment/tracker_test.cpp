@@ -1,4 +1,4 @@
-#include "experiment/tracker.hpp"
+#include "experiment/analysis/tracker.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "experiment/wording.hpp"
+#include "experiment/view/wording.hpp"
 
 #include <gmock/gmock.h>
 

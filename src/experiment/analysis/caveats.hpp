@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "experiment/analysis/series.hpp"
+
+// The warnings that qualify a result.
+namespace assay::experiment {
+
+/// For a result that is complete but for its warnings.
+std::vector<std::string> caveats(const History& history, const Result& result,
+                                 const stats::Judgement& judgement,
+                                 std::span<const stats::Pair> values);
+
+/// If a built-in timer measures mostly something other than the work. `median` is in seconds.
+std::optional<std::string> short_run_caveat(const ScaleHistory& scale, const Metric& metric,
+                                            double median);
+
+/// If some value is not positive, so that the series cannot be tested.
+std::optional<std::string> unmeasurable_caveat(const History& history, const Series& series,
+                                               std::span<const stats::Pair> values);
+
+}  // namespace assay::experiment

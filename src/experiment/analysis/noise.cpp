@@ -1,0 +1,86 @@
+#include "experiment/analysis/noise.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "experiment/analysis/caveats.hpp"
+#include "experiment/analysis/series.hpp"
+#include "stats/describe.hpp"
+#include "stats/forecast.hpp"
+
+namespace assay::experiment {
+namespace {
+
+constexpr std::array noise_effects{0.01, 0.02, 0.05, 0.10};
+
+std::vector<std::string> noise_warnings(const History& history, const Noise& noise,
+                                        const std::vector<double>& runs) {
+  constexpr std::size_t steady_pairs = 20;
+  const Metric& metric = history.design.metrics[0];
+  std::vector<std::string> warnings;
+  if (noise.pairs < steady_pairs) {
+    warnings.push_back(
+        fmt::format("{} pairs give only a rough idea of the noise: take at least {} with --pairs",
+                    noise.pairs, steady_pairs));
+  }
+  if (noise.failures > 0) {
+    warnings.push_back(
+        fmt::format("{} of {} runs failed: a failed run loses its pair, which adds to the pairs "
+                    "needed, so fix the failures first",
+                    noise.failures, noise.failures + runs.size()));
+  }
+  std::vector<double> logs = runs;
+  for (double& value : logs) value = std::log(value);
+  std::ranges::sort(logs);
+  if (!metric.exact && stats::tick(logs) > std::log1p(noise_effects.front())) {
+    warnings.emplace_back(
+        "timer too coarse for small effects: the values repeat, in steps wider than 1%; print "
+        "more digits or lengthen the run");
+  }
+  if (auto caveat = short_run_caveat(history.scales[noise.scale], metric, noise.median)) {
+    warnings.push_back(std::move(*caveat));
+  }
+  return warnings;
+}
+
+std::optional<Noise> noise_at(const History& history, std::size_t scale) {
+  const Series series{1, 0, main_reduction(history.design, 0)};
+  const std::vector<stats::Pair> values = values_in(history.scales[scale], series);
+  Noise noise{.scale = scale, .unit = unit_of(history.scales[scale], 0)};
+  std::vector<double> runs;
+  std::size_t complete = 0;
+  for (const stats::Pair& pair : values) {
+    if (pair.baseline) runs.push_back(*pair.baseline);
+    if (pair.arm) runs.push_back(*pair.arm);
+    if (pair.baseline || pair.arm) ++noise.pairs;
+    if (pair.baseline && pair.arm) ++complete;
+  }
+  if (complete < fewest_noise_pairs) return std::nullopt;
+
+  noise.failures = 2 * values.size() - runs.size();
+  noise.median = stats::median(runs);
+  noise.cv = stats::standard_deviation(runs) / stats::mean(runs);
+  const auto needed =
+      stats::pairs_to_detect(values, noise_effects, test_settings(history.design, 0));
+  for (std::size_t i = 0; i < noise_effects.size(); ++i) {
+    noise.pairs_needed.push_back({noise_effects[i], needed[i]});
+  }
+  noise.warnings = noise_warnings(history, noise, runs);
+  return noise;
+}
+
+}  // namespace
+
+std::vector<Noise> analyse_noise(const History& history) {
+  std::vector<Noise> all;
+  for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
+    if (auto noise = noise_at(history, scale)) all.push_back(std::move(*noise));
+  }
+  return all;
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,30 @@
+#include "experiment/analysis/stop_rule.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace assay::experiment {
+namespace {
+
+bool rule_is_met(const StopRule& rule, const stats::Sequential& test) {
+  const stats::Judgement judgement = test.judgement();
+  if (std::cmp_less(test.pairs(), rule.min_pairs)) return false;
+  if (judgement.verdict == stats::Verdict::undecided) return false;
+  if (rule.gate.regression && !judgement.regression && !judgement.no_regression) return false;
+  return !rule.precision || test.narrower_than(2 * std::log1p(*rule.precision));
+}
+
+}  // namespace
+
+std::optional<Stopped> stop_reason(const Design& design, const StopRule& rule,
+                                   const stats::Sequential& test, std::size_t taken) {
+  if (design.fixed_pairs) {
+    if (std::cmp_less(taken, *design.fixed_pairs)) return std::nullopt;
+    return Stopped::fixed;
+  }
+  if (rule_is_met(rule, test)) return Stopped::decided;
+  if (std::cmp_less(taken, rule.max_pairs)) return std::nullopt;
+  return Stopped::cap;
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,83 @@
+#include "experiment/run/measure.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace assay::experiment {
+namespace {
+
+std::vector<readers::MetricPattern> patterns_of(const Design& design) {
+  std::vector<readers::MetricPattern> patterns;
+  for (const Metric& metric : design.metrics) {
+    if (metric.pattern) patterns.push_back({metric.name, *metric.pattern});
+  }
+  return patterns;
+}
+
+readers::Summary built_in_summary(const std::string& name, const launch::Outcome& outcome,
+                                  const std::string& run_name) {
+  std::vector<double> values;
+  for (const launch::RankOutcome& rank : outcome.ranks) {
+    const base::Ending& end = rank.end.value();
+    const double time = (name == "cpu" ? end.cpu : end.elapsed).count();
+    values.push_back(name == "memory" ? static_cast<double>(end.peak_bytes) : time);
+    if (values.back() > 0) continue;
+    throw base::usage_error(fmt::format("{}: {} is zero, which has no ratio", run_name, name),
+                            "the run is too short for this machine to resolve: give it more work");
+  }
+  return readers::summarise(std::move(values), name == "memory" ? "B" : "s");
+}
+
+RunResult failed_run(std::string cause, std::optional<std::string> fix_for_spec) {
+  return {.run = {.failure = Failure{std::move(cause)}}, .fix_for_spec = std::move(fix_for_spec)};
+}
+
+}  // namespace
+
+Meter::Meter(const Spec& spec) : spec_(spec), scanner_(patterns_of(spec.design), spec.required) {}
+
+RunResult Meter::measure(const launch::Outcome& outcome, const launch::Log& log,
+                         const std::string& run_name) const {
+  if (auto cause = launch::failure_of(outcome)) {
+    if (!launch::could_not_start(outcome)) return failed_run(*cause, std::nullopt);
+    return failed_run(*cause + ", as when a program or library is missing",
+                      "check the command, and that its program exists wherever it runs");
+  }
+  const readers::Scan scan = scanner_.scan(log.file(), outcome.log_begin, outcome.log_end);
+  if (!scan.missing.empty()) {
+    return failed_run("no line matches --require " + base::quote(scan.missing[0]),
+                      "check the pattern against the program's output");
+  }
+  if (const auto& refusal = scan.refusal) {
+    throw base::usage_error(fmt::format("{}: {}: {}\n  at {}:{}:\n  | {}", run_name,
+                                        refusal->metric, refusal->cause, log.file().path().string(),
+                                        outcome.log_line + refusal->line - 1, refusal->text),
+                            refusal->fix);
+  }
+  std::optional<std::uint64_t> expected = spec_.expect.count;
+  if (spec_.expect.one_per_rank) expected = outcome.ranks.size();
+  RunResult result;
+  auto printed = scan.metrics.begin();
+  for (const Metric& metric : spec_.design.metrics) {
+    if (!metric.pattern) {
+      result.run.metrics.push_back(built_in_summary(metric.name, outcome, run_name));
+      continue;
+    }
+    if (printed->count == 0) {
+      return failed_run(fmt::format("the pattern of {}, {}, matches no line", metric.name,
+                                    base::quote(*metric.pattern)),
+                        "check the pattern against the program's output; it applies line by line");
+    }
+    if (printed == scan.metrics.begin() && expected && printed->count != expected) {
+      return failed_run(
+          fmt::format("found {} of {}, but expected {}", base::counted(printed->count, "sample"),
+                      metric.name, *expected),
+          "narrow or widen the pattern, or change --expect");
+    }
+    result.run.metrics.push_back(*printed++);
+  }
+  return result;
+}
+
+}  // namespace assay::experiment

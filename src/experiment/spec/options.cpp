@@ -1,0 +1,130 @@
+#include "experiment/spec/options.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using base::Arity;
+using base::OptionGroup;
+
+OptionGroup deciding_options() {
+  return {
+      "Deciding",
+      {
+          {"max-pairs", Arity::one, "N",
+           "Stop at the first verdict, or after N pairs; raise it to extend an experiment", "100"},
+          {"min-pairs", Arity::one, "N", "Do not stop before N pairs"},
+          {"precision", Arity::one, "PERCENT",
+           "Go on until the interval is also this narrow, plus or minus"},
+          {"pairs", Arity::one, "N", "Exactly N pairs, judged once; cannot be extended"},
+          {"margin", Arity::one, "PERCENT", "A difference this small counts as equivalent", "2%"},
+          {"confidence", Arity::one, "PERCENT", "How sure a verdict must be", "95%"},
+          {"fail-if", Arity::commas, "WHEN",
+           "Exit 3 on: regression, or any of better, worse, equivalent, undecided"},
+          {"names", Arity::commas, "A,B", "The arms' names"},
+      }};
+}
+
+OptionGroup metric_options() {
+  return {
+      "Metrics",
+      {
+          {"metric", Arity::named, "NAME=REGEX",
+           "A number that the program prints (group 1; group 2 is its unit), or wall, cpu or "
+           "memory; the first is primary",
+           "wall"},
+          {"higher-is-better", Arity::repeated, "NAME", "For a metric such as a bandwidth"},
+          {"exact", Arity::repeated, "NAME", "For a metric that is a count, not a timer's reading"},
+          {"reduce", Arity::one, "HOW",
+           "max, min, mean, median or sum over a run's samples (default: the worst)"},
+          {"expect", Arity::one, "N|ranks", "How many samples each run must print"},
+          {"require", Arity::repeated, "REGEX", "A line that each run must print"},
+      }};
+}
+
+OptionGroup running_options() {
+  return {"Each run",
+          {
+              {"setup", Arity::repeated, "CMD",
+               "Run once in a login shell, whose environment the arm keeps; once, or once per arm"},
+              {"prepare", Arity::repeated, "CMD",
+               "Run, untimed, before each run; once, or once per arm"},
+              {"cleanup", Arity::repeated, "CMD",
+               "Run, untimed, after each run; once, or once per arm"},
+              {"env", Arity::named, "NAME=VALUE",
+               "A variable for the program; NAME alone passes yours on without recording it"},
+              {"dir", Arity::one, "DIR", "The program's working folder"},
+              {"timeout", Arity::one, "DURATION", "End a run that takes longer; it loses its pair"},
+              {"warmup", Arity::one, "N", "Unmeasured runs of each arm", "1"},
+              {"fail-max", Arity::one, "N", "Give up after N failures in a row of one arm", "5"},
+              {"seed", Arity::one, "N", "The seed of the coin (default: a fresh one)"},
+          }};
+}
+
+OptionGroup rank_options() {
+  return {"Ranks",
+          {
+              {"ranks", Arity::commas, "N[,N...]", "Ranks in all; a list sweeps"},
+              {"cpus-per-rank", Arity::one, "N", "Whole cores for each rank (default: 1)"},
+              {"bind", Arity::one, "core|none", "Bind each rank to its cores (default: core)"},
+              {"launcher", Arity::one, "NAME", "auto, none, mpirun, srun or flux", "auto"},
+              {"mpi", Arity::one, "NAME",
+               "openmpi, mpich or the path of an mpirun, where a script hides the program's MPI"},
+              {"launcher-arg", Arity::repeated, "ARG", "One more word for the launcher"},
+          }};
+}
+
+OptionGroup result_options() {
+  return {"Results",
+          {
+              {"out", Arity::one, "DIR", "The results folder (default: assay-results/<hash>)"},
+              {"fresh", Arity::flag, "", "Move old results aside and start anew"},
+              {"depends", Arity::repeated, "FILE", "A further input whose change starts anew"},
+              {"writes", Arity::repeated, "FILE",
+               "A file that a command names but that is no input, so it may change"},
+              {"dry-run", Arity::flag, "", "Print the commands of one pair, and change nothing"},
+              {"verbose", Arity::flag, "", "Echo every command, not only the first of its kind"},
+          }};
+}
+
+base::Option same_as_compare(std::string_view name) {
+  base::Option option = *base::find_option(compare_options(), name);
+  option.fallback = "";
+  return option;
+}
+
+}  // namespace
+
+const std::vector<OptionGroup>& compare_options() {
+  static const std::vector groups{deciding_options(), metric_options(), running_options(),
+                                  rank_options(), result_options()};
+  return groups;
+}
+
+const std::vector<OptionGroup>& arm_options() {
+  static const std::vector<OptionGroup> groups{{"Arm",
+                                                {{"name", Arity::one},
+                                                 {"command", Arity::repeated},
+                                                 {"setup", Arity::one},
+                                                 {"prepare", Arity::one},
+                                                 {"cleanup", Arity::one},
+                                                 same_as_compare("env"),
+                                                 same_as_compare("dir"),
+                                                 same_as_compare("bind"),
+                                                 same_as_compare("launcher"),
+                                                 same_as_compare("mpi"),
+                                                 same_as_compare("launcher-arg")}}};
+  return groups;
+}
+
+const std::vector<OptionGroup>& analyze_options() {
+  static const std::vector<OptionGroup> groups{
+      deciding_options(),
+      {"The values",
+       {{"metric", Arity::named, "NAME", "What the values measure", "value"},
+        same_as_compare("higher-is-better"),
+        same_as_compare("exact"),
+        {"replay", Arity::flag, "", "Take the rows in order, and stop where compare would have"}}}};
+  return groups;
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/settings.hpp"
+#include "experiment/spec/spec.hpp"
+
+// The parts of a spec, each from settings. Every fault is a usage error that names its origin.
+namespace assay::experiment {
+
+/// All but the arms' names. With `imported`, a metric is only a name.
+Design resolve_design(const base::Settings& settings, bool imported);
+StopRule resolve_stop_rule(const base::Settings& settings);
+
+/// `--names`, checked; empty if it was not given.
+std::vector<std::string> resolve_names(const base::Settings& settings);
+
+/// `settings` has the flags as its first layer. Each of `own` holds one arm's command, and
+/// whatever else an experiment file says of that arm.
+std::vector<ArmSpec> resolve_arms(const base::Settings& settings,
+                                  const std::vector<base::Layer>& own);
+
+}  // namespace assay::experiment

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/console.hpp"
+#include "base/shell_words.hpp"
+#include "base/text.hpp"
+#include "experiment/spec/resolve.hpp"
+
+namespace assay::experiment {
+namespace {
+
+// A name becomes that of a log file, so it must stay inside the results folder.
+void check_arm_names(const std::vector<base::Value>& names) {
+  std::set<std::string> seen;
+  for (const base::Value& name : names) {
+    const std::string& text = name.text;
+    if (text.empty() || text.size() > 100 || text.find_first_of("/\n\t") != std::string::npos ||
+        base::printable(text) != text) {
+      throw name.wrong("cannot name an arm", "use 1 to 100 printable characters, and no /");
+    }
+    if (!seen.insert(text).second) throw name.wrong("names two arms", "give each its own name");
+  }
+}
+
+std::string default_arm_name(std::size_t index) {
+  return index < 26 ? std::string(1, static_cast<char>('a' + index))
+                    : fmt::format("arm{}", index + 1);
+}
+
+std::vector<base::Value> arm_names(const base::Settings& settings,
+                                   const std::vector<base::Layer>& own) {
+  std::vector<base::Value> names;
+  if (const auto listed = settings.find("names")) {
+    names = listed->items();
+    if (names.size() != own.size()) {
+      throw listed->wrong(fmt::format("has {}, for {}", base::counted(names.size(), "name"),
+                                      base::counted(own.size(), "arm")),
+                          "give one name for each command, separated by commas");
+    }
+  }
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (names.size() == i) names.push_back({default_arm_name(i), "the default name"});
+    const auto name = own[i].find("name");
+    if (name != own[i].end() && !settings.layers[0].contains("names"))
+      names[i] = name->second.at(0);
+  }
+  check_arm_names(names);
+  return names;
+}
+
+std::string resolve_command(const base::Value& value) {
+  const base::CommandLine line = base::parse_command_line(value.text);
+  if (line.words.empty()) throw value.wrong("is no command", "give each arm a command");
+  if (line.unclosed_quote && !line.needs_shell) {
+    throw value.wrong("has a quote that is never closed", "close it, or put a \\ before it");
+  }
+  return value.text;
+}
+
+std::string resolve_hook(const base::Settings& settings, const char* name, std::size_t arm,
+                         std::size_t arms) {
+  const auto values = settings.all(name);
+  if (values.size() > 1 && values.size() != arms) {
+    throw values[0].wrong(
+        fmt::format("is one of {} for {}", values.size(), base::counted(arms, "arm")),
+        "give it once for all arms, or once for each; '' does nothing");
+  }
+  return values.empty() ? "" : values[values.size() == 1 ? 0 : arm].text;
+}
+
+void add_variable(const base::Value& value, ArmSpec& arm) {
+  const std::size_t equals = value.text.find('=');
+  const std::string name = value.text.substr(0, equals);
+  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
+  const base::Value shown{name, value.origin};
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) ||
+      !std::ranges::all_of(name, is_plain)) {
+    throw shown.wrong("cannot name a variable", "write NAME=VALUE");
+  }
+  const bool passed_on = equals == std::string::npos;
+  arm.variables[name] = passed_on ? base::variable(name) : value.text.substr(equals + 1);
+  if (!arm.variables[name]) {
+    throw shown.wrong("has no value, and is not set here", "export it, or write NAME=VALUE");
+  }
+  std::erase(arm.unrecorded, name);
+  if (passed_on || base::looks_secret(name)) arm.unrecorded.push_back(name);
+}
+
+std::filesystem::path resolve_folder(const base::Settings& settings) {
+  const auto folder = settings.find("dir");
+  if (!folder) return std::filesystem::current_path();
+  std::error_code failure;
+  if (!std::filesystem::is_directory(folder->text, failure)) {
+    throw folder->wrong("is not a folder", "a relative path starts at the folder you run Assay in");
+  }
+  return std::filesystem::canonical(folder->text);
+}
+
+ArmSpec resolve_arm(const base::Settings& settings, std::size_t index, std::size_t arms) {
+  ArmSpec arm{.command = resolve_command(settings.at("command")),
+              .setup = resolve_hook(settings, "setup", index, arms),
+              .prepare = resolve_hook(settings, "prepare", index, arms),
+              .cleanup = resolve_hook(settings, "cleanup", index, arms),
+              .folder = resolve_folder(settings),
+              .launcher = settings.at("launcher").choice<launch::Launcher>(launch::launcher_names),
+              .mpi = settings.text("mpi")};
+  if (const auto bind = settings.find("bind")) {
+    arm.bind = bind->choice<placement::Bind>(placement::bind_names);
+  }
+  for (const base::Value& word : settings.all("launcher-arg")) {
+    arm.launcher_arguments.push_back(word.text);
+  }
+  // Variables add up over the layers, name by name.
+  for (auto layer = settings.layers.rbegin(); layer != settings.layers.rend(); ++layer) {
+    for (const base::Value& value : base::Settings{{*layer}}.all("env")) add_variable(value, arm);
+  }
+  return arm;
+}
+
+// It could turn a comparison of two settings into one of a setting with itself.
+void warn_of_overridden_settings(const base::Layer& flags, const base::Layer& own,
+                                 const std::string& arm) {
+  const auto key = [](const std::string& option, const base::Value& value) {
+    return option == "env" ? "env " + value.text.substr(0, value.text.find('=')) : option;
+  };
+  std::set<std::string> overriding;
+  for (const auto& [option, values] : flags) {
+    for (const base::Value& value : values) overriding.insert(key(option, value));
+  }
+  for (const auto& [option, values] : own) {
+    for (const base::Value& value : values) {
+      if (overriding.erase(key(option, value)) == 0) continue;
+      base::warn(fmt::format("--{} replaces what the file sets for {}", key(option, value), arm));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> resolve_names(const base::Settings& settings) {
+  const auto listed = settings.find("names");
+  if (!listed) return {};
+  check_arm_names(listed->items());
+  std::vector<std::string> names;
+  for (const base::Value& name : listed->items()) names.push_back(name.text);
+  return names;
+}
+
+std::vector<ArmSpec> resolve_arms(const base::Settings& settings,
+                                  const std::vector<base::Layer>& own) {
+  const auto names = arm_names(settings, own);
+  std::vector<ArmSpec> arms;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    base::Settings with_own = settings;
+    with_own.layers.insert(with_own.layers.begin() + 1, own[i]);
+    arms.push_back(resolve_arm(with_own, i, own.size()));
+    arms.back().name = names[i].text;
+    warn_of_overridden_settings(settings.layers[0], own[i], names[i].text);
+  }
+  return arms;
+}
+
+}  // namespace assay::experiment

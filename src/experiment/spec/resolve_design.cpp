@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "experiment/spec/resolve.hpp"
+
+namespace assay::experiment {
+namespace {
+
+bool given_by_user(const base::Settings& settings, std::string_view name) {
+  return std::any_of(settings.layers.begin(), settings.layers.end() - 1,
+                     [&](const base::Layer& layer) { return layer.contains(name); });
+}
+
+// The place of the strongest layer that sets `name`.
+std::size_t strength_of(const base::Settings& settings, std::string_view name) {
+  const auto has_it = [&](const base::Layer& layer) { return layer.contains(name); };
+  return static_cast<std::size_t>(std::ranges::find_if(settings.layers, has_it) -
+                                  settings.layers.begin());
+}
+
+// A sequential flag beats a file's `pairs`, and the other way round; side by side they conflict.
+std::optional<int> resolve_fixed_pairs(const base::Settings& settings) {
+  const auto pairs = settings.find("pairs");
+  if (!pairs) return std::nullopt;
+  for (const char* rival : {"max-pairs", "min-pairs", "precision"}) {
+    if (!given_by_user(settings, rival)) continue;
+    if (strength_of(settings, rival) < strength_of(settings, "pairs")) return std::nullopt;
+    if (strength_of(settings, rival) == strength_of(settings, "pairs")) {
+      throw pairs->wrong(
+          "fixes the number of pairs, so it cannot go with " + settings.at(rival).origin,
+          "leave out one of the two");
+    }
+  }
+  return pairs->count();
+}
+
+Metric resolve_metric(const base::Value& value, bool imported) {
+  const std::size_t equals = value.text.find('=');
+  Metric metric{.name = value.text.substr(0, equals)};
+  const bool built_in = metric.name == "wall" || metric.name == "cpu" || metric.name == "memory";
+  if (imported) return metric;
+  if (equals == std::string::npos) {
+    if (!built_in) {
+      throw value.wrong("is no built-in metric",
+                        "use wall, cpu or memory, or name a pattern: 'time=took (\\S+) s'");
+    }
+    metric.exact = metric.name == "memory";
+    return metric;
+  }
+  if (metric.name.empty() || metric.name.find_first_of("\\()[]^$*") != std::string::npos) {
+    throw value.wrong("does not start with a name", "write NAME=REGEX, as in 'time=took (\\S+) s'");
+  }
+  if (built_in) throw value.wrong("takes a built-in metric's name", "choose another name");
+  metric.pattern = value.text.substr(equals + 1);
+  return metric;
+}
+
+void mark_metrics(const base::Settings& settings, std::string_view option, bool Metric::* mark,
+                  std::vector<Metric>& metrics, bool imported) {
+  for (const base::Value& value : settings.all(option)) {
+    // A table has one metric, so any name can only mean that one.
+    if (imported && !given_by_user(settings, "metric")) metrics[0].name = value.text;
+    std::vector<std::string_view> names;
+    names.reserve(metrics.size());
+    for (const Metric& metric : metrics) names.emplace_back(metric.name);
+    metrics[value.index_in(names)].*mark = true;
+  }
+}
+
+Gate resolve_gate(const base::Settings& settings) {
+  constexpr std::array<std::string_view, 5> choices{"better", "worse", "equivalent", "undecided",
+                                                    "regression"};
+  Gate gate;
+  const auto value = settings.find("fail-if");
+  for (const base::Value& item : value ? value->items() : std::vector<base::Value>()) {
+    if (item.text == "faster" || item.text == "slower") {
+      throw item.wrong("is how a verdict on times reads", "write better or worse");
+    }
+    if (item.index_in(choices) < verdict_names.size()) {
+      gate.verdicts.push_back(item.choice<Verdict>(verdict_names));
+    } else {
+      gate.regression = true;
+    }
+  }
+  return gate;
+}
+
+}  // namespace
+
+Design resolve_design(const base::Settings& settings, bool imported) {
+  Design design{.margin = settings.at("margin").percentage(),
+                .confidence = settings.at("confidence").percentage(),
+                .fixed_pairs = resolve_fixed_pairs(settings)};
+  if (design.confidence < 0.5) {
+    throw settings.at("confidence").wrong("is under 50%", "for an error rate of 5%, write 95%");
+  }
+  for (const base::Value& value : settings.all("metric")) {
+    Metric metric = resolve_metric(value, imported);
+    if (std::ranges::count(design.metrics, metric.name, &Metric::name) > 0) {
+      throw value.wrong("repeats a metric's name", "give each metric a name of its own");
+    }
+    if (imported && !design.metrics.empty()) {
+      throw value.wrong("is a second metric", "a table holds one metric: name only that");
+    }
+    design.metrics.push_back(std::move(metric));
+  }
+  if (design.metrics.empty()) throw base::usage_error("the list of metrics is empty", "name one");
+  mark_metrics(settings, "higher-is-better", &Metric::higher_is_better, design.metrics, imported);
+  mark_metrics(settings, "exact", &Metric::exact, design.metrics, imported);
+  if (const auto reduce = settings.find("reduce"))
+    design.reduce = reduce->choice<Reduce>(reduce_names);
+  return design;
+}
+
+StopRule resolve_stop_rule(const base::Settings& settings) {
+  StopRule rule{.gate = resolve_gate(settings)};
+  if (const auto pairs = resolve_fixed_pairs(settings)) {
+    rule.max_pairs = *pairs;
+    return rule;
+  }
+  rule.max_pairs = settings.at("max-pairs").count();
+  if (const auto precision = settings.find("precision")) rule.precision = precision->percentage();
+  if (const auto least = settings.find("min-pairs")) {
+    rule.min_pairs = least->count(0);
+    if (rule.min_pairs > rule.max_pairs && given_by_user(settings, "max-pairs")) {
+      throw least->wrong("is above the cap of " + std::to_string(rule.max_pairs) + " pairs",
+                         "raise --max-pairs");
+    }
+    rule.max_pairs = std::max(rule.max_pairs, rule.min_pairs);
+  }
+  return rule;
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,165 @@
+#include "experiment/spec/spec_record.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/settings_file.hpp"
+#include "base/text.hpp"
+#include "experiment/spec/options.hpp"
+#include "experiment/spec/spec_file.hpp"
+
+namespace assay::experiment {
+namespace {
+
+void put(base::Layer& layer, const std::string& name, const std::string& text) {
+  if (!text.empty()) layer[name].push_back({text});
+}
+
+base::Layer stored_arm(const ArmSpec& arm, bool has_ranks) {
+  base::Layer layer;
+  put(layer, "name", arm.name);
+  put(layer, "command", arm.command);
+  put(layer, "setup", arm.setup);
+  put(layer, "prepare", arm.prepare);
+  put(layer, "cleanup", arm.cleanup);
+  put(layer, "dir", arm.folder);
+  for (const auto& [name, value] : arm.variables) {
+    put(layer, "env", std::ranges::count(arm.unrecorded, name) > 0 ? name : name + "=" + *value);
+  }
+  if (!has_ranks) return layer;
+  put(layer, "bind", std::string(placement::bind_names.at(static_cast<std::size_t>(arm.bind))));
+  put(layer, "launcher",
+      std::string(launch::launcher_names.at(static_cast<std::size_t>(arm.launcher))));
+  put(layer, "mpi", arm.mpi);
+  for (const std::string& word : arm.launcher_arguments) layer["launcher-arg"].push_back({word});
+  return layer;
+}
+
+// All that is in force for the whole experiment, but for what only steers one start of it.
+base::Layer stored_settings(const Spec& spec) {
+  base::Layer layer;
+  for (const std::string& name : base::option_names(compare_options())) {
+    const auto values = spec.settings.all(name);
+    if (!values.empty() && base::find_option(arm_options(), name) == nullptr) layer[name] = values;
+  }
+  for (const char* name :
+       {"names", "out", "fresh", "dry-run", "verbose", "depends", "writes", "max-pairs"}) {
+    layer.erase(name);
+  }
+  if (spec.design.fixed_pairs) {
+    layer.erase("min-pairs");
+    layer.erase("precision");
+  } else {
+    layer.erase("pairs");
+    put(layer, "max-pairs", std::to_string(spec.rule.max_pairs));
+  }
+  for (const auto& path : spec.depends) put(layer, "depends", path);
+  for (const auto& path : spec.writes) put(layer, "writes", path);
+  return layer;
+}
+
+std::string quoted_values(const std::vector<base::Value>& values) {
+  std::vector<std::string> texts;
+  texts.reserve(values.size());
+  for (const base::Value& value : values) texts.push_back(value.text);
+  return base::quote_all(texts);
+}
+
+void add_flag(std::vector<std::string>& argv, const std::string& name, const std::string& text) {
+  if (text.starts_with('-')) {
+    argv.push_back("--" + name + "=" + text);
+  } else {
+    base::append(argv, {"--" + name, text});
+  }
+}
+
+}  // namespace
+
+Identity identity_of(const Spec& spec) {
+  const Design& design = spec.design;
+  Identity identity{{"the arms", base::quote_all(design.arms)},
+                    {"--margin", fmt::format("{:.9g}%", design.margin * 100)},
+                    {"--confidence", fmt::format("{:.9g}%", design.confidence * 100)}};
+  if (spec.purpose == Purpose::noise) identity["the command"] = "noise";
+  if (design.fixed_pairs) identity["--pairs"] = std::to_string(*design.fixed_pairs);
+  if (design.scales_sharing_error > 1) identity["--fail-if on a sweep"] = "given";
+  if (spec.cpus_per_rank > 1) identity["--cpus-per-rank"] = std::to_string(spec.cpus_per_rank);
+  for (const Scale& scale : spec.scales) {
+    std::string& scales = identity["the scales"];
+    scales += fmt::format("{}{}n-{}r", scales.empty() ? "" : ",", scale.nodes, scale.ranks);
+  }
+  const base::Layer settings = stored_settings(spec);
+  for (const std::string name :
+       {"metric", "higher-is-better", "exact", "reduce", "expect", "require", "depends"}) {
+    if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
+  }
+  for (const ArmSpec& arm : spec.arms) {
+    for (const auto& [name, values] : stored_arm(arm, spec.has_ranks)) {
+      if (name != "name")
+        identity[fmt::format("the {} of {}", name, arm.name)] = quoted_values(values);
+    }
+    for (const std::string& name : arm.unrecorded) {
+      if (base::looks_secret(name)) continue;
+      identity[fmt::format("the hash of {} for {}", name, arm.name)] =
+          base::sha256(*arm.variables.at(name)).substr(0, 8);
+    }
+  }
+  return identity;
+}
+
+std::vector<std::string> differences(const Identity& before, const Identity& now) {
+  Identity all = before;
+  all.insert(now.begin(), now.end());
+  std::vector<std::string> found;
+  for (const auto& [key, ignored] : all) {
+    const std::string was = before.contains(key) ? before.at(key) : "not set";
+    const std::string is = now.contains(key) ? now.at(key) : "not set";
+    if (was != is) found.push_back(fmt::format("{} was {}, and is now {}", key, was, is));
+  }
+  return found;
+}
+
+std::filesystem::path results_folder(const Spec& spec) {
+  if (spec.out) return *spec.out;
+  std::string text = spec.seed ? std::to_string(*spec.seed) : "";
+  for (const auto& [key, value] : identity_of(spec)) text += '\0' + key + '\0' + value;
+  return std::filesystem::path("assay-results") / base::sha256(text).substr(0, 12);
+}
+
+std::string resolved_file(const Spec& spec, std::uint64_t seed) {
+  base::Layer settings = stored_settings(spec);
+  settings["seed"] = {{std::to_string(seed)}};
+  std::string text = fmt::format("schema = '{}'\n{}", experiment_schema,
+                                 base::to_toml(settings, compare_options()));
+  for (const ArmSpec& arm : spec.arms) {
+    text += "\n[[arm]]\n" + base::to_toml(stored_arm(arm, spec.has_ranks), arm_options());
+  }
+  return text;
+}
+
+std::string reproduce_command(const Spec& spec) {
+  const bool noise = spec.purpose == Purpose::noise;
+  base::Command command{.argv = {"assay", noise ? "noise" : "compare"}};
+  if (spec.from_file) {
+    const auto file = std::filesystem::absolute(results_folder(spec)) / "experiment.toml";
+    base::append(command.argv, {"-f", file.lexically_normal()});
+    return base::to_shell(command);
+  }
+  const base::Settings given{{spec.settings.layers.begin(), spec.settings.layers.end() - 1}};
+  for (const std::string& name : base::option_names(compare_options())) {
+    const base::Arity arity = base::find_option(compare_options(), name)->arity;
+    if (name == "out" || name == "env" || arity == base::Arity::flag) continue;
+    for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
+  }
+  for (const base::Value& value : base::Settings{{stored_arm(spec.arms[0], false)}}.all("env")) {
+    add_flag(command.argv, "env", value.text);
+  }
+  for (const ArmSpec& arm : spec.arms) command.argv.push_back(arm.command);
+  if (noise) command.argv.pop_back();
+  return "cd " + base::quote(std::filesystem::current_path().string()) + " && " +
+         base::to_shell(command);
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,86 @@
+#include "experiment/store/inputs.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "base/command.hpp"
+#include "base/error.hpp"
+#include "base/hash.hpp"
+
+namespace assay::experiment {
+namespace {
+
+// Reading more would hold up the start, and push other files out of the page cache.
+constexpr off_t largest_hashed = off_t{1} << 30;
+
+std::string describe_input(const std::string& path, Role role) {
+  constexpr std::array nouns{"the program", "the library", "the dependency", "the file"};
+  return fmt::format("{} {}", nouns.at(static_cast<std::size_t>(role)), path);
+}
+
+std::string stamp_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "missing";
+  return fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+std::string fingerprint_of(const std::filesystem::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "missing";
+  if (status.st_size > largest_hashed || access(path.c_str(), R_OK) != 0) {
+    return fmt::format("size:{} modified:{}", status.st_size, status.st_mtim.tv_sec);
+  }
+  return "sha256:" + base::sha256_of_file(path);
+}
+
+std::vector<std::string> changed_inputs(const Inputs& before, const Inputs& now) {
+  std::vector<std::string> changes;
+  for (const auto& [path, input] : before) {
+    const auto found = now.find(path);
+    if (found == now.end()) {
+      changes.push_back(describe_input(path, input.role) + " is gone or no longer used");
+    } else if (found->second.fingerprint != input.fingerprint) {
+      changes.push_back(describe_input(path, input.role) + " has changed");
+    }
+  }
+  for (const auto& [path, input] : now) {
+    if (input.role != Role::argument && !before.contains(path)) {
+      changes.push_back(describe_input(path, input.role) + " is new");
+    }
+  }
+  return changes;
+}
+
+InputWatch::InputWatch(Inputs inputs) : inputs_(std::move(inputs)) {
+  for (const auto& [path, input] : inputs_) stamps_[path] = stamp_of(path);
+}
+
+std::vector<std::string> InputWatch::check(bool learning) {
+  std::vector<std::string> outputs;
+  for (const auto& [path, input] : inputs_) {
+    const std::string stamp = stamp_of(path);
+    if (std::exchange(stamps_[path], stamp) == stamp) continue;
+    if (fingerprint_of(path) == input.fingerprint) continue;
+    if (input.role == Role::argument && learning) {
+      outputs.push_back(path);
+      continue;
+    }
+    throw base::Error(
+        base::Exit::failed, describe_input(path, input.role) + " changed during the experiment",
+        "put it back and run the same command to go on, or run it as it is to start anew" +
+            (input.role == Role::argument
+                 ? "; if the runs themselves write it, pass --writes " + base::quote(path)
+                 : ""));
+  }
+  for (const std::string& path : outputs) inputs_.erase(path);
+  return outputs;
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,149 @@
+#include "experiment/store/recorder.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/console.hpp"
+#include "base/text.hpp"
+#include "experiment/store/record_names.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using journal::Record;
+
+Record design_record(const Design& design) {
+  Record metrics = Record::array();
+  for (const Metric& metric : design.metrics) {
+    metrics.push_back({{"name", metric.name},
+                       {"higher_is_better", metric.higher_is_better},
+                       {"exact", metric.exact}});
+    if (metric.pattern) metrics.back()["pattern"] = *metric.pattern;
+  }
+  Record record{{"arms", design.arms},
+                {"metrics", metrics},
+                {"margin", design.margin},
+                {"confidence", design.confidence},
+                {"scales_sharing_error", design.scales_sharing_error}};
+  if (design.reduce) record["reduce"] = spelling_of(*design.reduce, reduce_names);
+  if (design.fixed_pairs) record["fixed_pairs"] = *design.fixed_pairs;
+  return record;
+}
+
+Record rule_record(const StopRule& rule) {
+  Record record{{"max_pairs", rule.max_pairs},
+                {"min_pairs", rule.min_pairs},
+                {"fail_if_regression", rule.gate.regression},
+                {"fail_if", Record::array()}};
+  for (const Verdict verdict : rule.gate.verdicts) {
+    record["fail_if"].push_back(spelling_of(verdict, verdict_names));
+  }
+  if (rule.precision) record["precision"] = *rule.precision;
+  return record;
+}
+
+Record run_record(const Run& run) {
+  Record record{{"arm", run.arm}, {"elapsed", run.elapsed.count()}};
+  if (run.failure) {
+    record["failure"] = {{"cause", run.failure->cause},
+                         {"last_lines", run.failure->last_lines},
+                         {"log", run.failure->log}};
+  }
+  for (const readers::Summary& summary : run.metrics) {
+    Record& values = record["metrics"].emplace_back();
+    values["count"] = summary.count;
+    values["min"] = summary.min;
+    values["max"] = summary.max;
+    values["median"] = summary.median;
+    values["sum"] = summary.sum;
+    values["unit"] = summary.unit;
+  }
+  return record;
+}
+
+}  // namespace
+
+Recorder::Recorder(const std::filesystem::path& path, Stored stored)
+    : writer_(path), stored_(std::move(stored)) {
+  if (writer_.set_aside()) {
+    base::note("the journal's last record was cut short; it is kept in " +
+               writer_.set_aside()->string());
+  }
+}
+
+void Recorder::write(const Record& record) {
+  writer_.append(record);
+  apply_record(record, stored_);
+}
+
+void Recorder::experiment(const Spec& spec, std::uint64_t seed, const Inputs& inputs, bool mpi) {
+  Record record{{"type", "experiment"},
+                {"schema", journal_schema},
+                {"purpose", spelling_of(spec.purpose, purpose_names)},
+                {"seed", seed},
+                {"design", design_record(spec.design)},
+                {"mpi", mpi},
+                {"identity", identity_of(spec)},
+                {"inputs", Record::object()}};
+  for (const ArmSpec& arm : spec.arms) record["commands"].push_back(arm.command);
+  for (const Scale& scale : spec.scales) {
+    record["scales"].push_back({{"nodes", scale.nodes}, {"ranks", scale.ranks}});
+  }
+  for (const auto& [path, input] : inputs) {
+    record["inputs"][path] = {{"role", spelling_of(input.role, role_names)},
+                              {"fingerprint", input.fingerprint}};
+  }
+  write(record);
+}
+
+void Recorder::start(const StopRule& rule, const std::string& reproduce, const std::string& mark,
+                     const Context& context) {
+  for (std::size_t scale = 0; scale < stored_.attempts.size(); ++scale) {
+    void_pair(scale, "Assay was killed, or could not write");
+  }
+  Record record{{"type", "start"},
+                {"time", base::utc_now()},
+                {"rule", rule_record(rule)},
+                {"reproduce", reproduce},
+                {"mark", mark},
+                {"context", Record::object()}};
+  for (const auto& [label, text] : context) record["context"][label] = text;
+  write(record);
+}
+
+std::uint64_t Recorder::begin_pair(std::size_t scale) {
+  const std::uint64_t attempt = stored_.attempts.at(scale).begun + 1;
+  write({{"type", "begin"}, {"scale", scale}, {"attempt", attempt}, {"time", base::utc_now()}});
+  return attempt;
+}
+
+void Recorder::pair(std::size_t scale, const Pair& pair) {
+  Record record{{"type", "pair"}, {"scale", scale}, {"attempt", pair.attempt}};
+  for (const Run& run : pair.runs) record["runs"].push_back(run_record(run));
+  write(record);
+}
+
+void Recorder::void_pair(std::size_t scale, const std::string& cause) {
+  const Stored::Attempts& attempts = stored_.attempts.at(scale);
+  if (!attempts.in_flight) return;
+  write({{"type", "void"}, {"scale", scale}, {"attempt", attempts.begun}, {"cause", cause}});
+}
+
+void Recorder::warmup(std::size_t scale, const Run& run) {
+  write({{"type", "warmup"}, {"scale", scale}, {"run", run_record(run)}});
+}
+
+void Recorder::event(std::size_t scale, const std::string& text) {
+  write({{"type", "event"}, {"scale", scale}, {"time", base::utc_now()}, {"text", text}});
+}
+
+void Recorder::halt(std::size_t scale, Halt halt, const std::string& cause) {
+  void_pair(scale, cause);
+  write({{"type", "halt"},
+         {"scale", scale},
+         {"why", spelling_of(halt, halt_names)},
+         {"cause", cause}});
+}
+
+void Recorder::output(const std::string& path) { write({{"type", "output"}, {"path", path}}); }
+
+}  // namespace assay::experiment

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+
+#include "experiment/store/records.hpp"
+
+namespace assay::experiment {
+
+/// Writes the journal, and keeps in memory exactly what reading it back would give.
+class Recorder {
+ public:
+  /// `stored` is what the journal holds already, if anything.
+  Recorder(const std::filesystem::path& path, Stored stored);
+
+  /// The first record of a journal.
+  void experiment(const Spec& spec, std::uint64_t seed, const Inputs& inputs, bool mpi);
+  /// Each start of Assay. It voids any pair that was in flight.
+  void start(const StopRule& rule, const std::string& reproduce, const std::string& mark,
+             const Context& context);
+
+  /// Returns a number that this scale has never had.
+  std::uint64_t begin_pair(std::size_t scale);
+  void pair(std::size_t scale, const Pair& pair);
+  /// Does nothing unless a pair is in flight.
+  void void_pair(std::size_t scale, const std::string& cause);
+  void warmup(std::size_t scale, const Run& run);
+  void event(std::size_t scale, const std::string& text);
+  void halt(std::size_t scale, Halt halt, const std::string& cause);
+  /// A file that was taken for an input is one that the runs write.
+  void output(const std::string& path);
+
+  void sync() { writer_.sync(); }
+  const Stored& stored() const { return stored_; }
+
+ private:
+  void write(const journal::Record& record);
+
+  journal::Writer writer_;
+  Stored stored_;
+};
+
+}  // namespace assay::experiment

@@ -1,0 +1,170 @@
+#include "experiment/store/records.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "experiment/store/record_names.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using journal::Record;
+
+template <typename Value>
+std::optional<Value> optional_field(const Record& record, const char* key) {
+  return record.contains(key) ? std::optional(record.at(key).get<Value>()) : std::nullopt;
+}
+
+Design design_in(const Record& record) {
+  Design design{.arms = record.at("arms"),
+                .margin = record.at("margin"),
+                .confidence = record.at("confidence"),
+                .fixed_pairs = optional_field<int>(record, "fixed_pairs"),
+                .scales_sharing_error = record.at("scales_sharing_error")};
+  for (const Record& metric : record.at("metrics")) {
+    design.metrics.push_back({metric.at("name"), optional_field<std::string>(metric, "pattern"),
+                              metric.at("higher_is_better"), metric.at("exact")});
+  }
+  if (record.contains("reduce")) design.reduce = spelt<Reduce>(record.at("reduce"), reduce_names);
+  if (design.arms.size() < 2 || design.metrics.empty()) {
+    throw std::out_of_range("the design lacks arms or metrics");
+  }
+  return design;
+}
+
+StopRule rule_in(const Record& record) {
+  StopRule rule{record.at("max_pairs"),
+                record.at("min_pairs"),
+                optional_field<double>(record, "precision"),
+                {record.at("fail_if_regression")}};
+  for (const Record& verdict : record.at("fail_if")) {
+    rule.gate.verdicts.push_back(spelt<Verdict>(verdict, verdict_names));
+  }
+  return rule;
+}
+
+Run take_run(const Record& record, Stored::Attempts& attempts, Stored& stored) {
+  Run run{.arm = record.at("arm"), .elapsed = base::Seconds(record.at("elapsed").get<double>())};
+  const Design& design = stored.history.design;
+  if (run.arm >= design.arms.size()) throw std::out_of_range("there is no such arm");
+  if (record.contains("failure")) {
+    const Record& failure = record.at("failure");
+    run.failure = {failure.at("cause"), failure.at("last_lines"), failure.at("log")};
+    ++attempts.failures_in_a_row[run.arm];
+    return run;
+  }
+  attempts.failures_in_a_row[run.arm] = 0;
+  for (std::size_t i = 0; i < design.metrics.size(); ++i) {
+    const Record& values = record.at("metrics").at(i);
+    run.metrics.push_back({values.at("count"), values.at("min"), values.at("max"),
+                           values.at("median"), values.at("sum"), values.at("unit")});
+    if (stored.units.size() == i) stored.units.push_back(run.metrics.back().unit);
+  }
+  return run;
+}
+
+void apply_experiment(const Record& record, Stored& stored) {
+  if (record.at("schema") != journal_schema) {
+    throw std::out_of_range("its format is " + record.at("schema").dump());
+  }
+  stored.purpose = spelt<Purpose>(record.at("purpose"), purpose_names);
+  stored.seed = record.at("seed");
+  stored.identity = record.at("identity").get<Identity>();
+  for (const auto& [path, input] : record.at("inputs").items()) {
+    stored.inputs[path] = {spelt<Role>(input.at("role"), role_names), input.at("fingerprint")};
+  }
+  stored.history.design = design_in(record.at("design"));
+  stored.history.commands = record.at("commands").get<std::vector<std::string>>();
+  for (const Record& scale : record.at("scales")) {
+    stored.history.scales.push_back(
+        {.scale = Scale{scale.at("nodes"), scale.at("ranks")}, .mpi = record.at("mpi")});
+  }
+  stored.attempts.resize(
+      stored.history.scales.size(),
+      {.failures_in_a_row = std::vector<int>(stored.history.design.arms.size())});
+}
+
+// A later start adds only what differs, such as another host.
+void apply_start(const Record& record, Stored& stored) {
+  History& history = stored.history;
+  history.rule = rule_in(record.at("rule"));
+  history.reproduce = record.at("reproduce");
+  stored.last_mark = record.at("mark");
+  const bool first = history.context.empty();
+  history.context.emplace_back(first ? "Started" : "Resumed", record.at("time"));
+  for (const auto& [label, text] : record.at("context").items()) {
+    const std::pair<std::string, std::string> entry(label, text);
+    if (std::ranges::count(history.context, entry) == 0) history.context.push_back(entry);
+  }
+}
+
+void apply_to_scale(const std::string& type, const Record& record, Stored& stored) {
+  const std::size_t index = record.at("scale");
+  ScaleHistory& scale = stored.history.scales.at(index);
+  Stored::Attempts& attempts = stored.attempts.at(index);
+  if (type == "begin") {
+    attempts.begun = record.at("attempt");
+    attempts.in_flight = true;
+    scale.halt.reset();
+  } else if (type == "pair") {
+    if (!attempts.in_flight || record.at("attempt") != attempts.begun) {
+      throw std::out_of_range("this pair was never begun, or is here twice");
+    }
+    Pair& pair = scale.pairs.emplace_back(Pair{attempts.begun});
+    for (const Record& run : record.at("runs"))
+      pair.runs.push_back(take_run(run, attempts, stored));
+    attempts.in_flight = false;
+  } else if (type == "void") {
+    scale.voids.push_back({record.at("attempt"), record.at("cause")});
+    attempts.in_flight = false;
+  } else if (type == "warmup") {
+    Run run = take_run(record.at("run"), attempts, stored);
+    if (run.failure) scale.failed_warmups.push_back(std::move(run));
+    if (std::ranges::max(attempts.failures_in_a_row) == 0) scale.halt.reset();
+  } else if (type == "event") {
+    scale.events.push_back({record.at("time"), record.at("text")});
+  } else if (type == "halt") {
+    if (scale.halt == Halt::failures) return;
+    scale.halt = spelt<Halt>(record.at("why"), halt_names);
+    scale.halt_cause = record.at("cause");
+  } else {
+    throw std::out_of_range("the type '" + type + "' is unknown");
+  }
+}
+
+}  // namespace
+
+void apply_record(const Record& record, Stored& stored) {
+  const auto& type = record.at("type").get_ref<const std::string&>();
+  if ((type == "experiment") != stored.attempts.empty()) {
+    throw std::out_of_range("a journal has one experiment record, its first");
+  }
+  if (type == "experiment") {
+    apply_experiment(record, stored);
+  } else if (type == "start") {
+    apply_start(record, stored);
+  } else if (type == "output") {
+    stored.inputs.erase(record.at("path").get<std::string>());
+  } else {
+    apply_to_scale(type, record, stored);
+  }
+}
+
+std::optional<Stored> load_journal(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored)) return std::nullopt;
+  Stored stored;
+  const auto extent = journal::read(path, [&](const Record& record, std::uint64_t line) {
+    try {
+      apply_record(record, stored);
+    } catch (const std::exception& fault) {
+      throw base::usage_error(
+          fmt::format("{}:{}: cannot use this record: {}", path.string(), line, fault.what()),
+          "a newer Assay may have written it; --fresh moves the results aside and starts anew");
+    }
+  });
+  return extent.records > 0 ? std::optional(std::move(stored)) : std::nullopt;
+}
+
+}  // namespace assay::experiment

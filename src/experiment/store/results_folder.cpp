@@ -1,0 +1,138 @@
+#include "experiment/store/results_folder.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include <fmt/format.h>
+
+#include "base/console.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "experiment/run/loop.hpp"
+#include "launch/guard.hpp"
+
+namespace assay::experiment {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_scale_folder(std::string_view name) {
+  const std::size_t middle = name.find("n-");
+  return middle != std::string_view::npos && name.ends_with('r') &&
+         base::to_number<unsigned>(name.substr(0, middle)) &&
+         base::to_number<unsigned>(name.substr(middle + 2, name.size() - middle - 3));
+}
+
+// Other files, such as a batch job's output, stay where their owner put them.
+bool belongs_to_results(const std::string& name) {
+  return name == "experiment.toml" || name == "report.html" || name == "live" ||
+         name.starts_with(journal_name) || is_scale_folder(name);
+}
+
+fs::path make_sibling(const fs::path& folder) {
+  for (int number = 1;; ++number) {
+    fs::path sibling = fmt::format("{}.old-{}", fs::canonical(folder).string(), number);
+    if (mkdir(sibling.c_str(), 0777) == 0) return sibling;
+    if (errno != EEXIST) {
+      throw base::system_error("cannot make " + sibling.string() + " for the old results");
+    }
+  }
+}
+
+void move_aside(const fs::path& folder, const std::string& why) {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (belongs_to_results(name) && name != journal_name) names.push_back(name);
+  }
+  // The journal goes last, so that a move that was cut short is taken up again.
+  names.emplace_back(journal_name);
+  const fs::path sibling = make_sibling(folder);
+  for (const std::string& name : names) {
+    if (std::rename((folder / name).c_str(), (sibling / name).c_str()) != 0) {
+      throw base::system_error("cannot move " + (folder / name).string() + " aside");
+    }
+  }
+  base::sync_folder(sibling);
+  base::note(fmt::format("starting anew, because {}\nthe old results are kept in {}", why,
+                         fs::proximate(sibling).string()));
+}
+
+void refuse_to_overwrite(const fs::path& folder) {
+  for (const char* name : {"experiment.toml", "report.html"}) {
+    if (!fs::exists(folder / name)) continue;
+    throw base::usage_error(
+        fmt::format("{} has no journal, and Assay would write over its {}", folder.string(), name),
+        "name another folder with --out");
+  }
+}
+
+std::vector<std::string> changes_since(const Stored& stored, const Spec& spec,
+                                       const Inputs& inputs) {
+  auto changes = differences(stored.identity, identity_of(spec));
+  if (spec.seed && spec.seed != stored.seed) {
+    changes.push_back(fmt::format("--seed was {}, and is now {}", stored.seed, *spec.seed));
+  }
+  if (!changes.empty()) return changes;
+  Inputs before = stored.inputs;
+  for (const fs::path& output : spec.writes) before.erase(fs::weakly_canonical(output));
+  return changed_inputs(before, inputs);
+}
+
+}  // namespace
+
+bool is_finished(const History& history, const StopRule& rule) {
+  return std::ranges::none_of(history.scales, [&](const ScaleHistory& scale) {
+    return needs_pairs(history.design, rule, scale);
+  });
+}
+
+std::optional<Stored> open_results(const fs::path& folder, const Spec& spec, const Inputs& inputs) {
+  if (!fs::exists(folder / journal_name)) {
+    refuse_to_overwrite(folder);
+    return std::nullopt;
+  }
+  std::optional<Stored> stored;
+  try {
+    stored = load_journal(folder / journal_name);
+  } catch (const base::Error&) {
+    if (!spec.fresh) throw;
+  }
+  if (stored && !stored->last_mark.empty()) launch::end_leftovers(stored->last_mark);
+  if (spec.fresh) {
+    move_aside(folder, "--fresh was given");
+    return std::nullopt;
+  }
+  if (!stored) return std::nullopt;
+  if (auto changes = changes_since(*stored, spec, inputs); !changes.empty()) {
+    constexpr std::size_t most_shown = 8;
+    if (changes.size() > most_shown) {
+      changes[most_shown - 1] = fmt::format("and {} more", changes.size() - most_shown + 1);
+      changes.resize(most_shown);
+    }
+    move_aside(folder, "the experiment has changed:\n  " + base::join(changes, "\n  "));
+    return std::nullopt;
+  }
+  if (!spec.out && is_finished(stored->history, spec.rule)) {
+    move_aside(folder, "the last such experiment was finished");
+    return std::nullopt;
+  }
+  return stored;
+}
+
+Stored read_results(const fs::path& place) {
+  std::error_code ignored;
+  const fs::path path = fs::is_regular_file(place, ignored) ? place : place / journal_name;
+  auto stored = load_journal(path);
+  if (!stored) {
+    throw base::usage_error(
+        place.string() + " holds no results",
+        fmt::format("name the folder of an experiment, which has a {}", journal_name));
+  }
+  return std::move(*stored);
+}
+
+}  // namespace assay::experiment

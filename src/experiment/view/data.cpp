@@ -1,0 +1,228 @@
+// The formats for programs. CSV rows are made from the JSON's, so the two cannot disagree.
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "experiment/view/view.hpp"
+#include "report/numbers.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using Fields = nlohmann::ordered_json;
+
+template <typename Value>
+Fields value_or_null(const std::optional<Value>& value) {
+  return value ? Fields(*value) : Fields();
+}
+
+Fields text_or_null(const std::string& text) { return text.empty() ? Fields() : Fields(text); }
+
+template <typename Names, typename Enum>
+std::string listed_name(const Names& names, Enum value) {
+  return std::string(names[static_cast<std::size_t>(value)]);
+}
+
+Fields scale_fields(const ScaleHistory& scale) {
+  return {{"nodes", scale.scale ? Fields(scale.scale->nodes) : Fields()},
+          {"ranks", scale.scale ? Fields(scale.scale->ranks) : Fields()}};
+}
+
+Fields spread_field(const std::optional<Spread>& spread, double Spread::* part) {
+  return spread ? Fields((*spread).*part) : Fields();
+}
+
+Fields result_fields(const History& history, const Result& result) {
+  const Design& design = history.design;
+  const auto by_arm = [&](Fields of_baseline, Fields of_arm) {
+    Fields both;
+    both[design.arms.front()] = std::move(of_baseline);
+    both[design.arms[result.arm]] = std::move(of_arm);
+    return both;
+  };
+  const auto spreads = [&](double Spread::* part) {
+    return by_arm(spread_field(result.baseline_spread, part),
+                  spread_field(result.arm_spread, part));
+  };
+  Fields row;
+  row["arm"] = design.arms[result.arm];
+  row["case"] = nullptr;
+  row["metric"] = design.metrics[result.metric].name;
+  row["unit"] = text_or_null(result.unit);
+  row["reduce"] = listed_name(reduce_names, result.reduce);
+  row["primary"] = result.primary;
+  row.update(scale_fields(history.scales[result.scale]));
+  row["pairs"] = result.pairs;
+  row["failures"] = by_arm(result.baseline_failures, result.arm_failures);
+  row["method"] = design.fixed_pairs ? "fixed" : "sequential";
+  row["randomised"] = design.randomised;
+  row["stopped"] = listed_name(stopped_names, result.stopped);
+  row["verdict"] = listed_name(verdict_names, result.verdict);
+  row["beyond_margin"] = result.beyond_margin;
+  row["ratio"] = value_or_null(result.interval.ratio);
+  row["low"] = value_or_null(result.interval.low);
+  row["high"] = value_or_null(result.interval.high);
+  row["total_ratio"] = value_or_null(result.total_ratio);
+  row["median"] = spreads(&Spread::median);
+  row["best"] = spreads(&Spread::best);
+  row["worst"] = spreads(&Spread::worst);
+  row["both_failed"] = result.both_failed;
+  row["higher_is_better"] = design.metrics[result.metric].higher_is_better;
+  row["timer_too_coarse"] = result.timer_too_coarse;
+  row["trips_gate"] = result.trips_gate;
+  row["forecast"] = nullptr;
+  if (const auto& forecast = result.forecast) {
+    row["forecast"] = {{"likely", forecast->likely}, {"pessimistic", forecast->pessimistic}};
+  }
+  row["warnings"] = result.warnings;
+  return row;
+}
+
+Fields pairs_needed_fields(const std::vector<PairsNeeded>& needed) {
+  Fields fields = {{"1%", nullptr}, {"2%", nullptr}, {"5%", nullptr}, {"10%", nullptr}};
+  for (const auto& [effect, pairs] : needed) fields[report::percent(effect)] = value_or_null(pairs);
+  return fields;
+}
+
+Fields noise_fields(const History& history, const Noise& noise) {
+  Fields row = scale_fields(history.scales[noise.scale]);
+  row["metric"] = history.design.metrics.front().name;
+  row["unit"] = text_or_null(noise.unit);
+  row["pairs"] = noise.pairs;
+  row["failures"] = noise.failures;
+  row["median"] = noise.median;
+  row["cv"] = noise.cv;
+  row["pairs_needed"] = pairs_needed_fields(noise.pairs_needed);
+  row["warnings"] = noise.warnings;
+  return row;
+}
+
+void add_incident_fields(Fields& top, const History& history, const ScaleHistory& scale) {
+  const auto add = [&](const char* list, const Fields& fields) {
+    top[list].emplace_back(scale_fields(scale)).update(fields);
+  };
+  const auto add_run = [&](const Run& run, const Fields& attempt) {
+    if (!run.failure) return;
+    add("failed_runs", {{"arm", history.design.arms[run.arm]},
+                        {"attempt", attempt},
+                        {"cause", run.failure->cause},
+                        {"log", text_or_null(run.failure->log)}});
+  };
+  if (scale.halt) {
+    constexpr std::array reasons{"failures", "error", "interrupted", "time", "budget"};
+    add("halts", {{"reason", listed_name(reasons, *scale.halt)}, {"cause", scale.halt_cause}});
+  }
+  for (const Run& run : scale.failed_warmups) add_run(run, nullptr);
+  for (const Pair& pair : scale.pairs) {
+    for (const Run& run : pair.runs) add_run(run, pair.attempt);
+  }
+  for (const VoidPair& pair : scale.voids) {
+    add("void_pairs", {{"attempt", pair.attempt}, {"cause", pair.cause}});
+  }
+  for (const Event& event : scale.events)
+    add("events", {{"time", event.time}, {"text", event.text}});
+}
+
+// Adds the fields that both schemas share, and prints the object.
+std::string finished_json(Fields top, const History& history, const std::string& folder) {
+  const Design& design = history.design;
+  top["confidence"] = design.confidence;
+  top["margin"] = design.margin;
+  for (std::size_t arm = 0; arm < design.arms.size(); ++arm) {
+    const Fields command = arm < history.commands.size() ? Fields(history.commands[arm]) : Fields();
+    top["arms"].push_back({{"name", design.arms[arm]}, {"command", command}});
+  }
+  for (const char* list : {"halts", "failed_runs", "void_pairs", "events", "context"}) {
+    top[list] = Fields::array();
+  }
+  for (const ScaleHistory& scale : history.scales) add_incident_fields(top, history, scale);
+  for (const auto& [label, text] : history.context) {
+    top["context"].push_back({{"label", label}, {"text", text}});
+  }
+  top["reproduce"] = text_or_null(history.reproduce);
+  top["folder"] = text_or_null(folder);
+  return top.dump(2, ' ', false, Fields::error_handler_t::replace) + "\n";
+}
+
+std::string field_as_cell(const Fields& field) {
+  if (field.is_string()) return field.get<std::string>();
+  if (field.is_array()) return base::join(field.get<std::vector<std::string>>(), "; ");
+  const std::string text = field.dump();
+  return text == "null" ? "" : text;
+}
+
+report::Table table_of_fields(std::string_view columns, const std::vector<Fields>& rows) {
+  report::Table table;
+  for (const std::string_view name : base::words(columns))
+    table.columns.push_back({std::string(name)});
+  for (const Fields& row : rows) {
+    auto& cells = table.rows.emplace_back();
+    for (const report::Column& column : table.columns) {
+      cells.push_back(row.contains(column.name) ? field_as_cell(row[column.name]) : "");
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string comparison_json(const History& history, const std::vector<Result>& results,
+                            const std::string& folder) {
+  Fields top = {{"schema", "assay.compare/1"},
+                {"baseline", history.design.arms.front()},
+                {"results", Fields::array()}};
+  for (const Result& result : results) top["results"].push_back(result_fields(history, result));
+  return finished_json(std::move(top), history, folder);
+}
+
+std::string noise_json(const History& history, const std::vector<Noise>& noise,
+                       const std::string& folder) {
+  Fields top = {{"schema", "assay.noise/1"},
+                {"cv", noise.empty() ? Fields() : Fields(noise.front().cv)},
+                {"pairs_needed", pairs_needed_fields(noise.empty() ? std::vector<PairsNeeded>{}
+                                                                   : noise.front().pairs_needed)},
+                {"scales", Fields::array()}};
+  for (const Noise& scale : noise) top["scales"].push_back(noise_fields(history, scale));
+  return finished_json(std::move(top), history, folder);
+}
+
+report::Table comparison_csv(const History& history, const std::vector<Result>& results) {
+  const Design& design = history.design;
+  std::vector<Fields> rows;
+  for (const Result& result : results) {
+    const Fields nested = result_fields(history, result);
+    Fields& row = rows.emplace_back(nested);
+    row["baseline"] = design.arms.front();
+    row["confidence"] = design.confidence;
+    row["margin"] = design.margin;
+    for (const std::string name : {"failures", "median", "best", "worst"}) {
+      row["baseline_" + name] = nested[name].front();
+      row["arm_" + name] = nested[name].back();
+    }
+    for (const auto& part : nested["forecast"].items())
+      row["forecast_" + part.key()] = part.value();
+  }
+  return table_of_fields(
+      "baseline arm case metric unit reduce primary nodes ranks pairs baseline_failures "
+      "arm_failures both_failed method randomised stopped verdict beyond_margin ratio low high "
+      "total_ratio baseline_median arm_median baseline_best arm_best baseline_worst arm_worst "
+      "higher_is_better timer_too_coarse trips_gate confidence margin forecast_likely "
+      "forecast_pessimistic warnings",
+      rows);
+}
+
+report::Table noise_csv(const History& history, const std::vector<Noise>& noise) {
+  std::vector<Fields> rows;
+  for (const Noise& scale : noise) {
+    Fields& row = rows.emplace_back(noise_fields(history, scale));
+    for (const auto& [effect, pairs] : scale.pairs_needed) {
+      row["pairs_needed_" + report::percent(effect)] = value_or_null(pairs);
+    }
+  }
+  return table_of_fields(
+      "nodes ranks metric unit pairs failures median cv pairs_needed_1% pairs_needed_2% "
+      "pairs_needed_5% pairs_needed_10% warnings",
+      rows);
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "experiment/view/view.hpp"
+#include "experiment/view/wording.hpp"
+#include "report/numbers.hpp"
+#include "report/render.hpp"
+
+namespace assay::experiment {
+namespace {
+
+std::string noise_column(const History& history, const Noise& noise) {
+  return history.scales.size() > 1 ? scale_label(history.scales[noise.scale]) : "pairs needed";
+}
+
+report::Headline noise_headline(const History& history, const Noise& noise) {
+  return {
+      fmt::format("{}{} varies by {}% from run to run", scale_prefix(history, noise.scale),
+                  history.design.metrics.front().name, report::significant(noise.cv * 100, 2)),
+      fmt::format("median {}, {}, {}", report::quantity(noise.median, noise.unit),
+                  base::counted(noise.pairs, "pair"), base::counted(noise.failures, "failed run"))};
+}
+
+report::Table needed_table(const History& history, const std::vector<Noise>& noise) {
+  report::Table table{.caption = "Pairs to a verdict at " +
+                                 report::percent(history.design.confidence) +
+                                 " confidence; half of all comparisons need more",
+                      .columns = {{"true effect", report::Align::right}}};
+  for (const PairsNeeded& needed : noise.front().pairs_needed) {
+    table.rows.push_back({report::percent(needed.effect)});
+  }
+  for (const Noise& scale : noise) {
+    table.columns.push_back({noise_column(history, scale), report::Align::right});
+    for (std::size_t i = 0; i < std::min(table.rows.size(), scale.pairs_needed.size()); ++i) {
+      const auto& pairs = scale.pairs_needed[i].pairs;
+      table.rows[i].push_back(pairs ? std::to_string(*pairs) : "out of reach");
+    }
+  }
+  return table;
+}
+
+report::Plot needed_plot(const History& history, const std::vector<Noise>& noise) {
+  report::Plot plot{.title = "Pairs needed",
+                    .caption = "An effect that is out of reach has no point.",
+                    .x = {.label = "true effect, %", .log = true},
+                    .y = {.label = "pairs", .log = true, .whole_numbers = true}};
+  for (const Noise& scale : noise) {
+    report::Series line{.mark = report::Mark::line, .style = scale.scale};
+    for (const auto& [effect, pairs] : scale.pairs_needed) {
+      line.points.push_back({effect * 100});
+      if (pairs) line.points.back().y = static_cast<double>(*pairs);
+    }
+    plot.series.push_back(line);
+    plot.series.push_back(
+        {noise_column(history, scale), report::Mark::points, scale.scale, line.points});
+  }
+  return plot;
+}
+
+}  // namespace
+
+std::string present_noise(const History& history, const std::vector<Noise>& noise,
+                          const Presentation& how) {
+  if (how.format == Format::json) return noise_json(history, noise, how.folder);
+  if (how.format == Format::csv) return report::render_csv(noise_csv(history, noise));
+  report::Document document{.title = "Assay: a command against itself"};
+  auto& blocks = document.blocks;
+  for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
+    const auto found = std::ranges::find(noise, scale, &Noise::scale);
+    blocks.emplace_back(found != noise.end()
+                            ? noise_headline(history, *found)
+                            : report::Headline{scale_prefix(history, scale) + "noise is unknown",
+                                               "too few pairs were measured", report::Tone::open});
+  }
+  if (!noise.empty()) blocks.emplace_back(needed_table(history, noise));
+  add_halts(document, history);
+  for (const Noise& scale : noise) {
+    for (const std::string& warning : scale.warnings) {
+      blocks.emplace_back(report::Warning{scale_prefix(history, scale.scale) + warning});
+    }
+  }
+  if (!noise.empty()) blocks.emplace_back(needed_plot(history, noise));
+  add_record(document, history, how);
+  return render_document(document, how);
+}
+
+}  // namespace assay::experiment

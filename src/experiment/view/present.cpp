@@ -1,0 +1,29 @@
+#include "experiment/view/present.hpp"
+
+#include "base/text.hpp"
+#include "experiment/view/view.hpp"
+#include "report/render.hpp"
+
+namespace assay::experiment {
+
+std::string render_document(const report::Document& document, const Presentation& how) {
+  if (how.format == Format::html) return report::render_html(document);
+  if (how.format == Format::markdown) return report::render_markdown(document);
+  return report::render_text(document, how.colour);
+}
+
+std::string present(const History& history, const std::vector<Result>& results,
+                    const Presentation& how) {
+  if (how.format == Format::json) return comparison_json(history, results, how.folder);
+  if (how.format == Format::csv) return report::render_csv(comparison_csv(history, results));
+  const std::vector<std::string>& arms = history.design.arms;
+  report::Document document;
+  document.title =
+      "Assay: " + base::join({arms.begin() + 1, arms.end()}, ", ") + " against " + arms.front();
+  add_summary(document, history, results);
+  if (how.format == Format::html) add_plots(document, history, results);
+  add_record(document, history, how);
+  return render_document(document, how);
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "experiment/view/view.hpp"
+#include "experiment/view/wording.hpp"
+#include "report/numbers.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using report::Align;
+
+// "1 of 14".
+std::string failed_of_runs(const ScaleHistory& scale, std::size_t arm) {
+  std::size_t runs = 0;
+  std::size_t failed = 0;
+  for (const Pair& pair : scale.pairs) {
+    const auto run = std::ranges::find(pair.runs, arm, &Run::arm);
+    if (run == pair.runs.end()) continue;
+    ++runs;
+    if (run->failure) ++failed;
+  }
+  return fmt::format("{} of {}", failed, runs);
+}
+
+std::string spread_cell(const std::optional<Spread>& spread, double Spread::* part,
+                        const std::string& unit) {
+  return spread ? report::quantity((*spread).*part, unit) : "-";
+}
+
+std::string total_cell(const Result& result) {
+  Interval total = result.interval;
+  total.ratio = result.total_ratio;
+  return has_standing(result) ? ratio_text(total, /*margin=*/0) : "-";
+}
+
+// Rows gain a first column for the scale in a sweep.
+void add_scale_row(report::Table& table, const History& history, const Result& result,
+                   std::vector<std::string> row) {
+  if (history.scales.size() > 1) {
+    if (table.rows.empty()) table.columns.insert(table.columns.begin(), {"scale"});
+    row.insert(row.begin(), scale_label(history.scales[result.scale]));
+  }
+  table.rows.push_back(std::move(row));
+}
+
+std::vector<std::string> arm_cells(const History& history, const Result& result, bool baseline) {
+  const std::size_t arm = baseline ? 0 : result.arm;
+  const auto& spread = baseline ? result.baseline_spread : result.arm_spread;
+  return {history.design.arms[arm], spread_cell(spread, &Spread::median, result.unit),
+          spread_cell(spread, &Spread::worst, result.unit),
+          failed_of_runs(history.scales[result.scale], arm),
+          baseline ? "baseline" : total_cell(result)};
+}
+
+report::Table arms_table(const History& history, const std::vector<Result>& results) {
+  report::Table table{.columns = {{"arm"},
+                                  {"median", Align::right},
+                                  {"worst run", Align::right},
+                                  {"failed", Align::right},
+                                  {"ratio of totals", Align::right}}};
+  const Result* named = nullptr;
+  for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
+    if (history.scales[scale].pairs.empty()) continue;
+    std::vector<const Result*> arms;
+    for (const Result& result : results) {
+      if (result.primary && result.scale == scale) arms.push_back(&result);
+    }
+    if (arms.empty()) continue;
+    // The arm that stayed longest saw all of the baseline's runs.
+    const Result* longest = std::ranges::max(
+        arms, {}, [](const Result* result) { return result->pairs + result->both_failed; });
+    add_scale_row(table, history, *longest, arm_cells(history, *longest, true));
+    for (const Result* arm : arms)
+      add_scale_row(table, history, *arm, arm_cells(history, *arm, false));
+    if (named == nullptr || named->single_samples) named = longest;
+  }
+  if (named != nullptr) table.caption = "Primary: " + metric_label(history, *named);
+  return table;
+}
+
+report::Table secondary_table(const History& history, const std::vector<Result>& results) {
+  const Design& design = history.design;
+  report::Table table{.caption = "Secondary: each holds by itself, and none stops the experiment",
+                      .columns = {{"metric"},
+                                  {"arm"},
+                                  {"verdict"},
+                                  {"ratio", Align::right},
+                                  {report::percent(design.confidence) + " interval"},
+                                  {"median", Align::right},
+                                  {"baseline", Align::right}}};
+  for (const Result* result : secondary_shown(results)) {
+    add_scale_row(table, history, *result,
+                  {metric_label(history, *result), design.arms[result->arm],
+                   verdict_word(history, *result), ratio_text(result->interval, design.margin),
+                   interval_text(result->interval, design.margin, result->verdict),
+                   spread_cell(result->arm_spread, &Spread::median, result->unit),
+                   spread_cell(result->baseline_spread, &Spread::median, result->unit)});
+  }
+  return table;
+}
+
+}  // namespace
+
+std::vector<const Result*> secondary_shown(const std::vector<Result>& results) {
+  std::set<std::tuple<std::size_t, std::size_t, std::size_t>> seen;
+  std::vector<const Result*> shown;
+  for (const Result& result : results) {
+    const bool first = seen.emplace(result.scale, result.arm, result.metric).second;
+    if (!result.primary && has_standing(result) && (first || !result.single_samples)) {
+      shown.push_back(&result);
+    }
+  }
+  return shown;
+}
+
+void add_summary(report::Document& document, const History& history,
+                 const std::vector<Result>& results) {
+  for (const Result& result : results) {
+    if (result.primary) document.blocks.emplace_back(verdict_headline(history, result));
+  }
+  for (const report::Table& table :
+       {arms_table(history, results), secondary_table(history, results)}) {
+    if (!table.rows.empty()) document.blocks.emplace_back(table);
+  }
+  add_notes(document, history, results);
+}
+
+}  // namespace assay::experiment

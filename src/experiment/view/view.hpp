@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "experiment/view/present.hpp"
+#include "report/document.hpp"
+
+// The parts from which present.hpp builds its reports.
+namespace assay::experiment {
+
+/// The secondary results that tell people something new: without single samples' reductions.
+std::vector<const Result*> secondary_shown(const std::vector<Result>& results);
+
+/// The verdicts, their tables and what qualifies them.
+void add_summary(report::Document& document, const History& history,
+                 const std::vector<Result>& results);
+
+/// What each verdict means and what to do next, then the warnings. Each is said once.
+void add_notes(report::Document& document, const History& history,
+               const std::vector<Result>& results);
+
+/// A warning for each scale that was halted.
+void add_halts(report::Document& document, const History& history);
+
+void add_plots(report::Document& document, const History& history,
+               const std::vector<Result>& results);
+
+/// Failed runs, void pairs and events, then how to find or repeat the experiment: a few lines for
+/// text, whole sections for HTML.
+void add_record(report::Document& document, const History& history, const Presentation& how);
+
+/// In one of the formats for people: text, Markdown or HTML.
+std::string render_document(const report::Document& document, const Presentation& how);
+
+std::string comparison_json(const History& history, const std::vector<Result>& results,
+                            const std::string& folder);
+std::string noise_json(const History& history, const std::vector<Noise>& noise,
+                       const std::string& folder);
+
+report::Table comparison_csv(const History& history, const std::vector<Result>& results);
+report::Table noise_csv(const History& history, const std::vector<Noise>& noise);
+
+}  // namespace assay::experiment
