@@ -85,7 +85,9 @@ TEST(Numbers, AnyCapturedPartGivesTheWholeValueOrARefusal) {
   seeded.seed = 1;
   seeded.maxSuccess = 1000;
   const auto property = [] {
-    const auto pick = [](auto... choices) { return *rc::gen::element(std::string(choices)...); };
+    const auto pick = [](const auto&... choices) {
+      return *rc::gen::element(std::string(choices)...);
+    };
     std::string printed = pick("", "", "", "-") + random_digits(1, 3);
     std::string plain = printed;
     const auto add = [&](const std::string& shown, const char* meant, const std::string& digits) {

@@ -20,8 +20,7 @@ PairTable table_of(const std::string& text) {
 TEST(PairTable, ReadsTheSameHoweverItWasSaved) {
   for (const char* text : {
            "a,b\n1.5,2\n3,4.25",
-           "\xef\xbb\xbf"
-           "a,b\r\n1.5,2\r\n3,4.25\r\n",
+           "\ufeffa,b\r\n1.5,2\r\n3,4.25\r\n",
            "a;b\r1,5;2\r3;4,25\r",
            "a\tb\n1,5\t2\n3\t4,25\n",
            "a b\n1,5 2\n3 4,25\n",
