@@ -10,7 +10,10 @@ function(assay_install target destination)
     return()
   endif()
   file(RELATIVE_PATH libraries "/${destination}" /lib/assay)
-  set_property(TARGET ${target} PROPERTY INSTALL_RPATH "$ORIGIN/${libraries}")
+  # That compiler adds its own lib/ to the path, which serves the build tree. Left to itself, CMake
+  # would pad the path with empty entries, and each of those means the working folder.
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}"
+                                             BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS ${target}
           RUNTIME_DEPENDENCIES POST_INCLUDE_REGEXES "/\\.deps/toolchain/" POST_EXCLUDE_REGEXES "."
           RUNTIME DESTINATION ${destination}
