@@ -1,0 +1,29 @@
+#include "support/assay.hpp"
+
+// What a released Assay stored must open in every later one. The samples never change.
+namespace assay::test {
+namespace {
+
+const std::string frozen = ASSAY_SOURCE_DIR "/tests/data/frozen/";
+using Frozen = AssayTest;
+
+TEST_F(Frozen, JournalVersion1GivesItsResult) {
+  const Reply reply = assay({"report", "--json", frozen + "journal-1"});
+  const Json result = reply.primary();
+  EXPECT_EQ(result["verdict"], "better");
+  EXPECT_EQ(result["pairs"], 18);
+  EXPECT_EQ(result["failures"], Json::parse(R"({"old": 0, "new": 1})"));
+  EXPECT_NEAR(result["low"], 0.766355, 1e-6);
+  EXPECT_NEAR(result["high"], 0.842327, 1e-6);
+  EXPECT_THAT(reply.out, testing::HasSubstr("stopped by SIGINT"));
+}
+
+TEST_F(Frozen, ExperimentVersion1Runs) {
+  dir.script("app", "test $MODE = fast && echo took $1 ms");
+  const Json result = compare({"-f", frozen + "experiment-1/experiment.toml"}).primary();
+  EXPECT_EQ(result["arm"], "new");
+  EXPECT_NEAR(result["ratio"], 0.8, 1e-6);
+}
+
+}  // namespace
+}  // namespace assay::test
