@@ -20,7 +20,7 @@ function(assay_tests name)
                        ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder base stats journal readers report placement launch experiment)
+foreach(folder base stats journal readers report placement node cluster launch experiment)
   assay_tests(${folder} assay_${folder})
 endforeach()
 

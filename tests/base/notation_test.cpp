@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "base/host_list.hpp"
 #include "base/id_set.hpp"
 #include "base/shell_words.hpp"
 #include "base/supervise.hpp"
@@ -30,6 +31,26 @@ TEST(IdSet, RefusesWhatIsNotAscendingAndPlain) {
   for (const char* text : {"3,1", "1,1", "01", "2-1", "1,", "-1", "a", "1-", "99999999999"}) {
     EXPECT_FALSE(IdSet::parse(text)) << text;
   }
+}
+
+TEST(HostList, ExpandsRangesEachWithItsOwnPadding) {
+  EXPECT_THAT(
+      *expand_hosts("n[08-10,2],login, r[1-2]c[0-1].ib"),
+      ElementsAre("n08", "n09", "n10", "n2", "login", "r1c0.ib", "r1c1.ib", "r2c0.ib", "r2c1.ib"));
+  for (const char* text : {"n[1-", "n[]", "n[2-1]", "a,,b", "n]", "n[a]", "a b", "n[0-99999999999]",
+                           "a[0-9999]b[0-9999]"}) {
+    EXPECT_FALSE(expand_hosts(text)) << text;
+  }
+}
+
+TEST(HostList, AnyNamesSurviveCompression) {
+  EXPECT_EQ(compress_hosts({"n09", "n10", "n11", "n13", "m", "n1"}), "n[09-11,13],m,n1");
+  EXPECT_TRUE(rc::check([] {
+    const auto name = rc::gen::nonEmpty(rc::gen::resize(
+        4, rc::gen::container<std::string>(rc::gen::elementOf(std::string("n0019")))));
+    const auto hosts = *rc::gen::container<std::vector<std::string>>(name);
+    RC_ASSERT((expand_hosts(compress_hosts(hosts)) == hosts));
+  }));
 }
 
 TEST(Units, DurationsAndPercentagesNeedTheirUnit) {

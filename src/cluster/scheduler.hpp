@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/command.hpp"
+#include "base/units.hpp"
+#include "rank/mpi_library.hpp"
+
+namespace assay::cluster {
+
+struct Node {
+  std::string name;     ///< as the scheduler knows it; unique
+  std::string address;  ///< as ssh and mpirun reach it
+  std::vector<std::string> features;
+  bool idle = false;  ///< wholly free and in service
+  std::optional<int> cpus;
+};
+
+struct JobRequest {
+  std::string name;  ///< unique, so that the job can be found if its id never arrives
+  int nodes = 1;     ///< whole ones
+  base::Seconds time{};
+  /// All nodes share one of these. The first has the most idle nodes.
+  std::vector<std::string> features;
+  std::vector<std::string> exclude;  ///< names that the scheduler knows
+};
+
+enum class JobState : std::uint8_t { pending, running, ended };
+
+struct JobStatus {
+  JobState state = JobState::ended;
+  std::string reason;  ///< why it waits, or how it ended
+  bool out_of_time = false;
+  std::vector<std::string> nodes;          ///< while it runs: the names of those still in service
+  std::optional<base::Seconds> time_left;  ///< absent for no limit
+};
+
+/// One launch inside a job.
+struct Step {
+  std::string job;
+  std::string name;  ///< starts with the mark of this start of Assay
+  /// Names. In a dry run this may be one shell variable that holds them all, with commas between.
+  std::vector<std::string> hosts;
+  int nodes = 1;
+  int ranks_per_node = 1;
+  int cpus_per_rank = 1;
+  std::optional<rank::MpiFamily> mpi;
+  std::vector<std::string> launcher_arguments;
+};
+
+/// The lines of a dry run that get a job and give it back.
+struct JobScript {
+  /// Sets JOB and waits until the job runs. Then sets NODES to the names of as many of its nodes as
+  /// are used, with commas between.
+  std::vector<std::string> acquire;
+  std::string release;
+};
+
+/// An adapter to one kind of cluster. A query that fails is retried, and in the end thrown: it is
+/// never taken for an empty answer. Commands that change anything are echoed.
+class Scheduler {
+ public:
+  virtual ~Scheduler() = default;
+
+  /// "Slurm".
+  virtual std::string title() const = 0;
+
+  /// Every node of the partition in use, busy ones too.
+  virtual std::vector<Node> nodes() = 0;
+
+  /// Submits the job and returns its id, without waiting for it to start. A refusal is thrown.
+  virtual std::string submit(const JobRequest& request) = 0;
+  /// The ids of this user's jobs of that name that have not ended.
+  virtual std::vector<std::string> find(const std::string& name) = 0;
+  /// `running` only once a launch would work. An id that the scheduler does not know has ended.
+  virtual JobStatus status(const std::string& job) = 0;
+  /// Returns once the job has ended. It works after a stop signal too.
+  virtual void cancel(const std::string& job) = 0;
+  virtual JobScript script(const JobRequest& request, int nodes_used) = 0;
+
+  /// Whose variables give a rank its number under `launch_command`; see rank::identify.
+  virtual std::string rank_source() const = 0;
+  /// Starts `each` once for each rank, in its folder and environment, in blocks of
+  /// `ranks_per_node`, each rank free to use all the CPUs and GPUs that the job has on its node.
+  virtual base::Command launch_command(const Step& step, const base::Command& each) = 0;
+  /// Runs `assay-node` once on each of `step.hosts`, beside whatever else runs there, and has it
+  /// answer under that name; see node::to_arguments. `step.hosts` may be a shell variable here too.
+  virtual base::Command probe_command(const Step& step, const std::vector<std::string>& argv) = 0;
+  /// Ends the job's steps whose names start with `prefix`, and waits, within a bound, until they
+  /// have gone. It works after a stop signal too.
+  virtual void end_steps(const std::string& job, const std::string& prefix) = 0;
+
+  /// The line of a failed launcher's stderr that proves a fault of the cluster's, if there is one.
+  virtual std::optional<std::string> outside_cause(std::string_view /*launcher_errors*/) const {
+    return std::nullopt;
+  }
+  /// Whether the scheduler keeps a step's environment where others may read it.
+  virtual bool stores_environment() const { return false; }
+};
+
+}  // namespace assay::cluster

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/settings.hpp"
+#include "cluster/scheduler.hpp"
+
+namespace assay::cluster {
+
+enum class Kind : std::uint8_t { local, ssh, slurm, flux, exec };
+
+/// The id of the Flux instance that Assay itself runs in, and of an ssh cluster's standing "job".
+inline constexpr const char* this_job = "self";
+
+/// Where to run, and how this site is reached.
+struct Where {
+  Kind kind = Kind::local;
+  std::filesystem::path adapter;   ///< for Kind::exec
+  std::optional<std::string> job;  ///< borrowed: never renewed, never cancelled
+  std::vector<std::string> hosts;  ///< if not empty, use no others
+  std::vector<std::string> exclude;
+  std::string feature;  ///< a pattern for the whole of a feature's name
+  std::filesystem::path feature_map;
+  int spare = 0;
+  std::string partition;  ///< each of these three is passed only if it is set
+  std::string account;
+  std::string qos;
+  base::Seconds time{7200};
+  std::optional<int> gpus_per_node;  ///< to ask for with the nodes
+  std::optional<double> budget;      ///< node-hours
+  base::Seconds retry_for{600};      ///< how long a scheduler may fail to answer
+
+  std::string pmi;  ///< srun's --mpi; empty to go by the program's library
+  std::string node_format = "%n";
+  std::string interface;
+  std::vector<std::string> ssh_options;  ///< words for ssh
+  std::vector<std::string> mpirun_arguments;
+};
+
+/// The options that `resolve_where` reads.
+std::vector<base::OptionGroup> where_options();
+Where resolve_where(const base::Settings& settings);
+
+/// "slurm", "exec:/path": what `--cluster` would be given.
+std::string cluster_name(const Where& where);
+
+/// Nothing for Kind::local. `where` must outlive it.
+std::unique_ptr<Scheduler> make_scheduler(const Where& where);
+
+}  // namespace assay::cluster

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "node/health.hpp"
+#include "placement/plan.hpp"
+
+// What Assay asks `assay-node`, and how the answers of many nodes come back on one stdout.
+namespace assay::node {
+
+struct Question {
+  bool topology = false;
+  bool health = false;
+  HealthLimits limits;
+  /// First end the processes that carry one of these marks; see base::mark_variable.
+  std::vector<std::string> end_marks;
+  /// Paths that must exist on the node. A folder must be writable too.
+  std::vector<std::filesystem::path> paths;
+};
+
+/// An adapter adds `--name=NAME` or `--name-from=VARIABLE`, to say what it calls the node. With
+/// neither, the name is the host name.
+std::vector<std::string> to_arguments(const Question& question);
+
+struct Answer {
+  placement::NodeShape shape;  ///< `host` is the node's own host name; the rest needs `topology`
+  std::string cpu_model;       ///< these two with `topology`
+  std::string governor;
+  std::vector<Problem> problems;
+  std::vector<std::string> survivors;  ///< of `end_marks`: "process 4412 (app), in state D"
+  std::vector<std::string> missing_paths;
+};
+
+/// By name. A node whose answer is not whole is left out, and so are lines of other programs.
+std::map<std::string, Answer> parse_answers(std::string_view output);
+
+}  // namespace assay::node
