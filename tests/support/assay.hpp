@@ -113,11 +113,11 @@ class AssayTest : public testing::Test {
   TempDir dir;
   base::Variables variables;
 
-  base::Command command(const Words& words) const {
+  virtual base::Command command(const Words& words) const {
     return {Words{assay_program} + words, variables, {}, dir.path()};
   }
   Reply assay(const Words& words) const { return reply_of(command(words)); }
-  Reply shell(const std::string& script) const {
+  virtual Reply shell(const std::string& script) const {
     return reply_of({{"/bin/sh", "-c", script}, variables, {}, dir.path()});
   }
 
