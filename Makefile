@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 
-.PHONY: all demo test test-full sanitize lint bench install clean
+.PHONY: all demo lab test test-full sanitize lint bench install clean
 # The targets share one build folder, and Ninja is parallel already.
 .NOTPARALLEL:
 
@@ -14,6 +14,11 @@ demo:
 	@scripts/deps build mpi
 	@scripts/build release programs allreduce_mpi
 	@scripts/demo
+
+lab:
+	@scripts/deps build mpi
+	@scripts/build release programs allreduce_mpi
+	@scripts/lab shell
 
 test:
 	@scripts/deps build mpi test
@@ -36,8 +41,8 @@ lint:
 	@scripts/lint
 
 bench:
-	@scripts/deps build bench
-	@scripts/build release programs
+	@scripts/deps build mpi bench
+	@scripts/build release programs allreduce_mpi
 	@bench/run
 
 install: all

@@ -38,11 +38,18 @@ list_needs() {
   need bench hyperfine hyperfine tools hyperfine has_program hyperfine
   need bench jq jq tools jq has_program jq
 
+  # These are daemons, so no make target asks for this group.
+  need lab Slurm 'slurmctld slurmd slurm-client munge' '' '' has_system_programs slurmctld slurmd srun munged
+  need lab OpenSSH 'openssh-server openssh-client' '' '' has_system_programs sshd ssh
+  need lab 'ip and ps' 'iproute2 procps' '' '' has_system_programs ip ps
+
   need ci make make tools make has_program make
   need ci ccache ccache tools ccache has_program ccache
 }
 
 has_program() { command -v "$1"; }
+
+has_system_programs() { PATH=/usr/sbin:/usr/bin:/sbin:/bin hash "$@"; }
 
 # Looks where CMake will, and needs no compiler, since that may be missing too.
 has_header() {

@@ -16,8 +16,11 @@ function(assay_tests name)
   # Optimising test bodies costs more time than it saves.
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main rapidcheck)
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600
-                       ENVIRONMENT RC_PARAMS=seed=1)
+  if(NOT ${name}_filter)
+    set(${name}_filter "*")
+  endif()
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "${${name}_filter}"
+                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 foreach(folder base stats journal readers report placement node cluster launch experiment)
@@ -28,3 +31,12 @@ endforeach()
 assay_tests(cli assay_base nlohmann_json::nlohmann_json)
 assay_mpi_program(faults programs/faults.c)
 add_dependencies(cli_tests assay allreduce_mpi faults_mpi)
+
+# These drive it on a real Slurm cluster, which scripts/lab starts for each test. Few are worth
+# their time again under the sanitizers.
+if(ASSAY_SANITIZE)
+  set(lab_filter "*Spare*:*Killed*:*/mpich_*")
+endif()
+assay_tests(lab assay_base nlohmann_json::nlohmann_json)
+add_executable(stuck programs/stuck.cpp)
+add_dependencies(lab_tests assay allreduce_mpi faults_mpi stuck)

@@ -30,7 +30,8 @@ class LabTest : public AssayTest {
 
   void TearDown() override {
     if (!server_) return;
-    if (HasFailure()) std::cout << state_.read("lab/log/slurmctld.log");
+    if (HasFailure())
+      std::cout << state_.read("assay.err") << root("tail -n 15 ~/../../log/slurmctld.log");
     EXPECT_EQ(lab({"down"}).err, "");
     server_->end(SIGKILL);
   }
@@ -100,12 +101,14 @@ class LabTest : public AssayTest {
   void expect_nothing_left() const {
     EXPECT_EQ(root("squeue -h -u alice -t pending,running,configuring,suspended"), "");
     EXPECT_TRUE(eventually([&] { return queue().empty() && processes().empty(); }))
-        << queue() << "\n" << processes();
+        << queue() << "\n"
+        << processes();
   }
 
   /// Starts Assay as the leader of a process group, for `signal_assay`.
   Background start(const Words& words) const {
-    const Words leader{"setsid", "sh", "-c", R"(echo $$ >assay.pid; exec "$0" "$@")", assay_program};
+    const Words leader{"setsid", "sh", "-c", R"(echo $$ >assay.pid; exec "$0" "$@")",
+                       assay_program};
     return {as_alice(leader + words), state_ / "assay"};
   }
   /// To its whole process group, as a terminal does.
