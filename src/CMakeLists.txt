@@ -10,6 +10,8 @@ assay_folder(report USES base)
 assay_folder(placement USES base)
 assay_folder(rank USES base)
 assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json)
+# In an object of its own, so that only assay-node loads hwloc.
+set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
 assay_folder(launch USES base cluster placement rank node)
 assay_folder(experiment USES base stats journal readers report launch)

@@ -13,6 +13,22 @@
 #include "base/text.hpp"
 
 namespace assay::base {
+namespace {
+
+std::optional<std::vector<ProcessInfo>> read_stat_files(const std::string& path) {
+  const auto close = [](DIR* folder) { closedir(folder); };
+  const std::unique_ptr<DIR, decltype(close)> folder(opendir(path.c_str()));
+  if (!folder) return std::nullopt;
+  std::vector<ProcessInfo> processes;
+  while (const dirent* entry = readdir(folder.get())) {
+    if (!to_number<pid_t>(entry->d_name)) continue;
+    auto info = parse_process_stat(read_if_present(path + "/" + entry->d_name + "/stat"));
+    if (info) processes.push_back(std::move(*info));
+  }
+  return processes;
+}
+
+}  // namespace
 
 std::optional<ProcessInfo> parse_process_stat(std::string_view stat) {
   // The name may hold spaces and brackets; field numbers are those of proc(5).
@@ -33,23 +49,34 @@ std::optional<ProcessInfo> parse_process_stat(std::string_view stat) {
                      .cpu_ticks = field(14) + field(15),
                      .start_ticks = field(22),
                      .threads = static_cast<int>(field(20)),
-                     .last_cpu = static_cast<int>(field(39))};
+                     .last_cpu = static_cast<int>(field(39)),
+                     .reaped_ticks = field(16) + field(17)};
 }
 
 std::optional<ProcessInfo> process_info(pid_t pid) {
   return parse_process_stat(read_if_present("/proc/" + std::to_string(pid) + "/stat"));
 }
 
-std::vector<ProcessInfo> all_processes() {
-  const auto close = [](DIR* folder) { closedir(folder); };
-  const std::unique_ptr<DIR, decltype(close)> folder(opendir("/proc"));
-  if (!folder) throw system_error("cannot list /proc");
-  std::vector<ProcessInfo> processes;
-  while (const dirent* entry = readdir(folder.get())) {
-    const auto pid = to_number<pid_t>(entry->d_name);
-    if (auto info = pid ? process_info(*pid) : std::nullopt) processes.push_back(std::move(*info));
+std::vector<ProcessInfo> all_processes(const std::string& proc) {
+  auto processes = read_stat_files(proc);
+  if (!processes) throw system_error("cannot list " + proc);
+  return std::move(*processes);
+}
+
+std::vector<ProcessInfo> threads_of(const ProcessInfo& process, const std::string& proc) {
+  if (process.threads <= 1) return {process};
+  return read_stat_files(proc + "/" + std::to_string(process.pid) + "/task")
+      .value_or(std::vector<ProcessInfo>());
+}
+
+std::vector<pid_t> lineage(const std::vector<ProcessInfo>& processes, pid_t pid) {
+  std::vector<pid_t> line;
+  while (pid > 0 && std::ranges::find(line, pid) == line.end()) {
+    line.push_back(pid);
+    const auto process = std::ranges::find(processes, pid, &ProcessInfo::pid);
+    pid = process == processes.end() ? 0 : process->parent;
   }
-  return processes;
+  return line;
 }
 
 std::vector<ProcessInfo> descendants(const std::vector<ProcessInfo>& processes, pid_t root,
@@ -99,13 +126,17 @@ std::vector<ProcessInfo> end_processes(const std::function<std::vector<ProcessIn
   }
 }
 
-std::vector<ProcessInfo> marked_processes(const std::string& mark) {
+bool carries_mark(const std::string& environment, const std::string& mark) {
   const std::string entry = std::string(1, '\0') + mark_variable + "=" + mark + '\0';
+  return ('\0' + environment).find(entry) != std::string::npos;
+}
+
+std::vector<ProcessInfo> marked_processes(const std::string& mark) {
   std::vector<ProcessInfo> processes = all_processes();
   std::erase_if(processes, [&](const ProcessInfo& process) {
     if (process.kernel_thread || process.pid == getpid() || !process.alive()) return true;
     const std::string path = "/proc/" + std::to_string(process.pid) + "/environ";
-    return ('\0' + read_if_present(path)).find(entry) == std::string::npos;
+    return !carries_mark(read_if_present(path), mark);
   });
   return processes;
 }

@@ -23,6 +23,7 @@ struct ProcessInfo {
   std::uint64_t start_ticks = 0;
   int threads = 1;
   int last_cpu = 0;
+  std::uint64_t reaped_ticks = 0;  ///< the CPU time of the children that it has waited for
 
   /// A zombie's other threads may still run.
   bool alive() const { return (state != 'Z' && state != 'X') || threads > 1; }
@@ -30,7 +31,12 @@ struct ProcessInfo {
 
 std::optional<ProcessInfo> parse_process_stat(std::string_view stat);
 std::optional<ProcessInfo> process_info(pid_t pid);
-std::vector<ProcessInfo> all_processes();
+std::vector<ProcessInfo> all_processes(const std::string& proc = "/proc");
+/// The process itself when it has one thread. Each `pid` is a thread's id.
+std::vector<ProcessInfo> threads_of(const ProcessInfo& process, const std::string& proc = "/proc");
+
+/// `pid` and all above it, as far as `processes` shows them.
+std::vector<pid_t> lineage(const std::vector<ProcessInfo>& processes, pid_t pid);
 
 /// All below `root` in `processes`, but for the children in `except` and all below them.
 std::vector<ProcessInfo> descendants(const std::vector<ProcessInfo>& processes, pid_t root,
@@ -47,6 +53,9 @@ std::vector<ProcessInfo> end_processes(const std::function<std::vector<ProcessIn
 /// Every process of a measured run inherits this variable. Its value is unique to one start of
 /// Assay, so it identifies our own processes where their pids are no longer known.
 inline constexpr const char* mark_variable = "ASSAY_PROCESS_MARK";
+
+/// `environment` is as /proc/PID/environ gives it.
+bool carries_mark(const std::string& environment, const std::string& mark);
 
 /// The living processes that carry `mark`, this one aside.
 std::vector<ProcessInfo> marked_processes(const std::string& mark);

@@ -1,23 +1,21 @@
 #include "launch/local_node.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/supervise.hpp"
+#include "base/text.hpp"
+#include "node/probe.hpp"
 
 namespace assay::launch {
 
 placement::NodeShape local_node() {
-  const base::Captured helper = base::capture({.argv = {base::helper_program("assay-node")}});
-  if (!helper.ending.succeeded()) {
+  base::Command command{.argv = {base::helper_program("assay-node")}};
+  base::append(command.argv, node::to_arguments({.topology = true}));
+  const base::Captured helper = base::capture(command);
+  const auto answers = node::parse_answers(helper.out);
+  if (!helper.ending.succeeded() || answers.empty()) {
     throw base::Error(base::Exit::failed, "cannot learn this machine's cores: " + helper.err,
                       "check that hwloc works here, with lstopo");
   }
-  const auto answer = nlohmann::json::parse(helper.out);
-  placement::NodeShape node{.host = answer.at("host")};
-  for (const std::string core : answer.at("cores")) {
-    node.cores.push_back(base::IdSet::parse(core).value());
-  }
-  return node;
+  return answers.begin()->second.shape;
 }
 
 }  // namespace assay::launch

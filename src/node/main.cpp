@@ -1,20 +1,84 @@
+#include <unistd.h>
+
 #include <cstdio>
 #include <exception>
 
-#include <nlohmann/json.hpp>
-
 #include "base/command.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "node/kernel_files.hpp"
+#include "node/marks.hpp"
+#include "node/probe.hpp"
 #include "node/topology.hpp"
 
-// Prints one line of JSON about the node that it runs on.
-int main() {
+namespace assay::node {
+namespace {
+
+bool is_usable(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const bool folder = std::filesystem::is_directory(path, ignored);
+  return access(path.c_str(), folder ? W_OK | X_OK : F_OK) == 0;
+}
+
+std::string cpu_model() {
+  const std::string cpus = base::read_if_present("/proc/cpuinfo");
+  return base::printable(value_of(cpus, "model name"));
+}
+
+std::string governor(const base::IdSet& core) {
+  const std::string cpu = "/sys/devices/system/cpu/cpu" + std::to_string(core.ids().at(0));
+  return base::printable(base::trim(base::read_if_present(cpu + "/cpufreq/scaling_governor")));
+}
+
+Answer answer_to(const Question& question) {
+  Answer answer{.shape = {.host = base::host_name()}, .survivors = end_marked(question.end_marks)};
+  if (question.topology) {
+    answer.shape.cores = usable_cores();
+    answer.cpu_model = cpu_model();
+    if (!answer.shape.cores.empty()) answer.governor = governor(answer.shape.cores.front());
+  }
+  if (question.health) answer.problems = check_health(question.limits);
+  for (const std::filesystem::path& path : question.paths) {
+    if (!is_usable(path)) answer.missing_paths.push_back(path);
+  }
+  return answer;
+}
+
+std::string planned_cpus(const placement::Request& request) {
+  const placement::Plan plan = placement::plan({{base::host_name(), usable_cores()}}, request);
+  std::vector<std::string> sets;
+  sets.reserve(plan.cpus.size());
+  for (const base::IdSet& cpus : plan.cpus) sets.push_back(cpus.to_string());
+  return base::join(sets, "/") + "\n";
+}
+
+void print_at_once(const std::string& line) {
+  if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    throw base::system_error("cannot write the answer");
+  }
+}
+
+void serve(const Invocation& invocation) {
+  if (invocation.plan) {
+    print_at_once(planned_cpus(*invocation.plan));
+    return;
+  }
+  for (const std::string& line : answer_lines(invocation.name, answer_to(invocation.question))) {
+    print_at_once(line);
+  }
+}
+
+}  // namespace
+}  // namespace assay::node
+
+int main(int count, char** arguments) {
   using namespace assay;
   try {
-    nlohmann::json answer{{"host", base::host_name()}, {"cores", nlohmann::json::array()}};
-    for (const base::IdSet& core : node::usable_cores())
-      answer["cores"].push_back(core.to_string());
-    std::puts(answer.dump().c_str());
+    node::serve(node::parse_arguments({arguments + 1, arguments + count}));
     return 0;
+  } catch (const base::Error& error) {
+    std::fprintf(stderr, "assay-node: %s\n  fix: %s\n", error.what(), error.fix().c_str());
+    return error.exit_code();
   } catch (const std::exception& fault) {
     std::fprintf(stderr, "assay-node: %s\n", fault.what());
     return 1;

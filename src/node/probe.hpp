@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,16 @@ struct Question {
 /// neither, the name is the host name.
 std::vector<std::string> to_arguments(const Question& question);
 
+/// What `assay-node` was asked to do.
+struct Invocation {
+  Question question;
+  std::string name;
+  /// `--plan=RANKS_PER_NODE,CPUS_PER_RANK`: print only the CPU sets, as `assay-rank` takes them.
+  std::optional<placement::Request> plan;
+};
+
+Invocation parse_arguments(const std::vector<std::string>& arguments);
+
 struct Answer {
   placement::NodeShape shape;  ///< `host` is the node's own host name; the rest needs `topology`
   std::string cpu_model;       ///< these two with `topology`
@@ -34,6 +45,10 @@ struct Answer {
   std::vector<std::string> survivors;  ///< of `end_marks`: "process 4412 (app), in state D"
   std::vector<std::string> missing_paths;
 };
+
+/// What `assay-node` prints, a write for each string. Launchers keep only short lines whole, so the
+/// answer is cut into numbered lines of under 512 bytes.
+std::vector<std::string> answer_lines(const std::string& name, const Answer& answer);
 
 /// By name. A node whose answer is not whole is left out, and so are lines of other programs.
 std::map<std::string, Answer> parse_answers(std::string_view output);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::node {
+
+/// What follows `key` and its colon or blank on a line of a /proc or /sys file; empty if absent.
+std::string_view value_of(std::string_view text, std::string_view key);
+
+/// The entries of a folder whose names are numbers, ascending; none if it cannot be read.
+std::vector<int> numbered_entries(const std::filesystem::path& folder);
+
+/// "process 4412 (python)".
+std::string describe_process(int pid, const std::string& name);
+
+}  // namespace assay::node

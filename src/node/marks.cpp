@@ -1,0 +1,95 @@
+#include "node/marks.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/file.hpp"
+#include "node/kernel_files.hpp"
+
+namespace assay::node {
+namespace {
+
+constexpr std::chrono::seconds time_to_read{1};
+constexpr base::Seconds time_to_end{2};
+
+/// A zombie leader has no environment or state worth telling; its other threads have.
+base::ProcessInfo living_thread(const base::ProcessInfo& process, const std::string& proc) {
+  if (process.state != 'Z') return process;
+  const auto threads = base::threads_of(process, proc);
+  const auto living = std::ranges::find_if(threads, [](const auto& t) { return t.state != 'Z'; });
+  return living == threads.end() ? process : *living;
+}
+
+}  // namespace
+
+MarkedProcesses::MarkedProcesses(std::vector<std::string> marks, pid_t self, std::string proc)
+    : marks_(std::move(marks)), self_(self), proc_(std::move(proc)) {}
+
+void MarkedProcesses::start_reading(const base::ProcessInfo& process) {
+  const Identity identity{process.pid, process.start_ticks};
+  if (found_.contains(identity) || readings_.contains(identity)) return;
+  const std::string path = proc_ + "/" + std::to_string(process.pid) + "/task/" +
+                           std::to_string(living_thread(process, proc_).pid) + "/environ";
+  if (access(path.c_str(), R_OK) != 0) return;
+  std::packaged_task<std::string()> read([path] { return base::read_if_present(path); });
+  auto& [deadline, environment] = readings_[identity];
+  deadline = base::Clock::now() + time_to_read;
+  environment = read.get_future();
+  std::thread(std::move(read)).detach();
+  // Waiting a moment keeps the threads few, without a long wait for each of many stuck processes.
+  environment.wait_for(std::chrono::milliseconds(5));
+}
+
+void MarkedProcesses::collect_readings() {
+  for (auto reading = readings_.begin(); reading != readings_.end();) {
+    auto& [deadline, result] = reading->second;
+    if (result.wait_until(deadline) != std::future_status::ready) {
+      ++reading;
+      continue;
+    }
+    const std::string environment = result.get();
+    for (const std::string& mark : marks_) {
+      if (base::carries_mark(environment, mark)) found_.insert(reading->first);
+    }
+    reading = readings_.erase(reading);
+  }
+}
+
+std::vector<base::ProcessInfo> MarkedProcesses::find() {
+  auto processes = base::all_processes(proc_);
+  const auto spared = base::lineage(processes, self_);
+  std::erase_if(processes, [&](const base::ProcessInfo& process) {
+    return process.kernel_thread || !process.alive() || std::ranges::count(spared, process.pid) > 0;
+  });
+  for (const base::ProcessInfo& process : processes) start_reading(process);
+  collect_readings();
+
+  const auto is_found = [&](const base::ProcessInfo& process) {
+    return found_.contains({process.pid, process.start_ticks});
+  };
+  std::set<pid_t> followed;
+  for (const base::ProcessInfo& process : processes) {
+    if (!is_found(process) || followed.contains(process.pid)) continue;
+    for (const base::ProcessInfo& below : base::descendants(processes, process.pid)) {
+      found_.emplace(below.pid, below.start_ticks);
+      followed.insert(below.pid);
+    }
+  }
+  std::erase_if(processes, std::not_fn(is_found));
+  return processes;
+}
+
+std::vector<std::string> end_marked(const std::vector<std::string>& marks) {
+  if (marks.empty()) return {};
+  MarkedProcesses marked(marks, getpid());
+  std::vector<std::string> survivors;
+  for (const auto& process : base::end_processes([&] { return marked.find(); }, time_to_end)) {
+    survivors.push_back(describe_process(process.pid, process.name) + ", in state " +
+                        living_thread(process, "/proc").state);
+  }
+  return survivors;
+}
+
+}  // namespace assay::node
