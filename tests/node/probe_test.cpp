@@ -113,6 +113,7 @@ TEST(NodeProgram, NamesMissingPathsAndFoldersThatItCannotWrite) {
 TEST(NodeProgram, PlansOneCoreForEachRankOrExits12) {
   const auto shape = node::parse_answers(ask_node({"--topology", "--name=n"}).out).at("n").shape;
   std::vector<std::string> sets;
+  sets.reserve(shape.cores.size());
   for (const base::IdSet& core : shape.cores) sets.push_back(core.to_string());
   EXPECT_EQ(ask_node({"--plan=" + std::to_string(sets.size()) + ",1"}).out,
             base::join(sets, "/") + "\n");

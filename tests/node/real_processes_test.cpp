@@ -40,7 +40,7 @@ void spin() {
 
 /// The caller of vfork waits in D state for as long as its child lives.
 void stick() {
-  if (vfork() != 0) return;
+  if (vfork() != 0) return;  // NOLINT(bugprone-unsafe-functions)
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sleep(300);
   _exit(0);
