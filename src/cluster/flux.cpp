@@ -1,0 +1,339 @@
+#include "cluster/flux.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "base/console.hpp"
+#include "base/id_set.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+#include "cluster/flux_commands.hpp"
+#include "cluster/flux_replies.hpp"
+#include "cluster/query.hpp"
+
+namespace assay::cluster {
+namespace flux {
+namespace {
+
+constexpr base::Seconds longest_ending{60};
+
+bool mentions(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+bool is_about_no_job(const base::Captured& reply) {
+  return std::ranges::any_of(
+      std::array{" unknown\n", "invalid JobID", "unknown job", "job is inactive"},
+      [&](const char* part) { return mentions(reply.err, part); });
+}
+
+bool answers_about_a_job(const base::Captured& reply) {
+  return reply.ending.succeeded() || is_about_no_job(reply);
+}
+
+// Flux gives an ssh:// address even for a broker on this very host.
+std::string nearest_uri(const std::string& uri) {
+  const std::string here = "ssh://" + base::host_name() + "/";
+  return uri.starts_with(here) ? "local:///" + uri.substr(here.size()) : uri;
+}
+
+class Adapter final : public Scheduler {
+ public:
+  explicit Adapter(const Where& where) : where_(where) {}
+
+  std::string title() const override { return "Flux"; }
+  std::string rank_source() const override { return "flux"; }
+  bool stores_environment() const override { return true; }
+
+  std::vector<Node> nodes() override {
+    std::string queue = where_.partition;
+    if (queue.empty()) {
+      queue = base::trim(
+          output({"config", "get", "--default=", "policy.jobspec.defaults.system.queue"}));
+    }
+    base::Command list = command(
+        {"resource", "list", "-s", "free,allocated,down", "-no", "{state} {ranks} {propertiesx}"});
+    if (!queue.empty()) list.argv.push_back("--queue=" + queue);
+    const auto reply =
+        ask(list, {where_.retry_for, [](const base::Captured& answer) {
+                     return answer.ending.succeeded() || mentions(answer.err, "no such queue");
+                   }});
+    if (!reply.ending.succeeded()) {
+      throw base::usage_error("Flux has no queue named '" + queue + "'",
+                              "give --partition one that `flux queue list` shows");
+    }
+    return understood(parse_listing(reply.out, by_rank()), list, reply.out);
+  }
+
+  std::string submit(const JobRequest& request) override {
+    const base::Command batch = batch_command(where_, request, by_rank());
+    base::echo(batch);
+    const base::Captured reply = base::capture(batch);
+    if (const auto id = parse_id(reply.out)) return *id;
+    // The job may exist although its id never arrived.
+    if (const auto made = find(request.name); !made.empty()) return made.front();
+    throw base::Error(base::Exit::failed, "Flux refused the job: " + last_words(reply),
+                      "check --partition, --account, --time and --nodes against `flux queue list`");
+  }
+
+  std::vector<std::string> find(const std::string& name) override {
+    const base::Command list = active_jobs({});
+    return named(list, ask(list, {where_.retry_for}).out,
+                 [&](std::string_view found) { return found == name; });
+  }
+
+  JobStatus status(const std::string& job) override {
+    if (job == this_job) return own_status();
+    // An instance that falls silent is either ending, which its parent will soon say, or away.
+    const auto start = base::Clock::now();
+    for (;; base::pause_for(base::Seconds(0.5))) {
+      const Job record = look_up(job);
+      if (record.has_ended()) return {.reason = record.reason, .out_of_time = record.out_of_time};
+      if (record.state != "RUN") return {JobState::pending, why_waiting(record)};
+      std::string trouble = "it runs no Flux instance";
+      if (auto nodes = in_service(instance_of(record), trouble)) {
+        ready_[job] = instance_of(record);
+        return {JobState::running, "", false, std::move(*nodes), record.time_left};
+      }
+      const bool was_ready = ready_.contains(job);
+      if (!was_ready && record.runtime < std::max(where_.retry_for, longest_ending)) {
+        return {JobState::pending, "its instance is starting (" + trouble + ")"};
+      }
+      if (base::Clock::now() - start > where_.retry_for || record.uri.empty()) {
+        throw base::Error(base::Exit::failed, "job " + job + " takes no work: " + trouble,
+                          "use a job of `flux alloc` or `flux batch` that `flux proxy` can enter");
+      }
+    }
+  }
+
+  void cancel(const std::string& job) override {
+    if (job == this_job) return;
+    const base::Command order = command({"cancel", job});
+    base::echo(order);
+    ask(order, {where_.retry_for, answers_about_a_job, true});
+    if (!await_cleanup(longest_ending, [&] { return look_up(job, true).state == "INACTIVE"; })) {
+      base::warn("job " + job + " is cancelled, but Flux is still cleaning up after it");
+    }
+  }
+
+  JobScript script(const JobRequest& request, int nodes_used) override {
+    return batch_script(batch_command(where_, request, by_rank()), nodes_used);
+  }
+
+  base::Command launch_command(const Step& step, const base::Command& each) override {
+    return run_command(where_, step, target_of(step), each);
+  }
+
+  base::Command probe_command(const Step& step, const std::vector<std::string>& argv) override {
+    return exec_command(target_of(step), argv);
+  }
+
+  void end_steps(const std::string& job, const std::string& prefix) override {
+    std::string uri;
+    if (job != this_job) {
+      const Job record = look_up(job, true);
+      if (record.state != "RUN" || record.uri.empty()) return;
+      uri = nearest_uri(record.uri);
+    }
+    const auto is_answer = [&](const base::Captured& reply) {
+      return reply.ending.succeeded() || (job != this_job && look_up(job, true).has_ended());
+    };
+    const base::Command list = active_jobs(uri);
+    std::vector<std::string> told;
+    const auto are_gone = [&] {
+      const auto steps = named(list, ask(list, {where_.retry_for, is_answer, true}).out,
+                               [&](std::string_view name) { return name.starts_with(prefix); });
+      for (const std::string& step : steps) {
+        if (std::ranges::count(told, step) > 0) continue;
+        const base::Command order = command({"cancel", step}, uri);
+        base::echo(order);
+        if (answers_about_a_job(
+                base::capture(order, {.timeout = longest_ending, .interruptible = false}))) {
+          told.push_back(step);
+        }
+      }
+      return steps.empty();
+    };
+    if (!await_cleanup(longest_ending, are_gone)) {
+      base::warn("Flux has not yet ended " + base::join(told, ", "));
+    }
+  }
+
+  std::optional<std::string> outside_cause(std::string_view errors) const override {
+    for (const std::string_view line : base::split(errors, '\n')) {
+      // Only a job's first fatal exception is a cause.
+      if (mentions(line, "type=rank-failed")) break;
+      for (const char* proof :
+           {busy_note, "type=node-failure", "node failure on", "lost contact with", "type=timeout",
+            "Unable to connect to Flux", "job submission is disabled", "flux_open: "}) {
+        if (mentions(line, proof)) return std::string(base::trim(line));
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Instance {
+    std::string uri;
+    std::vector<std::string> names;  ///< by its own broker ranks
+  };
+
+  template <typename Value>
+  static Value understood(std::optional<Value> value, const base::Command& asked,
+                          const std::string& reply) {
+    if (!value) throw unreadable(asked, reply);
+    return std::move(*value);
+  }
+
+  static base::Command active_jobs(const std::string& uri) {
+    return command({"jobs", "--count=0", "--filter=active", "-no", "{id.f58} {name}"}, uri);
+  }
+
+  static std::vector<std::string> named(const base::Command& list, const std::string& reply,
+                                        const std::function<bool(std::string_view)>& wanted) {
+    std::vector<std::string> ids;
+    for (const std::string_view line : base::split(reply, '\n')) {
+      if (line.empty()) continue;
+      const std::size_t space = std::min(line.find(' '), line.size());
+      std::string id = understood(parse_id(line.substr(0, space)), list, reply);
+      if (wanted(base::trim(line.substr(space)))) ids.push_back(std::move(id));
+    }
+    return ids;
+  }
+
+  std::string output(const std::vector<std::string>& arguments, const std::string& uri = {}) const {
+    return ask(command(arguments, uri), {where_.retry_for}).out;
+  }
+
+  const std::vector<Node>& by_rank() {
+    if (by_rank_.empty()) {
+      const std::string reply = output({"resource", "R"});
+      by_rank_ = understood(parse_resources(reply), command({"resource", "R"}), reply);
+    }
+    return by_rank_;
+  }
+
+  Job look_up(const std::string& job, bool is_cleanup = false) const {
+    const base::Command query = command({"jobs", "--json", job});
+    const auto reply = ask(query, {where_.retry_for, answers_about_a_job, is_cleanup});
+    if (is_about_no_job(reply)) return {.state = "INACTIVE", .reason = "Flux knows no such job"};
+    return understood(parse_job(reply.out), query, reply.out);
+  }
+
+  std::string why_waiting(const Job& record) const {
+    std::vector<std::string> query{"queue", "status"};
+    if (!record.queue.empty()) query.push_back(record.queue);
+    const std::string reply = output(query);
+    for (const std::string_view line : base::split(reply, '\n')) {
+      if (mentions(line, "is stopped")) return std::string(line);
+    }
+    return record.reason.empty() ? "it waits for free nodes" : record.reason;
+  }
+
+  Instance own_instance() {
+    Instance instance;
+    for (const Node& node : by_rank()) instance.names.push_back(node.name);
+    return instance;
+  }
+
+  Instance instance_of(const Job& record) {
+    Instance instance{nearest_uri(record.uri)};
+    for (const int rank : record.ranks) {
+      instance.names.push_back(by_rank().at(static_cast<std::size_t>(rank)).name);
+    }
+    return instance;
+  }
+
+  /// Nothing, with the reason in `trouble`, unless the child instance takes jobs.
+  static std::optional<std::vector<std::string>> in_service(const Instance& instance,
+                                                            std::string& trouble) {
+    if (instance.uri.empty()) return std::nullopt;
+    const base::Captured reply = base::capture(command({"uptime"}, instance.uri));
+    const auto uptime = parse_uptime(reply.out);
+    trouble = uptime ? "its state is " + uptime->state : last_words(reply);
+    if (!uptime || uptime->state != "run") return std::nullopt;
+    if (!uptime->lacks_nodes) return instance.names;
+    const base::Command list = up_nodes(instance.uri);
+    const base::Captured up = base::capture(list);
+    if (up.ending.succeeded()) return names_in(instance, list, up.out);
+    trouble = last_words(up);
+    return std::nullopt;
+  }
+
+  static base::Command up_nodes(const std::string& uri) {
+    return command({"resource", "list", "-s", "up", "-no", "{ranks}"}, uri);
+  }
+
+  static std::vector<std::string> names_in(const Instance& instance, const base::Command& list,
+                                           const std::string& reply) {
+    base::IdSet up;
+    for (const auto word : base::words(reply)) {
+      up.add(understood(base::IdSet::parse(word), list, reply));
+    }
+    std::vector<std::string> names;
+    for (const int rank : up.ids()) {
+      if (static_cast<std::size_t>(rank) >= instance.names.size()) throw unreadable(list, reply);
+      names.push_back(instance.names[static_cast<std::size_t>(rank)]);
+    }
+    return names;
+  }
+
+  JobStatus own_status() {
+    const std::string reply = output({"job", "timeleft"});
+    const double left =
+        understood(base::to_number<double>(base::trim(reply)), command({"job", "timeleft"}), reply);
+    if (left <= 0) return {.reason = "its time ran out", .out_of_time = true};
+    base::Command list = up_nodes({});
+    if (!where_.partition.empty()) list.argv.push_back("--queue=" + where_.partition);
+    JobStatus status{.state = JobState::running,
+                     .nodes = names_in(own_instance(), list, ask(list, {where_.retry_for}).out)};
+    constexpr double no_limit = 4294967295;
+    if (left < no_limit) status.time_left = base::Seconds(left);
+    return status;
+  }
+
+  Target target_of(const Step& step) {
+    Target target{base::shell_variable("URI"),
+                  std::vector<int>(static_cast<std::size_t>(step.nodes)),
+                  base::join(step.hosts, ",")};
+    std::iota(target.ranks.begin(), target.ranks.end(), 0);
+    if (step.job == base::shell_variable("JOB")) return target;
+    if (step.job != this_job && !ready_.contains(step.job)) status(step.job);
+    if (step.job != this_job && !ready_.contains(step.job)) {
+      throw base::Error(base::Exit::failed, "job " + step.job + " is not running",
+                        "`flux jobs -a` shows its state");
+    }
+    const Instance instance = step.job == this_job ? own_instance() : ready_.at(step.job);
+    target = {instance.uri, {}, base::join(instance.names, ",")};
+    for (const std::string& host : step.hosts) {
+      const auto found = std::ranges::find(instance.names, host);
+      if (found == instance.names.end()) {
+        throw base::usage_error(fmt::format("{} is not a node of job {}", host, step.job),
+                                "name only the job's own nodes in --hosts");
+      }
+      target.ranks.push_back(static_cast<int>(found - instance.names.begin()));
+    }
+    return target;
+  }
+
+  const Where& where_;
+  std::vector<Node> by_rank_;
+  std::map<std::string, Instance> ready_;
+};
+
+}  // namespace
+}  // namespace flux
+
+std::unique_ptr<Scheduler> make_flux(const Where& where) {
+  if (!base::find_program("flux")) {
+    throw base::usage_error("there is no `flux` on the PATH",
+                            "load Flux's module, or choose another --cluster");
+  }
+  if (!where.qos.empty()) base::warn("Flux has no QOS, so --qos is not passed");
+  return std::make_unique<flux::Adapter>(where);
+}
+
+}  // namespace assay::cluster
