@@ -77,6 +77,17 @@ class NumberBounds {
     return at(comma - 4) == '.' && (at(end) != '.' || !is_digit(at(end + 1)));
   }
 
+  // Whether the `1.234` before a comma could be thousands, as `0.234` and `1234.567` could not.
+  bool follows_dotted_thousands(std::size_t comma) const {
+    const auto digits_before = [&](std::size_t end) {
+      std::size_t count = 0;
+      while (is_digit(at(end - count - 1))) ++count;
+      return count;
+    };
+    const std::size_t lead = digits_before(comma - 4);
+    return digits_before(comma) == 3 && lead >= 1 && lead <= 3 && at(comma - 4 - lead) != '0';
+  }
+
   std::size_t step_left() {
     const std::size_t place = span_.begin - 1;
     if (is_digit(at(place)) || (at(place) == '.' && is_digit(at(place - 1)))) return 1;
@@ -113,7 +124,9 @@ class NumberBounds {
     const std::size_t place = span_.end;
     if (is_digit(at(place)) || (at(place) == '.' && is_digit(at(place + 1)))) return 1;
     if (const std::size_t length = exponent_length(place)) return length;
-    if (is_one_of(at(place), ",:") && follows_fraction(place)) return 0;
+    const bool european =
+        at(place) == ',' && follows_dotted_thousands(place) && is_european_fraction(place);
+    if (is_one_of(at(place), ",:") && follows_fraction(place) && !european) return 0;
     if (at(place) == ',' && is_field()) return 0;
     for (const std::string_view joiner : joiners) {
       if (joins(place, joiner)) return joiner.size();

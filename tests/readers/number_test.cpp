@@ -21,7 +21,8 @@ TEST(Numbers, ExponentsAndGroupedDigitsConvertWhole) {
 }
 
 TEST(Numbers, ADecimalCommaIsRefusedWithItsCauseAndNeverCut) {
-  for (const std::string printed : {"0,31", "1,5", "0,310", "1234,567", "1,5e-3"}) {
+  for (const std::string printed :
+       {"0,31", "1,5", "0,310", "1234,567", "1,5e-3", "1.234,5", "12.345.678,90"}) {
     for (const char* regex : {R"(t=(\S+))", R"(t=([0-9.]+))", R"(([\d.]+) s)", R"(.*(\d+))",
                               R"(t=(\d+).*s)", R"(t=(\d+),?)", R"(t=[\d,]*(\d+))"}) {
       EXPECT_THAT(refusal(regex, "\nt=" + printed + " s\n"),
@@ -60,6 +61,8 @@ TEST(Numbers, ACommaThatThePatternSpellsPartsFields) {
     EXPECT_EQ(samples(regex, "1,250,300\n"), of({250})) << regex;
   }
   EXPECT_EQ(samples("^([^,]+)", "1,250,300\n"), of({1}));
+  EXPECT_EQ(samples(R"(^([\d.]+),)", "1.234,5\n"), of({1.234}));
+  EXPECT_EQ(samples("^([^,]+)", "1.234,5\n"), of({1.234}));
   EXPECT_EQ(samples("([^,]+)$", "1,250,300\n"), of({300}));
   EXPECT_EQ(samples(R"((\d+), n)", "t=1,250, n=3\n"), of({1250}));
   EXPECT_THAT(refusal(R"((\d+),ok)", "7,250,ok\n"), HasSubstr("several numbers"));
@@ -67,6 +70,8 @@ TEST(Numbers, ACommaThatThePatternSpellsPartsFields) {
 
 TEST(Numbers, PunctuationAroundANumberIsNoPartOfIt) {
   EXPECT_EQ(samples(R"(([\d.]+))", "1.5,2.25,300\n"), of({1.5, 2.25, 300}));
+  EXPECT_EQ(samples(R"(t=([\d.]+))", "t=1.234,5.678\nt=0.234,5\nt=1234.567,8\n"),
+            of({1.234, 0.234, 1234.567}));
   EXPECT_EQ(samples(R"(took (\S+))", "took 1.5.\ntook 2, then\ntook 1,234.\n"), of({1.5, 2, 1234}));
   EXPECT_EQ(samples(R"(Time\.*(\d+))", "Time......5.5\n"), of({5.5}));
 }
