@@ -95,5 +95,26 @@ TEST_F(Import, ReplayDropsAnArmThatIsDecidedAndStopsAtTheLimit) {
   EXPECT_EQ(pairs.back().runs[1].arm, 2);
 }
 
+TEST_F(Import, TheColumnsOwnNamesChooseAndOrderThem) {
+  design.arms = {"NEW", "old"};
+  const History history = load({"order,old,mid,new\nABC,1,2,3\nCAB,4,5,6\n"});
+  std::vector<std::pair<std::size_t, double>> runs;
+  for (const Pair& pair : history.scales.at(0).pairs) {
+    for (const auto& run : pair.runs) runs.emplace_back(run.arm, run.metrics.at(0).max);
+  }
+  EXPECT_EQ(runs, (decltype(runs){{1, 1}, {0, 3}, {0, 6}, {1, 4}}));
+  EXPECT_TRUE(history.design.randomised);
+  EXPECT_FALSE(load({"order,old,mid,new\nABC,1,2,3\nBAC,4,5,6\n"}).design.randomised);
+}
+
+TEST_F(Import, NamesThatNeitherChooseNorRenameAreRefused) {
+  design.arms = {"new", "newer"};
+  EXPECT_THAT(refusal({"old,new\n1,2\n"}), testing::HasSubstr("--names gives new, newer, but"));
+  design.arms = {"new", "New"};
+  EXPECT_THAT(refusal({"old,new\n1,2\n"}), testing::HasSubstr("gives New twice"));
+  design.arms = {"new"};
+  EXPECT_THAT(refusal({"old,new\n1,2\n"}), testing::HasSubstr("gives 1 name"));
+}
+
 }  // namespace
 }  // namespace assay::experiment

@@ -7,6 +7,7 @@
 #include <climits>
 #include <fmt/format.h>
 
+#include "base/console.hpp"
 #include "base/text.hpp"
 #include "experiment/analysis/tracker.hpp"
 #include "readers/pairs.hpp"
@@ -92,6 +93,47 @@ class JoinedTables {
   std::optional<std::string> unit_;
 };
 
+// For each name, the column that has it. Empty when the names are all new, and so only labels.
+std::vector<std::size_t> columns_named(const std::vector<std::string>& names,
+                                       const std::vector<std::string>& columns,
+                                       const std::string& files) {
+  const auto wrong = [&](const std::string& given, const char* fix) {
+    return base::usage_error(fmt::format("--names gives {}, but the arms in {} are {}", given,
+                                         files, base::join(columns, ", ")),
+                             fix);
+  };
+  std::vector<std::size_t> named;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find_if(columns, [&](const std::string& column) {
+      return base::lower_case(column) == base::lower_case(name);
+    });
+    if (found == columns.end()) continue;
+    const auto column = static_cast<std::size_t>(found - columns.begin());
+    if (std::ranges::count(named, column) > 0) throw wrong(name + " twice", "name each arm once");
+    named.push_back(column);
+  }
+  if (!named.empty() && named.size() < names.size()) {
+    throw wrong(base::join(names, ", "),
+                "give only the columns' own names to choose among them, or only new names to "
+                "rename them from left to right");
+  }
+  if (named.empty() ? names.size() != columns.size() : named.size() < 2) {
+    throw wrong(base::counted(names.size(), "name"),
+                "give a new name for each arm, or two or more of the columns' own, baseline first");
+  }
+  return named;
+}
+
+// The runs stay in the order in which they ran.
+void select_arms(std::vector<Pair>& pairs, const std::vector<std::size_t>& columns) {
+  for (Pair& pair : pairs) {
+    for (Run& run : pair.runs) {
+      run.arm = static_cast<std::size_t>(std::ranges::find(columns, run.arm) - columns.begin());
+    }
+    std::erase_if(pair.runs, [&](const Run& run) { return run.arm == columns.size(); });
+  }
+}
+
 // Whether the order never varies, or repeats a short cycle for longer than a coin would.
 bool follows_a_schedule(const std::vector<Pair>& pairs) {
   constexpr std::size_t longest_cycle = 6;
@@ -129,6 +171,12 @@ void keep_first_pairs(std::vector<Pair>& pairs, std::size_t wanted, const std::s
                     base::counted(wanted, "pair"), pairs.size(), files),
         "give the missing rows, or leave out --pairs to judge those that exist");
   }
+  if (pairs.size() > wanted) {
+    base::warn(
+        fmt::format("--pairs takes the first {} of {} rows in {} and ignores the other {}: "
+                    "leave it out to judge them all",
+                    wanted, pairs.size(), files, pairs.size() - wanted));
+  }
   pairs.resize(wanted);
 }
 
@@ -145,11 +193,8 @@ History import_pairs(const std::vector<std::filesystem::path>& files, Design des
   }
   const std::string sources = base::join(names, ", ");
   if (design.arms.empty()) design.arms = joined.arms;
-  if (design.arms.size() != joined.arms.size()) {
-    throw base::usage_error(fmt::format("--names gives {}, but the arms in {} are {}",
-                                        base::counted(design.arms.size(), "name"), sources,
-                                        base::join(joined.arms, ", ")),
-                            "give one name for each arm");
+  if (const auto columns = columns_named(design.arms, joined.arms, sources); !columns.empty()) {
+    select_arms(joined.pairs, columns);
   }
   design.randomised =
       design.randomised && joined.all_have_orders && !follows_a_schedule(joined.pairs);
@@ -161,7 +206,7 @@ History import_pairs(const std::vector<std::filesystem::path>& files, Design des
     keep_what_would_have_run(joined.pairs, design, rule);
   }
   History history{.design = std::move(design), .rule = rule};
-  if (!replay) history.rule.max_pairs = INT_MAX;
+  if (!replay) history.rule = {.max_pairs = INT_MAX, .gate = rule.gate};
   history.context = {{files.size() == 1 ? "file" : "files", sources},
                      {"rows used", fmt::format("{} of {}", joined.pairs.size(), rows)}};
   history.scales.push_back({.pairs = std::move(joined.pairs)});
