@@ -1,3 +1,4 @@
+#include "base/console.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "experiment/analysis/import.hpp"
@@ -6,6 +7,17 @@
 
 namespace assay::cli {
 namespace {
+
+void warn_of_idle_stop_options(const base::Settings& settings) {
+  if (settings.is_on("replay")) return;
+  const base::Settings given{{settings.layers.begin(), settings.layers.end() - 1}};
+  for (const char* name : {"max-pairs", "min-pairs", "precision"}) {
+    if (const auto value = given.find(name)) {
+      base::warn(value->origin +
+                 " has no effect without --replay, which stops where compare would have");
+    }
+  }
+}
 
 int run_analyze(const Arguments& arguments) {
   if (arguments.operands.empty()) {
@@ -20,8 +32,9 @@ int run_analyze(const Arguments& arguments) {
   const experiment::History history =
       import_pairs({arguments.operands.begin(), arguments.operands.end()}, design,
                    experiment::resolve_stop_rule(settings), settings.is_on("replay"));
+  warn_of_idle_stop_options(settings);
   const auto results = analyse(history);
-  print(present(history, results, how));
+  print_report(history, results, how);
   return gate_status(history, results);
 }
 

@@ -24,15 +24,15 @@ int run_experiment(const Arguments& arguments, Purpose purpose) {
   how.folder = done.folder;
   if (done.error) {
     const auto has_pairs = [](const auto& scale) { return !scale.pairs.empty(); };
-    if (!json && std::ranges::any_of(history.scales, has_pairs)) print(report_of(done.stored, how));
+    if (!json && std::ranges::any_of(history.scales, has_pairs)) print_report(done.stored, how);
     throw base::Error(*done.error);
   }
   if (purpose == Purpose::noise) {
-    print(report_of(done.stored, how));
+    print_report(done.stored, how);
     return 0;
   }
   const auto results = experiment::analyse(history);
-  print(present(history, results, how));
+  print_report(history, results, how);
   return gate_status(history, results);
 }
 

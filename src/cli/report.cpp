@@ -1,6 +1,5 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "experiment/run/compare.hpp"
 #include "experiment/store/results_folder.hpp"
 
 namespace assay::cli {
@@ -12,7 +11,7 @@ int run_report(const Arguments& arguments) {
   }
   const std::string& folder = arguments.operands[0];
   const auto how = presentation_for(arguments, folder);
-  print(report_of(experiment::read_results(folder), how));
+  print_report(experiment::read_results(folder), how);
   return 0;
 }
 

@@ -56,6 +56,7 @@ TEST(Caveats, AVerdictWonByFailuresSaysSo) {
   values.resize(10, {test::failed, 1});
   EXPECT_THAT(first_warnings(test::history_of(values)),
               warns_of("rests mostly on failures: a failed in 7 of the 10 pairs that it lost"));
+  EXPECT_THAT(first_warnings(test::history_of(values)), warns_of("--timeout, and pass --fresh"));
 }
 
 TEST(Caveats, PairsWithNoCoinAreLabelled) {
@@ -88,6 +89,19 @@ TEST(Caveats, OnlyBuiltInTimersCanBeTooShortToResolve) {
   History imported = built_in_timer("wall", 0.001);
   imported.scales[0].scale.reset();
   EXPECT_THAT(first_warnings(imported), testing::IsEmpty());
+}
+
+TEST(Caveats, SampleCountsThatDifferBetweenArmsOrRunsNameExpect) {
+  History history = test::history_of(test::Noise::quiet, 0.5, 8);
+  auto& pairs = history.scales[0].pairs;
+  for (auto& run : pairs[0].runs) run.metrics[0].count = 3;
+  EXPECT_THAT(first_warnings(history), warns_of("(1 to 3 for a, 1 to 3 for b)"));
+  history.design.reduce = Reduce::sum;
+  for (Pair& pair : pairs) {
+    for (auto& run : pair.runs) run.metrics[0].count = 2 + run.arm;
+  }
+  EXPECT_THAT(first_warnings(history), warns_of("(2 for a, 3 for b), so its sum"));
+  EXPECT_THAT(first_warnings(history), warns_of("--expect"));
 }
 
 }  // namespace

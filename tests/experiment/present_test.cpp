@@ -201,5 +201,15 @@ TEST(PresentNoise, SaysSoWhenThereIsNoEstimate) {
   EXPECT_EQ(occurrences(present_noise(history, {}, {.format = Format::csv}), "\n"), 1);
 }
 
+TEST(WarningsOf, ASecondaryMetricIsNamedOnce) {
+  History history = samples::timed_history({0.1, 0.2}, 10, 0.05);
+  history.design.metrics.insert(history.design.metrics.begin(), {"loop", "(.*)"});
+  for (Pair& pair : history.scales[0].pairs) {
+    for (auto& run : pair.runs) run.metrics.push_back(run.metrics[0]);
+  }
+  EXPECT_THAT(warnings_of(history, analyse(history)),
+              testing::Contains(testing::StartsWith("wall is under 5 ms")));
+}
+
 }  // namespace
 }  // namespace assay::experiment::samples

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "base/command.hpp"
 #include "base/text.hpp"
 
 namespace assay::experiment {
@@ -40,11 +43,13 @@ Caveat rare_event_caveat(const Result& result) {
       base::counted(result.pairs, "pair"), (result.pairs + 1) / 3);
 }
 
-Caveat timer_caveat(const Result& result, const stats::Judgement& judgement) {
+Caveat timer_caveat(const Design& design, const Result& result, const stats::Judgement& judgement) {
   const bool held_back = result.verdict == Verdict::undecided && result.interval.low;
   if (!result.timer_too_coarse && !(judgement.coarse_timer && held_back)) return std::nullopt;
   return "timer too coarse for this margin: the values repeat, in steps too wide to prove "
-         "equivalence; print more digits, lengthen the run or widen --margin";
+         "equivalence; print more digits, lengthen the run or widen --margin; if they are counts, "
+         "pass --exact " +
+         base::quote(design.metrics[result.metric].name);
 }
 
 Caveat more_failures_caveat(const Design& design, const Result& result) {
@@ -72,7 +77,7 @@ Caveat won_by_failures_caveat(const Design& design, const Result& result,
   if (by_failure == 0 || by_failure < by_value) return std::nullopt;
   return fmt::format(
       "this verdict rests mostly on failures: {} failed in {} of the {} that it lost; fix the "
-      "failures, or raise --timeout, to compare the values",
+      "failures, or raise --timeout, and pass --fresh, since a resume keeps the lost pairs",
       design.arms[arm_lost ? result.arm : 0], by_failure,
       base::counted(by_failure + by_value, "pair"));
 }
@@ -99,13 +104,42 @@ std::vector<std::string> caveats(const History& history, const Result& result,
   const Design& design = history.design;
   std::vector<std::string> warnings;
   for (const Caveat& caveat :
-       {coin_caveat(design), short_table_caveat(design, result),
-        won_by_failures_caveat(design, result, values), more_failures_caveat(design, result),
-        timer_caveat(result, judgement), shorter_arm_caveat(history, result), stall_caveat(result),
-        rare_event_caveat(result)}) {
+       {coin_caveat(design), sample_count_caveat(history, result.scale, result.arm, result.metric),
+        short_table_caveat(design, result), won_by_failures_caveat(design, result, values),
+        more_failures_caveat(design, result), timer_caveat(design, result, judgement),
+        shorter_arm_caveat(history, result), stall_caveat(result), rare_event_caveat(result)}) {
     if (caveat) warnings.push_back(*caveat);
   }
   return warnings;
+}
+
+std::optional<std::string> sample_count_caveat(const History& history, std::size_t scale,
+                                               std::size_t arm, std::size_t metric) {
+  const Design& design = history.design;
+  if (!design.metrics[metric].pattern) return std::nullopt;
+  std::set<std::uint64_t> of_baseline;
+  std::set<std::uint64_t> of_arm;
+  for (const Pair& pair : history.scales[scale].pairs) {
+    for (const Run& run : pair.runs) {
+      if (run.failure || (run.arm != 0 && run.arm != arm)) continue;
+      (run.arm == 0 ? of_baseline : of_arm).insert(run.metrics.at(metric).count);
+    }
+  }
+  if (of_baseline.empty() || of_arm.empty()) return std::nullopt;
+  if (of_baseline == of_arm && of_arm.size() == 1) return std::nullopt;
+  const auto range = [](const std::set<std::uint64_t>& counts) {
+    return counts.size() == 1 ? std::to_string(*counts.begin())
+                              : fmt::format("{} to {}", *counts.begin(), *counts.rbegin());
+  };
+  const auto before = std::span(design.metrics).first(metric);
+  const bool first_pattern =
+      std::ranges::none_of(before, [](const Metric& other) { return other.pattern.has_value(); });
+  return fmt::format(
+      "{} has different numbers of samples in a run ({} for {}, {} for {}), so its {} may not "
+      "compare like with like: check the pattern, and require a count with --expect{}",
+      design.metrics[metric].name, range(of_baseline), design.arms[0], range(of_arm),
+      design.arms[arm], reduce_names[static_cast<std::size_t>(main_reduction(design, metric))],
+      first_pattern ? "" : ", which applies to the first pattern only");
 }
 
 std::optional<std::string> short_run_caveat(const ScaleHistory& scale, const Metric& metric,

@@ -15,6 +15,10 @@ std::vector<std::string> caveats(const History& history, const Result& result,
                                  const stats::Judgement& judgement,
                                  std::span<const stats::Pair> values);
 
+/// If the runs of the baseline and `arm` do not all print the same number of a metric's samples.
+std::optional<std::string> sample_count_caveat(const History& history, std::size_t scale,
+                                               std::size_t arm, std::size_t metric);
+
 /// If a built-in timer measures mostly something other than the work. `median` is in seconds.
 std::optional<std::string> short_run_caveat(const ScaleHistory& scale, const Metric& metric,
                                             double median);

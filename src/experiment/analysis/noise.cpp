@@ -41,6 +41,9 @@ std::vector<std::string> noise_warnings(const History& history, const Noise& noi
         "timer too coarse for small effects: the values repeat, in steps wider than 1%; print "
         "more digits or lengthen the run");
   }
+  if (auto caveat = sample_count_caveat(history, noise.scale, 1, 0)) {
+    warnings.push_back(std::move(*caveat));
+  }
   if (auto caveat = short_run_caveat(history.scales[noise.scale], metric, noise.median)) {
     warnings.push_back(std::move(*caveat));
   }

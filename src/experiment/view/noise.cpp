@@ -61,6 +61,16 @@ report::Plot needed_plot(const History& history, const std::vector<Noise>& noise
 
 }  // namespace
 
+std::vector<std::string> warnings_of(const History& history, const std::vector<Noise>& noise) {
+  std::vector<std::string> warnings;
+  for (const Noise& scale : noise) {
+    for (const std::string& warning : scale.warnings) {
+      warnings.push_back(scale_prefix(history, scale.scale) + warning);
+    }
+  }
+  return warnings;
+}
+
 std::string present_noise(const History& history, const std::vector<Noise>& noise,
                           const Presentation& how) {
   if (how.format == Format::json) return noise_json(history, noise, how.folder);
@@ -76,10 +86,8 @@ std::string present_noise(const History& history, const std::vector<Noise>& nois
   }
   if (!noise.empty()) blocks.emplace_back(needed_table(history, noise));
   add_halts(document, history);
-  for (const Noise& scale : noise) {
-    for (const std::string& warning : scale.warnings) {
-      blocks.emplace_back(report::Warning{scale_prefix(history, scale.scale) + warning});
-    }
+  for (const std::string& warning : warnings_of(history, noise)) {
+    blocks.emplace_back(report::Warning{warning});
   }
   if (!noise.empty()) blocks.emplace_back(needed_plot(history, noise));
   add_record(document, history, how);

@@ -27,13 +27,13 @@ class Remarks {
   }
 
   /// A sentence names its results, unless it is about `all` of them.
-  template <typename Block>
-  void append_to(report::Document& document, const std::vector<std::string>& all) const {
+  std::vector<std::string> sentences(const std::vector<std::string>& all) const {
+    std::vector<std::string> said;
     for (const auto& [text, places] : remarks_) {
       const bool general = places.empty() || places == all;
-      document.blocks.emplace_back(
-          Block{general ? text : "(" + base::join(places, "; ") + ") " + text});
+      said.push_back(general ? text : "(" + base::join(places, "; ") + ") " + text);
     }
+    return said;
   }
 
  private:
@@ -44,12 +44,21 @@ class Remarks {
   std::vector<Remark> remarks_;
 };
 
-std::string place_of_result(const History& history, const Result& result) {
+std::string place_of_result(const History& history, const Result& result, bool with_metric = true) {
   std::vector<std::string> parts;
   if (history.scales.size() > 1) parts.push_back(scale_label(history.scales[result.scale]));
   if (history.design.arms.size() > 2) parts.push_back(history.design.arms[result.arm]);
-  if (!result.primary) parts.push_back(metric_label(history, result));
+  if (!result.primary && with_metric) parts.push_back(metric_label(history, result));
   return base::join(parts, ", ");
+}
+
+std::vector<std::string> primary_places(const History& history,
+                                        const std::vector<Result>& results) {
+  std::vector<std::string> places;
+  for (const Result& result : results) {
+    if (result.primary) places.push_back(place_of_result(history, result));
+  }
+  return places;
 }
 
 std::string ruled_out_note(const History& history, const Result& result) {
@@ -93,6 +102,8 @@ void note_verdict(Remarks& notes, const History& history, const Result& result) 
   }
   if (!has_standing(result)) return;
   if (result.verdict == Verdict::undecided) {
+    // The interval is narrower than the timer can see, and more pairs would not help.
+    if (result.timer_too_coarse) return;
     const bool looked = !history.design.fixed_pairs || result.stopped == Stopped::fixed;
     if (looked) notes.add(ruled_out_note(history, result), place);
     notes.add(next_step_note(history, result), place);
@@ -105,8 +116,7 @@ void note_verdict(Remarks& notes, const History& history, const Result& result) 
   } else if (result.stopped == Stopped::decided && !history.rule.precision) {
     notes.add(history.scales[result.scale].scale
                   ? "An early stop proves direction, not size: --precision narrows the interval."
-                  : "A verdict proves direction, not size: more pairs narrow the interval (see "
-                    "--precision).",
+                  : "A verdict proves direction, not size: more pairs narrow the interval.",
               "");
   }
   if (result.stopped == Stopped::cap && (history.rule.precision || history.rule.gate.regression)) {
@@ -142,27 +152,44 @@ void add_halts(report::Document& document, const History& history) {
   }
 }
 
-void add_notes(report::Document& document, const History& history,
-               const std::vector<Result>& results) {
-  Remarks notes;
+std::vector<std::string> warnings_of(const History& history, const std::vector<Result>& results) {
   Remarks warnings;
-  std::vector<std::string> all;
   for (const Result& result : results) {
     if (!result.primary) continue;
-    const std::string& place = all.emplace_back(place_of_result(history, result));
-    note_verdict(notes, history, result);
-    if (result.trips_gate) warnings.add("This result trips the --fail-if gate.", place);
-    for (const std::string& warning : result.warnings) warnings.add(warning, place);
+    for (const std::string& warning : result.warnings) {
+      warnings.add(warning, place_of_result(history, result));
+    }
   }
   const Remarks of_primaries = warnings;
   for (const Result* result : secondary_shown(results)) {
+    const std::string& metric = history.design.metrics[result->metric].name;
     for (const std::string& warning : result->warnings) {
-      if (!of_primaries.has(warning)) warnings.add(warning, place_of_result(history, *result));
+      if (of_primaries.has(warning)) continue;
+      const bool names_its_metric = warning.starts_with(metric + " ");
+      warnings.add(warning, place_of_result(history, *result, !names_its_metric));
     }
   }
-  notes.append_to<report::Paragraph>(document, all);
+  return warnings.sentences(primary_places(history, results));
+}
+
+void add_notes(report::Document& document, const History& history,
+               const std::vector<Result>& results) {
+  Remarks notes;
+  Remarks gate;
+  for (const Result& result : results) {
+    if (!result.primary) continue;
+    note_verdict(notes, history, result);
+    if (result.trips_gate) {
+      gate.add("This result trips the --fail-if gate.", place_of_result(history, result));
+    }
+  }
+  const std::vector<std::string> all = primary_places(history, results);
+  auto& blocks = document.blocks;
+  for (const std::string& note : notes.sentences(all)) blocks.emplace_back(report::Paragraph{note});
   add_halts(document, history);
-  warnings.append_to<report::Warning>(document, all);
+  std::vector<std::string> warnings = gate.sentences(all);
+  base::append(warnings, warnings_of(history, results));
+  for (const std::string& warning : warnings) blocks.emplace_back(report::Warning{warning});
 }
 
 }  // namespace assay::experiment

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "experiment/view/view.hpp"
+#include "experiment/view/wording.hpp"
 #include "report/render.hpp"
 
 namespace assay::experiment {
@@ -10,6 +11,11 @@ std::string render_document(const report::Document& document, const Presentation
   if (how.format == Format::html) return report::render_html(document);
   if (how.format == Format::markdown) return report::render_markdown(document);
   return report::render_text(document, how.colour);
+}
+
+std::string subject_of(const History& history, const Result& result) {
+  const std::string& arm = history.design.arms[result.arm];
+  return history.scales.size() > 1 ? arm + " at " + scale_label(history.scales[result.scale]) : arm;
 }
 
 std::string present(const History& history, const std::vector<Result>& results,

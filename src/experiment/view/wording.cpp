@@ -72,6 +72,9 @@ std::string headline_detail(const History& history, const Result& result) {
   const std::string level = report::percent(design.confidence);
   const std::string range = interval_text(result.interval, design.margin, result.verdict);
   const bool bounded = result.interval.low || result.interval.high;
+  if (result.timer_too_coarse && result.verdict == Verdict::undecided) {
+    return fmt::format("the timer is too coarse to tell it from {}, {}", baseline, pairs);
+  }
   if (result.interval.ratio) {
     return fmt::format("{} the {} of {} ({}: {}), {}", ratio_text(result.interval, design.margin),
                        what, baseline, level, range, pairs);
