@@ -21,6 +21,11 @@ function(assay_folder name)
   assay_warnings(assay_${name})
 endfunction()
 
+# Data lies at share/assay, beside bin/, in the build tree too.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/share" "${PROJECT_BINARY_DIR}/share/assay" SYMBOLIC)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/share/" DESTINATION share/assay)
+
 # Everything that `make install` installs.
 add_custom_target(programs)
 

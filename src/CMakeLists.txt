@@ -23,7 +23,7 @@ assay_program(assay-node node libexec/assay)
 # assay-rank starts beside every rank, in whatever environment an arm sets up, so it is static and
 # takes only the parts of base/ that need no library.
 file(GLOB rank_sources CONFIGURE_DEPENDS rank/*.cpp)
-set(plain_base affinity command error file id_set process_list signals spawn supervise text)
+set(plain_base affinity command error file host_list id_set process_list signals spawn supervise text)
 list(TRANSFORM plain_base REPLACE ".+" "base/\\0.cpp")
 assay_static_program(assay-rank libexec/assay ${rank_sources} ${plain_base})
 set_target_properties(assay-rank PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -143,6 +143,10 @@ std::filesystem::path own_program() {
   return self;
 }
 
+std::filesystem::path shared_folder() {
+  return own_program().parent_path().parent_path() / "share" / "assay";
+}
+
 std::filesystem::path helper_program(const std::string& name) {
   auto path = own_program().parent_path().parent_path() / "libexec" / "assay" / name;
   if (!is_executable_file(path)) {

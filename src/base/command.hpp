@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -18,6 +20,7 @@ struct Command {
   Variables variables;  ///< shown in the echo
   Variables inherited;  ///< never shown, and beneath `variables`: what a set-up left behind
   std::filesystem::path folder;  ///< empty for the current one
+  std::map<int, rlim_t> limits;  ///< soft limits by resource, as a set-up's `ulimit` left them
 };
 
 /// A variable of this process; absent when unset.
@@ -46,6 +49,8 @@ std::string to_shell(const Command& command);
 
 std::string host_name();
 std::filesystem::path own_program();
+/// The data that is installed with Assay: sites and experiments.
+std::filesystem::path shared_folder();
 /// A program of Assay's own under libexec/.
 std::filesystem::path helper_program(const std::string& name);
 

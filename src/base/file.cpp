@@ -1,7 +1,9 @@
 #include "base/file.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -111,6 +113,14 @@ void make_folder(const std::filesystem::path& path, Exit exit) {
     errno = failure.value();
     throw system_error("cannot create the folder " + path.string(), exit);
   }
+}
+
+bool is_on_network_file_system(const std::filesystem::path& path) {
+  struct statfs status{};
+  if (::statfs(path.c_str(), &status) != 0) return true;
+  const auto type = static_cast<std::uint32_t>(status.f_type);
+  return type != EXT4_SUPER_MAGIC && type != TMPFS_MAGIC && type != BTRFS_SUPER_MAGIC &&
+         type != OVERLAYFS_SUPER_MAGIC && type != 0x58465342;  // XFS
 }
 
 void sync_folder(const std::filesystem::path& path) {

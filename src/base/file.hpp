@@ -65,6 +65,9 @@ void replace_file(const std::filesystem::path& path, std::string_view bytes);
 /// Makes the folder and its parents.
 void make_folder(const std::filesystem::path& path, Exit exit = Exit::failed);
 
+/// Whether other hosts' writes may show late there, as on NFS, Lustre or GPFS.
+bool is_on_network_file_system(const std::filesystem::path& path);
+
 /// Makes the names in a folder durable, where the file system can.
 void sync_folder(const std::filesystem::path& path);
 

@@ -95,6 +95,26 @@ std::vector<ProcessInfo> descendants(const std::vector<ProcessInfo>& processes, 
   return found;
 }
 
+std::vector<pid_t> own_descendants() {
+  std::vector<pid_t> pids;
+  if (access("/proc/thread-self/children", R_OK) != 0) {
+    for (const ProcessInfo& process : descendants(all_processes(), getpid()))
+      pids.push_back(process.pid);
+    return pids;
+  }
+  for (std::size_t next = 0; next <= pids.size(); ++next) {
+    const std::string pid = std::to_string(next == 0 ? getpid() : pids[next - 1]);
+    std::error_code ignored;
+    for (std::filesystem::directory_iterator task("/proc/" + pid + "/task", ignored), end;
+         task != end; task.increment(ignored)) {
+      const std::string children = read_if_present(task->path() / "children");
+      for (const std::string_view child : words(children))
+        pids.push_back(to_number<pid_t>(child).value_or(0));
+    }
+  }
+  return pids;
+}
+
 void send_signal(const ProcessInfo& process, int signal) {
   const auto now = process_info(process.pid);
   if (now && now->start_ticks == process.start_ticks) ::kill(process.pid, signal);

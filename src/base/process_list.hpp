@@ -42,6 +42,9 @@ std::vector<pid_t> lineage(const std::vector<ProcessInfo>& processes, pid_t pid)
 std::vector<ProcessInfo> descendants(const std::vector<ProcessInfo>& processes, pid_t root,
                                      const std::vector<pid_t>& except = {});
 
+/// The pids below this process, cheaply where the kernel lists children.
+std::vector<pid_t> own_descendants();
+
 /// Does nothing if the pid now belongs to another process.
 void send_signal(const ProcessInfo& process, int signal);
 
@@ -53,6 +56,9 @@ std::vector<ProcessInfo> end_processes(const std::function<std::vector<ProcessIn
 /// Every process of a measured run inherits this variable. Its value is unique to one start of
 /// Assay, so it identifies our own processes where their pids are no longer known.
 inline constexpr const char* mark_variable = "ASSAY_PROCESS_MARK";
+
+/// The mark of what Assay starts beside its runs: set-ups, hooks and a scheduler's commands.
+inline std::string side_mark(const std::string& mark) { return mark + "-side"; }
 
 /// `environment` is as /proc/PID/environ gives it.
 bool carries_mark(const std::string& environment, const std::string& mark);

@@ -12,19 +12,8 @@ bool is_one_of(char letter, std::string_view letters) {
   return letters.find(letter) != std::string_view::npos;
 }
 
-bool is_assignment(std::string_view word) {
-  const std::size_t end =
-      word.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-  return end > 0 && end != std::string_view::npos && word[end] == '=';
-}
-
-bool is_shell_word(std::string_view word) {
-  constexpr std::array words{"!",     ".",     ":",      "case",  "cd",     "command", "do",
-                             "else",  "eval",  "exec",   "exit",  "export", "for",     "if",
-                             "read",  "set",   "source", "then",  "trap",   "ulimit",  "umask",
-                             "unset", "until", "wait",   "while", "{"};
-  return std::ranges::find(words, word) != words.end();
-}
+constexpr std::string_view name_letters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 class LineParser {
  public:
@@ -55,8 +44,11 @@ class LineParser {
     } else if (is_one_of(letter, "|&;()<>\n`")) {
       end_word();
       result_.needs_shell = true;
-      if (letter == '>') redirected_ = true;
-      if (letter != '>' && letter != '<' && !redirected_) program_next_ = true;
+      if (letter == '>' || letter == '<') {
+        redirection_ = letter;
+      } else if (!redirection_) {
+        command_next_ = true;
+      }
     } else if (letter == '#' && !word_) {
       result_.needs_shell = true;
       rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
@@ -83,30 +75,69 @@ class LineParser {
 
   void end_word() {
     const auto text = std::exchange(word_, std::nullopt);
-    if (!text || std::exchange(redirected_, false)) return;
-    const bool for_shell = is_assignment(*text) || is_shell_word(*text);
-    if (result_.words.empty() && for_shell) result_.needs_shell = true;
-    result_.words.push_back(*text);
-    if (!program_next_ || for_shell) return;
-    result_.programs.push_back(*text);
-    program_next_ = *text == "env";
+    if (!text) return;
+    if (result_.commands.empty() && (is_assignment(*text) || is_shell_word(*text)))
+      result_.needs_shell = true;
+    if (std::exchange(command_next_, false)) result_.commands.emplace_back();
+    const auto redirection = std::exchange(redirection_, std::nullopt);
+    if (!redirection) result_.commands.back().words.push_back(*text);
+    if (redirection == '<') result_.commands.back().inputs.push_back(*text);
   }
 
   std::string_view rest_;
   CommandLine result_;
   std::optional<std::string> word_;
-  bool program_next_ = true;
-  bool redirected_ = false;
+  bool command_next_ = true;
+  std::optional<char> redirection_;
 };
 
 }  // namespace
+
+bool is_assignment(std::string_view word) {
+  const std::size_t end = word.find_first_not_of(name_letters);
+  return end > 0 && end != std::string_view::npos && word[end] == '=';
+}
+
+bool is_shell_word(std::string_view word) {
+  constexpr std::array words{".",      ":",     "break", "case",  "cd",     "continue",
+                             "done",   "esac",  "eval",  "exit",  "export", "fi",
+                             "for",    "read",  "set",   "shift", "source", "trap",
+                             "ulimit", "umask", "unset", "wait",  "}"};
+  return std::ranges::find(words, word) != words.end() || (runs_next_word(word) && word != "env");
+}
+
+bool runs_next_word(std::string_view word) {
+  constexpr std::array words{"!",    "command", "do",   "elif",  "else",  "env",
+                             "exec", "if",      "then", "until", "while", "{"};
+  return std::ranges::find(words, word) != words.end();
+}
+
+std::string expand_variables(
+    std::string_view word,
+    const std::function<std::optional<std::string>(const std::string&)>& lookup) {
+  std::string text;
+  if (word.starts_with("~/")) {
+    text = lookup("HOME").value_or("~");
+    word.remove_prefix(1);
+  }
+  for (std::size_t dollar = 0; (dollar = word.find('$')) != std::string_view::npos;) {
+    const bool braced = word.substr(dollar).starts_with("${");
+    const std::size_t start = dollar + (braced ? 2 : 1);
+    const std::size_t end = std::min(word.find_first_not_of(name_letters, start), word.size());
+    const bool whole = !braced || word.substr(end).starts_with('}');
+    const auto value = whole ? lookup(std::string(word.substr(start, end - start))) : std::nullopt;
+    text += value ? std::string(word.substr(0, dollar)) + *value : std::string(word.substr(0, end));
+    word.remove_prefix(end + (value && braced ? 1 : 0));
+  }
+  return text += word;
+}
 
 CommandLine parse_command_line(std::string_view line) { return LineParser(line).parse(); }
 
 std::vector<std::string> argv_of(const std::string& line) {
   CommandLine parsed = parse_command_line(line);
   if (parsed.needs_shell) return {"/bin/sh", "-c", line};
-  return std::move(parsed.words);
+  return parsed.commands.empty() ? std::vector<std::string>() : parsed.commands[0].words;
 }
 
 }  // namespace assay::base

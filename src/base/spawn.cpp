@@ -72,6 +72,27 @@ class FolderVisit {
   Descriptor home_;
 };
 
+// Lends our soft limits to a child in the same way.
+class LimitsLoan {
+ public:
+  explicit LimitsLoan(const std::map<int, rlim_t>& limits) {
+    for (const auto& [resource, soft] : limits) {
+      rlimit& own = own_[resource];
+      getrlimit(resource, &own);
+      const rlimit lent{std::min(soft, own.rlim_max), own.rlim_max};
+      setrlimit(resource, &lent);
+    }
+  }
+  LimitsLoan(const LimitsLoan&) = delete;
+  LimitsLoan& operator=(const LimitsLoan&) = delete;
+  ~LimitsLoan() {
+    for (const auto& [resource, own] : own_) setrlimit(resource, &own);
+  }
+
+ private:
+  std::map<int, rlimit> own_;
+};
+
 }  // namespace
 
 Pipe make_pipe() {
@@ -92,6 +113,7 @@ Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group g
   const auto envp = pointers_to(environment);
   const SpawnSettings settings(streams, group);
   const FolderVisit visit(command.folder);
+  const LimitsLoan loan(command.limits);
   Spawned child;
   const auto start = [&](const char* path) {
     const auto arguments = pointers_to(argv);

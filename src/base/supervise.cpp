@@ -108,14 +108,17 @@ class Supervisor {
 
   // Returns at the first output or signal.
   void wait_until(Moment moment) {
-    std::array<pollfd, 3> waiting{
-        {{pipes_[0].get(), POLLIN, 0}, {pipes_[1].get(), POLLIN, 0}, {watch_signals(), POLLIN, 0}}};
+    std::array<pollfd, 4> waiting{{{pipes_[0].get(), POLLIN, 0},
+                                   {pipes_[1].get(), POLLIN, 0},
+                                   {watch_signals(), POLLIN, 0},
+                                   {stop_ ? -1 : how_.lifeline.value_or(-1), 0, 0}}};
     const double left = std::clamp(Seconds(moment - Clock::now()).count(), 0.0, 60.0);
     ::poll(waiting.data(), waiting.size(), static_cast<int>(std::ceil(left * 1e3)));
     if (waiting[2].revents != 0) {
-      stop_ = stop_signal();
+      if (const auto signal = stop_signal()) stop_ = signal;
       reap();
     }
+    if (waiting[3].revents != 0) stop_ = SIGHUP;
     for (const Stream stream : {Stream::out, Stream::err}) {
       const short events = waiting[static_cast<std::size_t>(stream)].revents;
       if ((events & POLLIN) != 0) {

@@ -30,6 +30,8 @@ struct Supervision {
   /// Adopt the child's orphans, and end those that are left when it exits. Without this, what a
   /// child that exits by itself leaves behind stays.
   bool end_strays = false;
+  /// The end of a pipe or socket whose other end's closing counts as a hang-up.
+  std::optional<int> lifeline;
   bool interruptible = true;  ///< false for clean-up, which must run after a stop signal too
 
   std::function<void(Stream, std::string_view)> on_output;

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "experiment/run/dry_run.hpp"
 #include "experiment/spec/options.hpp"
 
 namespace assay::cli {

@@ -37,6 +37,7 @@ struct JobStatus {
   bool out_of_time = false;
   std::vector<std::string> nodes;          ///< while it runs: the names of those still in service
   std::optional<base::Seconds> time_left;  ///< absent for no limit
+  bool hopeless = false;                   ///< it waits for something that will never come
 };
 
 /// One launch inside a job.
@@ -50,6 +51,7 @@ struct Step {
   int cpus_per_rank = 1;
   std::optional<rank::MpiFamily> mpi;
   std::vector<std::string> launcher_arguments;
+  std::string pmi;  ///< the type that the program's libraries call for, where they show it
 };
 
 /// The lines of a dry run that get a job and give it back.
@@ -93,6 +95,11 @@ class Scheduler {
   /// Ends the job's steps whose names start with `prefix`, and waits, within a bound, until they
   /// have gone. It works after a stop signal too.
   virtual void end_steps(const std::string& job, const std::string& prefix) = 0;
+
+  /// Called in a real run, before the first probe.
+  virtual void connect() {}
+  /// Words with which an ssh of mpirun's shares this adapter's connections.
+  virtual std::vector<std::string> ssh_options() const { return {}; }
 
   /// The line of a failed launcher's stderr that proves a fault of the cluster's, if there is one.
   virtual std::optional<std::string> outside_cause(std::string_view /*launcher_errors*/) const {

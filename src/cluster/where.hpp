@@ -40,6 +40,7 @@ struct Where {
   std::string interface;
   std::vector<std::string> ssh_options;  ///< words for ssh
   std::vector<std::string> mpirun_arguments;
+  std::string tool;  ///< a program without which this kind cannot work
 };
 
 /// The options that `resolve_where` reads.

@@ -15,7 +15,7 @@ Fold::Fold(std::filesystem::path folder, Log& log, Outcome& outcome)
 bool Fold::take_new() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, ignored)) {
-    offsets_.try_emplace(entry.path(), 0);
+    if (!entry.path().filename().string().starts_with('.')) offsets_.try_emplace(entry.path(), 0);
   }
   for (auto& [file, offset] : offsets_) {
     offset = rank::read_records(

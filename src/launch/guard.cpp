@@ -20,6 +20,7 @@ Guard::Guard() : mark_(base::random_name()) {
   const auto child = base::spawn(command, {lifeline.read.get(), -1, -1}, base::Group::own_session);
   waitpid(child.pid, nullptr, 0);
   lifeline_ = std::move(lifeline.write);
+  setenv(base::mark_variable, base::side_mark(mark_).c_str(), 1);
 }
 
 Guard::~Guard() { std::ignore = write(lifeline_.get(), "", 1); }

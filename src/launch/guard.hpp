@@ -7,7 +7,7 @@
 namespace assay::launch {
 
 /// While it lives, the death of this process, even by SIGKILL, ends every local process that
-/// carries its mark.
+/// carries its mark, and whatever else this process has started. Make it before any thread.
 class Guard {
  public:
   Guard();

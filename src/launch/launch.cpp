@@ -1,29 +1,24 @@
 #include "launch/launch.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "launch/fold.hpp"
-#include "rank/instructions.hpp"
 
 namespace assay::launch {
 namespace {
 
 // The ranks enforce the time-out themselves. This much more, and the launcher is what hangs.
-constexpr base::Seconds launcher_allowance{30};
+base::Seconds launcher_allowance(int nodes) { return base::Seconds(30 + 0.05 * nodes); }
 
-std::vector<std::string> mpirun_words(const Mpi& mpi, const placement::Plan& plan) {
-  const std::string ranks = std::to_string(plan.ranks());
-  // The launcher binds nothing, so that binding is the same under every MPI.
-  if (mpi.family == MpiFamily::mpich) {
-    return {mpi.mpirun.value(), "-n",   ranks,      "-hosts", "localhost",
-            "-launcher",        "fork", "-bind-to", "none"};
-  }
-  std::vector<std::string> words{mpi.mpirun.value(),   "-n",        ranks, "--host",
-                                 "localhost:" + ranks, "--bind-to", "none"};
-  if (geteuid() == 0) words.emplace_back("--allow-run-as-root");
-  return words;
-}
+// How long a network file system may take to show what another host has written.
+constexpr base::Seconds file_system_lag{65};
+constexpr base::Seconds lag_after_a_failure{1};
 
 Outcome launch_plain(const base::Command& command, const Request& request, Log& log) {
   std::array<LineJoiner, 2> streams;
@@ -44,77 +39,93 @@ Outcome launch_plain(const base::Command& command, const Request& request, Log& 
 }
 
 // A wrapper that cannot bind or write has met an outside cause, for which no arm is to blame.
-void throw_wrapper_fault(const std::string& launcher_output) {
-  const std::size_t at = launcher_output.find(rank::fault_prefix);
+void throw_wrapper_fault(const std::string& launcher_errors) {
+  const std::size_t at = launcher_errors.find(rank::fault_prefix);
   if (at == std::string::npos) return;
   throw base::Error(base::Exit::failed,
-                    launcher_output.substr(at, launcher_output.find('\n', at) - at),
+                    launcher_errors.substr(at, launcher_errors.find('\n', at) - at),
                     "remove the cause, then run the same command again");
 }
 
+void await_records(Fold& fold, const Request& request, const base::Ending& launcher) {
+  if (fold.take_new() || request.target.scheduler == nullptr) return;
+  const bool expected = launcher.succeeded() && base::is_on_network_file_system(request.records);
+  const auto end = base::Clock::now() + (expected ? file_system_lag : lag_after_a_failure);
+  while (!base::stop_signal() && base::Clock::now() < end && !fold.take_new()) usleep(100'000);
+}
+
 Outcome launch_ranks(const base::Command& command, const Request& request, Log& log) {
+  const Target& target = request.target;
   base::Supervision how{
       .grace = base::Seconds(5), .input = base::Input::idle_pipe, .end_strays = true};
-  if (request.timeout) how.timeout = *request.timeout + launcher_allowance;
-  how.before_kill = [] {};
+  if (request.timeout) how.timeout = *request.timeout + launcher_allowance(request.plan->nodes);
+  // Killing a launcher outright would leave its remote ranks running.
+  how.before_kill = [&] {
+    if (target.scheduler != nullptr) target.scheduler->end_steps(target.job, request.mark);
+  };
+  Outcome outcome{.ranks =
+                      std::vector<RankOutcome>(static_cast<std::size_t>(request.plan->ranks()))};
   std::array<LineJoiner, 2> said;
-  std::string complaints;
   how.on_output = [&](base::Stream stream, std::string_view bytes) {
     said.at(static_cast<std::size_t>(stream)).add(bytes, log);
-    if (stream == base::Stream::err && complaints.size() < (1U << 20)) complaints += bytes;
+    if (stream == base::Stream::err && outcome.launcher_errors.size() < (1U << 20U)) {
+      outcome.launcher_errors += bytes;
+    }
   };
-  base::make_folder(request.records);
-  Outcome outcome{
-      .ranks = std::vector<RankOutcome>(static_cast<std::size_t>(request.plan->ranks())),
-      .launcher = base::supervise(command, how)};
+  outcome.launcher = base::supervise(command, how);
   outcome.elapsed = outcome.launcher->elapsed;
-  std::string launcher_lines;
   for (LineJoiner& stream : said) {
     stream.finish(log);
-    launcher_lines += stream.last_lines("[launcher] ");
+    outcome.last_lines += stream.last_lines("[launcher] ");
   }
 
   // What the launcher said lies before this point, so it is never taken for a sample.
   outcome.log_begin = log.size();
   outcome.log_line = log.next_line();
   Fold fold(request.records, log, outcome);
-  fold.take_new();
-  outcome.last_lines = launcher_lines + fold.finish();
+  await_records(fold, request, *outcome.launcher);
+  outcome.last_lines += fold.finish();
   outcome.log_end = log.size();
   std::error_code ignored;
   std::filesystem::remove_all(request.records, ignored);
-  if (failure_of(outcome)) throw_wrapper_fault(complaints);
+  if (failure_of(outcome)) throw_wrapper_fault(outcome.launcher_errors);
   return outcome;
 }
 
+// Takes the secrets out of an environment that the scheduler would store, and hands them to the
+// ranks in a file that only their owner can read, for as long as the run lasts.
+class PrivateVariables {
+ public:
+  PrivateVariables(Program& program, Request& request) {
+    std::string secrets;
+    for (const std::string& entry : base::environment_of(program.command)) {
+      const std::string name = entry.substr(0, entry.find('='));
+      if (!base::looks_secret(name)) continue;
+      secrets += entry + '\0';
+      program.command.variables[name] = std::nullopt;
+    }
+    if (secrets.empty()) return;
+    path_ = request.private_variables = request.records / private_variables_name;
+    base::File(path_, O_WRONLY | O_CREAT | O_EXCL, base::Exit::failed, 0600).write(secrets);
+  }
+  PrivateVariables(const PrivateVariables&) = delete;
+  PrivateVariables& operator=(const PrivateVariables&) = delete;
+  ~PrivateVariables() { unlink(path_.c_str()); }
+
+ private:
+  std::filesystem::path path_;
+};
+
 }  // namespace
 
-base::Command launch_command(const Program& program, const Request& request) {
-  base::Command command = program.command;
-  if (!request.mark.empty()) command.inherited[base::mark_variable] = request.mark;
-  if (!request.plan) return command;
-
-  rank::Instructions instructions{.records = request.records,
-                                  .size = request.plan->ranks(),
-                                  .cpus = request.plan->cpus,
-                                  .timeout = request.timeout,
-                                  .inspect = request.inspect,
-                                  .command = program.command.argv};
-  command.argv.clear();
-  if (program.launcher == Launcher::mpirun) {
-    instructions.launcher = rank::name_of(program.mpi.value().family);
-    command.argv = mpirun_words(*program.mpi, *request.plan);
-    base::append(command.argv, program.launcher_arguments);
-  } else {
-    instructions.start.add(0, instructions.size - 1);
+Outcome launch(Program program, Request request, Log& log) {
+  std::optional<PrivateVariables> secrets;
+  if (request.plan) base::make_folder(request.records);
+  if (request.target.scheduler != nullptr && request.target.scheduler->stores_environment()) {
+    secrets.emplace(program, request);
   }
-  command.argv.push_back(base::helper_program("assay-rank"));
-  base::append(command.argv, rank::to_arguments(instructions));
-  return command;
-}
-
-Outcome launch(const Program& program, const Request& request, Log& log) {
   const base::Command command = launch_command(program, request);
+  if (request.echo) base::echo(command);
   return request.plan ? launch_ranks(command, request, log) : launch_plain(command, request, log);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/command.hpp"
+#include "cluster/where.hpp"
 #include "launch/log.hpp"
 #include "launch/mpi.hpp"
 #include "launch/outcome.hpp"
@@ -27,20 +28,45 @@ struct Program {
   std::vector<std::string> launcher_arguments;
 };
 
+/// Where a launch goes.
+struct Target {
+  const cluster::Where* where = nullptr;
+  cluster::Scheduler* scheduler = nullptr;  ///< null for this machine
+  std::string job;
+  std::vector<std::string> hosts;      ///< as the scheduler names them
+  std::vector<std::string> addresses;  ///< as ssh reaches them
+  std::string slots;                   ///< in a dry run, a shell variable with HOST:RANKS,…
+};
+
 struct Request {
   /// Absent for a plain local command, which runs without `assay-rank`.
   std::optional<placement::Plan> plan;
+  Target target;
   std::optional<base::Seconds> timeout;
   std::filesystem::path records;  ///< a folder of this run's own, which every node can see
   std::string mark;               ///< see base::mark_variable; empty for none
   bool inspect = false;
+  bool echo = false;
+  std::string cpus;  ///< in a dry run, a shell variable in place of the plan's
+  std::filesystem::path private_variables;  ///< set by `launch`
 };
+
+/// In a run's folder, and only while the run lasts.
+inline constexpr const char* private_variables_name = ".variables";
+
+/// Whether a variable of this name commonly changes a program's speed.
+bool is_tuning_variable(std::string_view name);
 
 /// Exactly what `launch` runs.
 base::Command launch_command(const Program& program, const Request& request);
 
 /// Runs the program once, and appends its output to `log`. No local process of the run is alive
 /// afterwards, but for those that the outcome names as survivors.
-Outcome launch(const Program& program, const Request& request, Log& log);
+Outcome launch(Program program, Request request, Log& log);
+
+/// Throws if a rank was seen to load another MPI than it was started for. True if one loaded any.
+bool check_world(const Program& program, const Outcome& outcome, const std::string& name);
+/// Throws unless the ranks ran on `nodes`, an equal share on each.
+void check_hosts(const Outcome& outcome, const std::vector<placement::NodeShape>& nodes);
 
 }  // namespace assay::launch

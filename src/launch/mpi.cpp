@@ -62,6 +62,16 @@ std::optional<MpiFamily> family_named(const std::string& name) {
   return std::nullopt;
 }
 
+std::string pmi_for(MpiFamily family, const std::vector<fs::path>& libraries) {
+  const auto links = [&](const char* start) {
+    return std::ranges::any_of(libraries, [&](const fs::path& path) {
+      return path.filename().string().starts_with(start);
+    });
+  };
+  if (family == MpiFamily::openmpi || links("libpmix.so")) return "pmix";
+  return links("libpals.so") || links("libmpi_") ? "cray_shasta" : "pmi2";
+}
+
 Mpi mpi_at(const std::string& named, const base::Command& command) {
   const auto program = base::find_program(named, command);
   auto mpi = program ? identify_mpirun(*program, command)
@@ -101,6 +111,7 @@ std::optional<Mpi> choose_mpi(const std::vector<fs::path>& libraries, const std:
   if (!mpi && !family) return std::nullopt;
   if (!mpi) mpi = Mpi{.family = *family, .version = std::string(rank::name_of(*family))};
   mpi->guessed = !family;
+  if (linked) mpi->pmi = pmi_for(*linked, libraries);
   if (!named.empty()) {
     mpi->reason = "as --mpi asks";
   } else if (linked) {

@@ -17,7 +17,8 @@ struct Mpi {
   std::optional<std::filesystem::path> mpirun;  ///< absent where only the library was found
   std::string version;                          ///< "Open MPI 4.1.4"
   std::string reason;                           ///< why this one, for people
-  bool guessed = false;                         ///< neither the program nor the user named it
+  std::string pmi;       ///< how srun must start it, where the linked libraries show that
+  bool guessed = false;  ///< neither the program nor the user named it
 };
 
 /// The MPI of the library among `libraries`. Where there is none, it is `named` (a family, or an

@@ -43,8 +43,21 @@ std::optional<std::string> failure_of(const Outcome& outcome) {
   return causes.empty() ? std::nullopt : std::optional(base::join(causes, "; "));
 }
 
-bool timed_out(const Outcome& outcome) {
-  return any_ending(outcome, [](const base::Ending& end) { return end.timed_out; });
+bool failed_by_itself(const Outcome& outcome) {
+  return std::ranges::any_of(outcome.ranks, [](const RankOutcome& rank) {
+    return rank.end && !rank.end->succeeded() && !rank.end->stopped_by;
+  });
+}
+
+std::vector<std::pair<std::string, pid_t>> survivors_of(const Outcome& outcome) {
+  std::vector<std::pair<std::string, pid_t>> survivors;
+  const auto add = [&](const std::string& host, const std::optional<base::Ending>& end) {
+    if (!end) return;
+    for (const pid_t pid : end->survivors) survivors.emplace_back(host, pid);
+  };
+  add("", outcome.launcher);
+  for (const RankOutcome& rank : outcome.ranks) add(rank.host, rank.end);
+  return survivors;
 }
 
 bool was_suspended(const Outcome& outcome) {

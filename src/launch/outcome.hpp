@@ -30,6 +30,7 @@ struct Outcome {
   std::uint64_t log_end = 0;
   std::uint64_t log_line = 1;
   std::string last_lines;
+  std::string launcher_errors;
   std::optional<std::string> repeated_rank;  ///< set if two processes claimed one rank
 };
 
@@ -37,7 +38,10 @@ struct Outcome {
 /// process that exited with 0 by itself, makes a run good.
 std::optional<std::string> failure_of(const Outcome& outcome);
 
-bool timed_out(const Outcome& outcome);
+/// Whether a rank failed or timed out of its own accord, and was not ended from outside.
+bool failed_by_itself(const Outcome& outcome);
+/// Host and pid of each process that SIGKILL did not end. The host is empty for this one.
+std::vector<std::pair<std::string, pid_t>> survivors_of(const Outcome& outcome);
 bool was_suspended(const Outcome& outcome);
 /// The shell's or the loader's "not found" or "not executable".
 bool could_not_start(const Outcome& outcome);

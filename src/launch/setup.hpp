@@ -8,6 +8,7 @@ namespace assay::launch {
 
 struct SetupResult {
   base::Variables changes;  ///< against this process's environment; they may hold secrets
+  std::map<int, rlim_t> limits;
   std::string output;
 };
 

@@ -46,10 +46,7 @@ Answer answer_to(const Question& question) {
 
 std::string planned_cpus(const placement::Request& request) {
   const placement::Plan plan = placement::plan({{base::host_name(), usable_cores()}}, request);
-  std::vector<std::string> sets;
-  sets.reserve(plan.cpus.size());
-  for (const base::IdSet& cpus : plan.cpus) sets.push_back(cpus.to_string());
-  return base::join(sets, "/") + "\n";
+  return placement::to_string(plan.layouts.at(0).cpus) + "\n";
 }
 
 void print_at_once(const std::string& line) {

@@ -25,16 +25,28 @@ struct Request {
   Bind bind = Bind::core;
 };
 
-struct Plan {
+/// Nodes whose ranks are bound alike.
+struct Layout {
   std::vector<std::string> hosts;
-  int ranks_per_node = 1;
-  std::vector<base::IdSet> cpus;  ///< by local rank; empty when unbound
-
-  int nodes() const { return static_cast<int>(hosts.size()); }
-  int ranks() const { return nodes() * ranks_per_node; }
+  std::vector<base::IdSet> cpus;  ///< by local rank
 };
 
-/// Gives each rank whole cores of its own. More ranks than cores is Exit::too_many_ranks.
+struct Plan {
+  int nodes = 1;
+  int ranks_per_node = 1;
+  int cpus_per_rank = 1;
+  std::vector<Layout> layouts;  ///< the commonest first; none when unbound
+
+  int ranks() const { return nodes * ranks_per_node; }
+};
+
+/// More ranks than cores is Exit::too_many_ranks.
+void check_fit(const std::string& node, std::size_t cores, const Request& request);
+
+/// Gives each rank whole cores of its own.
 Plan plan(const std::vector<NodeShape>& nodes, const Request& request);
+
+/// "0,4/1,5", as `assay-rank` takes it.
+std::string to_string(const std::vector<base::IdSet>& cpus);
 
 }  // namespace assay::placement

@@ -5,6 +5,7 @@
 
 #include "base/command.hpp"
 #include "base/error.hpp"
+#include "base/host_list.hpp"
 #include "base/text.hpp"
 
 namespace assay::rank {
@@ -16,11 +17,13 @@ struct LauncherVariables {
   const char* local;
 };
 
-constexpr std::array<LauncherVariables, 4> launcher_variables{{
+constexpr std::array<LauncherVariables, 6> launcher_variables{{
     {"openmpi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
     {"mpich", "PMI_RANK", "MPI_LOCALRANKID"},
     {"slurm", "SLURM_PROCID", "SLURM_LOCALID"},
     {"flux", "FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID"},
+    {"pals", "PALS_RANKID", "PALS_LOCAL_RANKID"},
+    {"exec", "ASSAY_RANK", "ASSAY_LOCAL_RANK"},
 }};
 
 base::Error bad_argument(const std::string& argument) {
@@ -47,9 +50,11 @@ void apply_argument(const std::string& argument, Instructions& instructions) {
   } else if (name == "--start") {
     instructions.start = required(base::IdSet::parse(value), argument);
   } else if (name == "--cpus") {
-    for (const std::string_view set : base::split(value, '/')) {
-      instructions.cpus.push_back(required(base::IdSet::parse(set), argument));
-    }
+    instructions.cpus.push_back(value);
+  } else if (name == "--environment") {
+    instructions.environment = value;
+  } else if (name == "--dir") {
+    instructions.folder = value;
   } else if (name == "--timeout-ms") {
     instructions.timeout =
         std::chrono::milliseconds(required(base::to_number<long>(value), argument));
@@ -67,9 +72,10 @@ std::vector<std::string> to_arguments(const Instructions& instructions) {
                                      "--size=" + std::to_string(instructions.size)};
   arguments.push_back(instructions.start.empty() ? "--launcher=" + instructions.launcher
                                                  : "--start=" + instructions.start.to_string());
-  std::vector<std::string> cpus(instructions.cpus.size());
-  std::ranges::transform(instructions.cpus, cpus.begin(), &base::IdSet::to_string);
-  if (!cpus.empty()) arguments.push_back("--cpus=" + base::join(cpus, "/"));
+  for (const std::string& cpus : instructions.cpus) arguments.push_back("--cpus=" + cpus);
+  if (!instructions.folder.empty()) arguments.push_back("--dir=" + instructions.folder.string());
+  if (!instructions.environment.empty())
+    arguments.push_back("--environment=" + instructions.environment.string());
   if (instructions.timeout) {
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(*instructions.timeout);
     arguments.push_back("--timeout-ms=" + std::to_string(timeout.count()));
@@ -95,6 +101,22 @@ Instructions parse_arguments(const std::vector<std::string>& arguments) {
     throw bad_argument(base::quote_all(arguments));
   }
   return instructions;
+}
+
+std::vector<base::IdSet> cpus_on(const Instructions& instructions, const std::string& host) {
+  std::vector<base::IdSet> sets;
+  for (const std::string& word : instructions.cpus) {
+    const std::size_t equals = word.find('=');
+    if (equals != std::string::npos &&
+        std::ranges::count(required(base::expand_hosts(word.substr(0, equals)), word), host) == 0) {
+      continue;
+    }
+    sets.clear();
+    for (const std::string_view set : base::split(std::string_view(word).substr(equals + 1), '/')) {
+      sets.push_back(required(base::IdSet::parse(set), word));
+    }
+  }
+  return sets;
 }
 
 Identity identify(const std::string& launcher) {

@@ -17,14 +17,23 @@ struct Instructions {
   int size = 1;                   ///< ranks in all
   /// With no launcher, `assay-rank` itself starts these ranks on its node.
   base::IdSet start;
-  std::vector<base::IdSet> cpus;  ///< by local rank; none leaves the ranks unbound
+  /// Each is CPU sets by local rank, as in `0/1`, for all nodes or, behind `HOSTLIST=`, for those.
+  /// None leaves the ranks unbound.
+  std::vector<std::string> cpus;
   std::optional<base::Seconds> timeout;
   bool inspect = false;  ///< watch the rank as it runs, which perturbs it
+  /// A file of variables to take, NUL after each. `-` is stdin, as over ssh, and the ranks then end
+  /// with the connection.
+  std::filesystem::path environment;
+  std::filesystem::path folder;  ///< to work in
   std::vector<std::string> command;
 };
 
 std::vector<std::string> to_arguments(const Instructions& instructions);
 Instructions parse_arguments(const std::vector<std::string>& arguments);
+
+/// The sets of `instructions.cpus` that apply to `host`.
+std::vector<base::IdSet> cpus_on(const Instructions& instructions, const std::string& host);
 
 struct Identity {
   int rank = 0;

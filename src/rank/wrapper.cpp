@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <set>
@@ -46,18 +47,18 @@ class NodeFile {
 
 void bind_rank(const Instructions& instructions, Identity identity) {
   if (instructions.cpus.empty()) return;
-  if (static_cast<std::size_t>(identity.local) >= instructions.cpus.size()) {
+  const auto cpus = cpus_on(instructions, base::host_name());
+  if (static_cast<std::size_t>(identity.local) >= cpus.size()) {
     throw base::usage_error(base::host_name() + " got more ranks than were planned",
                             "remove any --launcher-arg that changes where ranks go");
   }
-  base::set_affinity(instructions.cpus[static_cast<std::size_t>(identity.local)]);
+  base::set_affinity(cpus[static_cast<std::size_t>(identity.local)]);
 }
 
 // A script or container hides which MPI a program uses until the library is loaded.
 std::optional<MpiFamily> loaded_mpi() {
-  for (const base::ProcessInfo& process : base::descendants(base::all_processes(), getpid())) {
-    const std::string maps =
-        base::read_if_present("/proc/" + std::to_string(process.pid) + "/maps");
+  for (const pid_t pid : base::own_descendants()) {
+    const std::string maps = base::read_if_present("/proc/" + std::to_string(pid) + "/maps");
     for (const std::string_view line : base::split(maps, '\n')) {
       if (const auto family = mpi_family_of(line)) return family;
     }
@@ -66,7 +67,7 @@ std::optional<MpiFamily> loaded_mpi() {
 }
 
 base::Ending run_application(const Instructions& instructions, Identity identity, NodeFile& file) {
-  base::Command command{.argv = instructions.command};
+  base::Command command{.argv = instructions.command, .folder = instructions.folder};
   command.variables = {{"ASSAY_RANK", std::to_string(identity.rank)},
                        {"ASSAY_LOCAL_RANK", std::to_string(identity.local)},
                        {"ASSAY_WORLD_SIZE", std::to_string(instructions.size)}};
@@ -85,13 +86,19 @@ base::Ending run_application(const Instructions& instructions, Identity identity
                                            {"local", std::to_string(identity.local)},
                                            {"cpus", base::affinity().to_string()}}));
   };
+  if (instructions.environment == "-") how.lifeline = STDOUT_FILENO;
   std::optional<MpiFamily> mpi;
-  if (instructions.inspect) {
-    how.tick = base::Seconds(0.25);
+  auto next_look = base::Clock::now();
+  if (instructions.inspect && identity.local == 0) {
+    // Often enough for a program that lives for some milliseconds, yet a twentieth of the time at
+    // most.
+    how.tick = base::Seconds(0.004);
     how.on_tick = [&] {
-      if (mpi) return;
+      const auto start = base::Clock::now();
+      if (mpi || start < next_look) return;
       mpi = loaded_mpi();
       if (mpi) file.write(Kind::seen, encode_fields({{"mpi", std::string(name_of(*mpi))}}));
+      next_look = start + 20 * (base::Clock::now() - start);
     };
   }
   try {
@@ -105,6 +112,27 @@ base::Ending run_application(const Instructions& instructions, Identity identity
 }
 
 }  // namespace
+
+void take_environment(const Instructions& instructions) {
+  if (instructions.environment.empty()) return;
+  std::string entries;
+  if (instructions.environment != "-") {
+    entries = base::read_file(instructions.environment);
+  } else {
+    std::array<char, 4096> piece{};
+    for (ssize_t count = 0; (count = read(STDIN_FILENO, piece.data(), piece.size())) > 0;) {
+      entries.append(piece.data(), static_cast<std::size_t>(count));
+    }
+  }
+  for (const std::string_view entry : base::split(entries, '\0')) {
+    const std::size_t equals = entry.find('=');
+    const std::string name(entry.substr(0, equals));
+    const bool of_the_other_host = name.starts_with("SSH_") || name.starts_with("XDG_") ||
+                                   name == "HOSTNAME" || name == "DISPLAY" || name == "TMPDIR";
+    if (equals == std::string_view::npos || of_the_other_host) continue;
+    setenv(name.c_str(), std::string(entry.substr(equals + 1)).c_str(), 1);
+  }
+}
 
 int run_rank(const Instructions& instructions, Identity identity) {
   base::watch_signals();
@@ -154,7 +182,13 @@ int stand_guard(const std::string& mark) {
   if (pid < 0) throw base::system_error("cannot start the guard");
   char farewell = 0;
   if (pid == 0 && read(STDIN_FILENO, &farewell, 1) != 1) {
-    base::end_processes([&] { return base::marked_processes(mark); }, base::Seconds(5));
+    const auto ours = [&] {
+      auto processes = base::marked_processes(mark);
+      std::ranges::move(base::marked_processes(base::side_mark(mark)),
+                        std::back_inserter(processes));
+      return processes;
+    };
+    base::end_processes(ours, base::Seconds(5));
   }
   return 0;
 }

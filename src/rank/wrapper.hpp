@@ -6,6 +6,9 @@
 
 namespace assay::rank {
 
+/// Sets the variables of `instructions.environment` in this process.
+void take_environment(const Instructions& instructions);
+
 /// Binds one rank, runs it to its end and records it. Returns its status, as a shell would.
 int run_rank(const Instructions& instructions, Identity identity);
 

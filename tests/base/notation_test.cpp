@@ -81,9 +81,14 @@ TEST(CommandLine, QuotesAloneNeedNoShell) {
 
 TEST(CommandLine, ProgramsAreFoundAndRedirectedFilesLeftOut) {
   const CommandLine line = parse_command_line("N=1 env M=2 app <deck >log 2>&1 && cat x | wc");
-  EXPECT_THAT(line.programs, ElementsAre("env", "app", "cat", "wc"));
-  EXPECT_THAT(line.words, testing::Contains("deck"));
-  EXPECT_THAT(line.words, testing::Not(testing::Contains("log")));
+  ASSERT_EQ(line.commands.size(), 3);
+  EXPECT_THAT(line.commands[0].inputs, ElementsAre("deck"));
+  EXPECT_THAT(line.commands[0].words, testing::Not(testing::Contains("log")));
+  EXPECT_THAT(line.commands[1].words, ElementsAre("cat", "x"));
+  const auto lookup = [](const std::string& name) {
+    return name == "A" ? std::optional("1") : std::nullopt;
+  };
+  EXPECT_EQ(expand_variables("$A/${A}x/$B/${A:-2}/$", lookup), "1/1x/$B/${A:-2}/$");
 }
 
 TEST(CommandLine, AnyWordSurvivesQuotingAndARealShell) {

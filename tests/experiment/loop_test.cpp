@@ -20,13 +20,13 @@ class ScriptedRunner : public Runner {
   explicit ScriptedRunner(std::function<RunResult(const Turn&)> script)
       : script_(std::move(script)) {}
 
-  void make_ready() override {}
+  bool make_ready(std::optional<base::Seconds> /*needed*/) override { return false; }
   RunResult run(const Turn& turn) override {
     RunResult result = script_(turn);
     result.run.arm = turn.arm;
     return result;
   }
-  void confirm_pair() override {}
+  std::optional<std::string> confirm_pair() override { return std::nullopt; }
 
  private:
   std::function<RunResult(const Turn&)> script_;

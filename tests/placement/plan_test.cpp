@@ -13,7 +13,7 @@ const NodeShape two_threads_a_core{"n1",
                                    {IdSet({0, 4}), IdSet({1, 5}), IdSet({2, 6}), IdSet({3, 7})}};
 
 TEST(Plan, RanksGetWholeCoresAndNeverShareOnesThreads) {
-  EXPECT_THAT(plan({two_threads_a_core}, {2, 2}).cpus,
+  EXPECT_THAT(plan({two_threads_a_core}, {2, 2}).layouts.at(0).cpus,
               testing::ElementsAre(IdSet({0, 1, 4, 5}), IdSet({2, 3, 6, 7})));
 }
 

@@ -10,21 +10,38 @@
 #include "base/hash.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "cluster/allocation.hpp"
 #include "experiment/run/context.hpp"
 #include "experiment/run/live_runner.hpp"
 #include "experiment/store/results_folder.hpp"
 #include "launch/guard.hpp"
 #include "launch/local_node.hpp"
+#include "launch/rehearsal.hpp"
 
 namespace assay::experiment {
 namespace {
 
-// Every scale is checked before the first one runs.
-std::vector<placement::NodeShape> checked_nodes(const Spec& spec) {
-  if (!spec.has_ranks) return {};
-  const std::vector nodes{launch::local_node()};
-  for (const Scale& scale : spec.scales) plan_for(spec, scale, 0, nodes);
-  return nodes;
+// All that can be refused is refused before a folder is made or a node paid for.
+void check_scales(const Spec& spec, cluster::Scheduler* scheduler) {
+  std::vector<placement::Request> requests;
+  requests.reserve(spec.scales.size());
+  for (const Scale& scale : spec.scales) requests.push_back(placement_request(spec, scale, 0));
+  if (scheduler != nullptr) {
+    launch::check_cluster(*scheduler, spec.where, requests);
+  } else if (spec.has_ranks) {
+    const placement::NodeShape here = launch::local_node();
+    for (const auto& request : requests)
+      placement::check_fit(here.host, here.cores.size(), request);
+  }
+}
+
+// An adapter refuses a launch that cannot be right, such as one with the wrong PMI type.
+void check_launches(const Spec& spec, const ReadyArms& arms, cluster::Scheduler* scheduler) {
+  if (scheduler == nullptr || spec.where.kind != cluster::Kind::slurm) return;
+  for (const launch::Program& program : arms.programs) {
+    launch::launch_command(program,
+                           {.plan = placement::Plan{}, .target = {&spec.where, scheduler}});
+  }
 }
 
 // Short enough for any JSON reader to keep exact.
@@ -37,9 +54,8 @@ void announce_resume(const Stored& stored, const std::filesystem::path& folder) 
       fmt::format("resuming {}, which holds {}", folder.string(), base::counted(pairs, "pair")));
 }
 
-// A scale that fails leaves the others their turn; a stop or a wrong spec ends them all.
-std::optional<base::Error> run_scales(const Workbench& bench,
-                                      const std::vector<placement::NodeShape>& nodes) {
+// A scale that fails leaves the others their turn; a stop, a wrong spec or a limit ends them all.
+std::optional<base::Error> run_scales(const Workbench& bench) {
   const Spec& spec = bench.spec;
   std::optional<base::Error> first_error;
   for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
@@ -47,11 +63,17 @@ std::optional<base::Error> run_scales(const Workbench& bench,
       continue;
     if (spec.scales.size() > 1) base::note("at " + folder_name(spec.scales[scale]) + ":");
     try {
-      LiveRunner runner(bench, scale, nodes);
+      if (first_error) {
+        // What broke the last scale may break every scale, and should not cost an allocation each.
+        bench.lock.check();
+        bench.inputs.check(false);
+        bench.recorder.sync();
+      }
+      LiveRunner runner(bench, scale);
       run_scale(spec, scale, runner, bench.recorder);
     } catch (const base::Error& error) {
-      if (error.exit() != base::Exit::failed) return error;
-      if (bench.recorder.stored().history.scales[scale].halt != Halt::failures) return error;
+      if (error.exit() != base::Exit::failed && error.exit() != base::Exit::too_many_ranks)
+        return error;
       if (spec.scales.size() > 1) base::warn(base::split(error.what(), '\n')[0]);
       if (!first_error) first_error = error;
     }
@@ -59,8 +81,12 @@ std::optional<base::Error> run_scales(const Workbench& bench,
   return first_error;
 }
 
-Comparison run_and_report(const Workbench& bench, const std::vector<placement::NodeShape>& nodes) {
-  auto error = run_scales(bench, nodes);
+Comparison run_and_report(const Workbench& bench) {
+  auto error = run_scales(bench);
+  if (bench.fleets.scheduler != nullptr && bench.spec.where.kind != cluster::Kind::ssh) {
+    base::note(
+        fmt::format("this start used {:.2g} node-hours", bench.fleets.spending.node_hours()));
+  }
   base::clear_live_line();
   rmdir((bench.folder / "live").c_str());
   try {
@@ -74,12 +100,33 @@ Comparison run_and_report(const Workbench& bench, const std::vector<placement::N
   return {bench.recorder.stored(), bench.folder, error};
 }
 
+void record_start(const Spec& spec, const ReadyArms& arms, const std::string& mark,
+                  Recorder& recorder) {
+  const Stored& stored = recorder.stored();
+  const bool resumed = !stored.attempts.empty();
+  if (!resumed) {
+    const bool mpi = std::ranges::any_of(arms.programs, [](const launch::Program& program) {
+      return program.mpi && !program.mpi->guessed;
+    });
+    recorder.experiment(spec, spec.seed.value_or(fresh_seed()), arms.inputs, mpi);
+  }
+  const Context context = context_of(spec, arms, stored.seed);
+  if (!stored.history.context.empty() && !is_finished(stored.history, spec.rule)) {
+    for (const std::string& change : tuning_changes(stored.history.context, context)) {
+      base::note(change);
+      recorder.event(0, change);
+    }
+  }
+  recorder.start(spec.rule, reproduce_command(spec), mark, context);
+}
+
 }  // namespace
 
-Comparison compare(const Spec& spec) {
-  base::watch_signals();
+Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
+  const launch::Guard guard;
   const Meter meter(spec);
-  const auto nodes = checked_nodes(spec);
+  const auto scheduler = cluster::make_scheduler(spec.where);
+  check_scales(spec, scheduler.get());
   const std::filesystem::path folder = results_folder(spec);
   // A set-up may build the program, so it waits for the lock. Otherwise a mistake in a command is
   // found before any folder is made.
@@ -89,63 +136,42 @@ Comparison compare(const Spec& spec) {
   base::make_folder(folder, base::Exit::usage);
   const base::FolderLock lock(folder);
   if (has_setup) arms = make_arms_ready(spec);
+  check_launches(spec, arms, scheduler.get());
 
-  std::optional<Stored> earlier = open_results(folder, spec, arms.inputs);
-  if (earlier && is_finished(earlier->history, spec.rule)) {
+  auto [earlier, earlier_mark] = open_results(folder, spec, arms.inputs);
+  const bool finished = earlier && is_finished(earlier->history, spec.rule);
+  if (finished) {
     base::note(fmt::format("nothing ran: the experiment in {} is finished (--fresh starts anew)",
                            folder.string()));
   } else if (earlier) {
     announce_resume(*earlier, folder);
   }
-  Recorder recorder(folder / journal_name, earlier.value_or(Stored()));
-  if (!earlier) {
-    const bool mpi = std::ranges::any_of(arms.programs, [](const launch::Program& program) {
-      return program.mpi && !program.mpi->guessed;
-    });
-    recorder.experiment(spec, spec.seed.value_or(fresh_seed()), arms.inputs, mpi);
-  }
-  const launch::Guard guard;
-  const std::uint64_t seed = recorder.stored().seed;
-  recorder.start(spec.rule, reproduce_command(spec), guard.mark(), context_of(spec, arms, seed));
-  base::replace_file(folder / "experiment.toml", resolved_file(spec, seed));
+  // Otherwise the first allocation takes a leftover over, or cancels it.
+  if (finished || !scheduler || spec.where.job) cluster::release_leftover(folder, spec.where.job);
+  Recorder recorder(folder / journal_name, std::move(earlier).value_or(Stored()));
+  record_start(spec, arms, guard.mark(), recorder);
+  base::replace_file(folder / "experiment.toml", resolved_file(spec, recorder.stored().seed));
   Inputs watched = recorder.stored().inputs;
   std::erase_if(watched, [&](const auto& input) { return !arms.inputs.contains(input.first); });
   InputWatch inputs(watched);
-  return run_and_report({spec, arms, meter, lock, recorder, inputs, folder, guard.mark()}, nodes);
+  launch::FleetSetting fleets{.where = spec.where,
+                              .scheduler = scheduler.get(),
+                              .health = spec.health,
+                              .folder = std::filesystem::absolute(folder),
+                              .mark = guard.mark(),
+                              .earlier_mark = earlier_mark,
+                              .banned = recorder.stored().banned};
+  fleets.on_ban = [&](const std::string& node, const std::string& cause) {
+    recorder.exclude(node, cause);
+  };
+  if (on_started) on_started();
+  return run_and_report({spec, arms, meter, lock, recorder, inputs, fleets, folder});
 }
 
 std::string report_of(const Stored& stored, const Presentation& how) {
   const History& history = stored.history;
   return stored.purpose == Purpose::noise ? present_noise(history, analyse_noise(history), how)
                                           : present(history, analyse(history), how);
-}
-
-std::vector<std::string> dry_run(const Spec& spec) {
-  const Meter checks_the_patterns(spec);
-  const auto nodes = checked_nodes(spec);
-  const ReadyArms arms = make_arms_ready(spec);
-  std::vector<std::string> lines;
-  for (const Scale& scale : spec.scales) {
-    for (std::size_t index = 0; index < spec.arms.size(); ++index) {
-      const ArmSpec& arm = spec.arms[index];
-      const launch::Program& program = arms.programs[index];
-      const launch::Request request{.plan = plan_for(spec, scale, index, nodes),
-                                    .timeout = spec.timeout,
-                                    .records = std::filesystem::absolute(results_folder(spec)) /
-                                               "live" /
-                                               fmt::format("{}-{}", folder_name(scale), arm.name)};
-      std::vector<std::string> steps;
-      if (!arm.prepare.empty()) steps.push_back(base::to_shell(hook_command(program, arm.prepare)));
-      steps.push_back(base::to_shell(launch::launch_command(program, request)));
-      if (!arm.cleanup.empty()) steps.push_back(base::to_shell(hook_command(program, arm.cleanup)));
-      if (!arm.setup.empty()) {
-        steps = {fmt::format("(cd {} && eval {} && {})", base::quote(arm.folder.string()),
-                             base::quote(arm.setup), base::join(steps, " && "))};
-      }
-      base::append(lines, steps);
-    }
-  }
-  return lines;
 }
 
 }  // namespace assay::experiment

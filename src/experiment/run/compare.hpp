@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -18,12 +19,10 @@ struct Comparison {
 };
 
 /// Starts or resumes the experiment, and leaves its folder complete.
-Comparison compare(const Spec& spec);
+/// `on_started` is called once nothing is left to refuse, before any node is asked for.
+Comparison compare(const Spec& spec, const std::function<void()>& on_started = {});
 
 /// The report of a comparison or of a noise measurement.
 std::string report_of(const Stored& stored, const Presentation& how);
-
-/// The shell lines of one pair at each scale. Nothing is run or made.
-std::vector<std::string> dry_run(const Spec& spec);
 
 }  // namespace assay::experiment

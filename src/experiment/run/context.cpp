@@ -8,6 +8,7 @@
 
 #include "base/affinity.hpp"
 #include "base/file.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 
@@ -34,7 +35,45 @@ std::string governors(const base::IdSet& cpus) {
   return found.empty() ? "none exposed" : base::join({found.begin(), found.end()}, ", ");
 }
 
+constexpr const char* tuning_label = "Tuning of ";
+
+// A hash, as what a set-up exports is never stored.
+std::string tuning_of(const base::Command& command) {
+  std::set<std::string> names;
+  std::set<std::string> entries;
+  for (const std::string& entry : base::environment_of(command)) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (!launch::is_tuning_variable(name) || base::looks_secret(name)) continue;
+    names.insert(name);
+    entries.insert(entry);
+  }
+  if (names.empty()) return "";
+  return fmt::format("{} (values: {})", base::join({names.begin(), names.end()}, ", "),
+                     base::sha256(base::join({entries.begin(), entries.end()}, "\n")).substr(0, 8));
+}
+
 }  // namespace
+
+std::vector<std::string> tuning_changes(const Context& before, const Context& now) {
+  std::map<std::string, std::array<std::string, 2>> tunings;
+  for (const auto& [label, text] : before) {
+    if (label.starts_with(tuning_label) && !tunings.contains(label)) tunings[label][0] = text;
+  }
+  for (const auto& [label, text] : now) {
+    if (label.starts_with(tuning_label)) tunings[label][1] = text;
+  }
+  std::vector<std::string> changes;
+  for (const auto& [label, texts] : tunings) {
+    if (texts[0] == texts[1]) continue;
+    changes.push_back(
+        fmt::format("warning: the inherited variables of {} differ from the first start's, {} "
+                    "against {}; if they "
+                    "bear on its speed, start anew with --fresh",
+                    label.substr(std::string_view(tuning_label).size()),
+                    texts[1].empty() ? "none" : texts[1], texts[0].empty() ? "none" : texts[0]));
+  }
+  return changes;
+}
 
 Context context_of(const Spec& spec, const ReadyArms& arms, std::uint64_t seed) {
   utsname system{};
@@ -45,7 +84,15 @@ Context context_of(const Spec& spec, const ReadyArms& arms, std::uint64_t seed) 
       {"CPU", fmt::format("{}, {}", cpu_model(system.machine), base::describe_ids("CPU", cpus))},
       {"Governor", governors(cpus)},
       {"Kernel", fmt::format("{} {}", system.sysname, system.release)}};
+  if (spec.where.kind != cluster::Kind::local) {
+    // The hardware that matters is the nodes', which an event records once they are known.
+    context = {{"Started from", base::host_name()}, {"Cluster", cluster::cluster_name(spec.where)}};
+  }
+  context.emplace_back("Health gate",
+                       launch::health_names.at(static_cast<std::size_t>(spec.health.mode)));
   for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) {
+    const std::string tuning = tuning_of(arms.programs[arm].command);
+    if (!tuning.empty()) context.emplace_back(tuning_label + spec.arms[arm].name, tuning);
     const auto& mpi = arms.programs[arm].mpi;
     if (!mpi) continue;
     context.emplace_back("MPI of " + spec.arms[arm].name,

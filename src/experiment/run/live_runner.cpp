@@ -1,5 +1,7 @@
 #include "experiment/run/live_runner.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -9,55 +11,76 @@
 #include "base/text.hpp"
 
 namespace assay::experiment {
+namespace {
+
+std::string title_of(const Turn& turn) {
+  return turn.attempt ? fmt::format("pair {}", *turn.attempt) : "warm-up";
+}
+
+void write_block(launch::Log& log, std::string_view title, const std::string& text) {
+  if (!text.empty())
+    log.write(fmt::format("=== {} ===\n{}{}", title, text, text.ends_with('\n') ? "" : "\n"));
+}
+
+}  // namespace
 
 std::string folder_name(const Scale& scale) {
   return fmt::format("{}n-{}r", scale.nodes, scale.ranks);
 }
 
-std::optional<placement::Plan> plan_for(const Spec& spec, const Scale& scale, std::size_t arm,
-                                        const std::vector<placement::NodeShape>& nodes) {
-  if (spec.has_ranks) {
-    return placement::plan(nodes,
-                           {scale.ranks / scale.nodes, spec.cpus_per_rank, spec.arms[arm].bind});
-  }
-  // A child of Assay's own would start with Assay's peak memory.
-  const bool needs_wrapper = std::ranges::count(spec.design.metrics, "memory", &Metric::name) > 0;
-  return needs_wrapper ? std::optional(placement::Plan{{base::host_name()}}) : std::nullopt;
+placement::Request placement_request(const Spec& spec, const Scale& scale, std::size_t arm) {
+  return {scale.ranks / scale.nodes, spec.cpus_per_rank, spec.arms[arm].bind};
 }
 
-LiveRunner::LiveRunner(const Workbench& bench, std::size_t scale,
-                       std::vector<placement::NodeShape> nodes)
-    : bench_(bench), scale_(scale), nodes_(std::move(nodes)) {
+std::optional<placement::Plan> plan_for(const Spec& spec, const Scale& scale, std::size_t arm,
+                                        const std::vector<placement::NodeShape>& nodes) {
+  if (spec.has_ranks) return placement::plan(nodes, placement_request(spec, scale, arm));
+  // A child of Assay's own would start with Assay's peak memory.
+  const bool needs_wrapper = std::ranges::count(spec.design.metrics, "memory", &Metric::name) > 0;
+  return needs_wrapper ? std::optional(placement::Plan{}) : std::nullopt;
+}
+
+LiveRunner::LiveRunner(const Workbench& bench, std::size_t scale) : bench_(bench), scale_(scale) {
   const auto folder = bench.folder / folder_name(bench.spec.scales[scale]);
   base::make_folder(folder);
   for (std::size_t arm = 0; arm < bench.spec.arms.size(); ++arm) {
-    launch::Log& log = logs_.emplace_back(folder / (bench.spec.arms[arm].name + ".log"));
-    const std::string& setup = bench.arms.setup_output[arm];
-    if (!setup.empty()) log.write("=== setup ===\n" + setup + (setup.ends_with('\n') ? "" : "\n"));
+    write_block(logs_.emplace_back(folder / (bench.spec.arms[arm].name + ".log")), "setup",
+                bench.arms.setup_output[arm]);
   }
+  bench.fleets.on_event = [&recorder = bench.recorder, scale](const std::string& text) {
+    base::note(text);
+    recorder.event(scale, text);
+  };
+  fleet_ = bench.fleets.scheduler != nullptr
+               ? launch::make_cluster_fleet(bench.fleets, bench.spec.scales[scale].nodes)
+               : launch::make_local_fleet(bench.fleets, bench.spec.has_ranks);
 }
 
-void LiveRunner::make_ready() { base::throw_if_stopped(); }
+bool LiveRunner::make_ready(std::optional<base::Seconds> needed) {
+  base::throw_if_stopped();
+  const bool changed = fleet_->make_ready(needed);
+  // On other nodes the launch commands are others, and worth showing again.
+  if (changed)
+    std::erase_if(said_, [](const std::string& saying) { return saying.starts_with("run "); });
+  return changed;
+}
 
 RunResult LiveRunner::run(const Turn& turn) {
+  if (!fleet_->is_intact())
+    return {.outside_cause = "the run before left a node unfit for the next"};
   const ArmSpec& arm = bench_.spec.arms[turn.arm];
   launch::Log& log = logs_[turn.arm];
-  const std::string when = turn.attempt ? fmt::format("pair {}", *turn.attempt) : "warm-up";
-  run_hook(turn.arm, "prepare", arm.prepare);
-  const std::uint64_t first_line = log.next_line();
-  log.write("=== " + when + " ===\n");
-  const launch::Outcome outcome = launch_arm(turn);
-  run_hook(turn.arm, "cleanup", arm.cleanup);
-  // A scheduler that ends our job signals the program too, and a moment may lie between the two.
-  if (const auto& end = outcome.ranks[0].end; !end || end->signal)
-    base::pause_for(base::Seconds(0.1));
+  run_hook(turn.arm, "prepare", arm.prepare, false);
   base::throw_if_stopped();
-  check_outcome(turn.arm, outcome);
-
-  RunResult result{.outside_cause = "the run was suspended for a while"};
-  if (!launch::was_suspended(outcome)) {
-    result = bench_.meter.measure(outcome, log,
-                                  arm.name + ", in " + (turn.attempt ? "" : "the ") + when);
+  const std::uint64_t first_line = log.next_line();
+  log.write("=== " + title_of(turn) + " ===\n");
+  const launch::Outcome outcome = launch_arm(turn);
+  RunResult result;
+  try {
+    result = judge(turn, outcome);
+  } catch (const base::Error&) {
+    run_hook(turn.arm, "cleanup", arm.cleanup, true);
+    throw;
   }
   result.run.arm = turn.arm;
   result.run.elapsed = outcome.elapsed;
@@ -67,95 +90,105 @@ RunResult LiveRunner::run(const Turn& turn) {
         fmt::format("{}/{}.log:{}", folder_name(bench_.spec.scales[scale_]), arm.name, first_line);
     log.write("=== failed: " + failure->cause + " ===\n");
   }
+  if (result.outside_cause) log.write("=== void: " + *result.outside_cause + " ===\n");
+  // A clean-up that trips over what a failed run left undone must not hide that failure.
+  run_hook(turn.arm, "cleanup", arm.cleanup, result.run.failure || result.outside_cause);
   if (!turn.attempt) check_inputs();
   return result;
 }
 
-void LiveRunner::confirm_pair() {
+RunResult LiveRunner::judge(const Turn& turn, const launch::Outcome& outcome) {
+  const bool failed = launch::failure_of(outcome).has_value();
+  // A scheduler that ends our job signals the program too, and a moment may lie between the two.
+  if (const auto& end = outcome.ranks[0].end; (!end || end->signal) && !base::stop_signal()) {
+    usleep(100'000);
+  }
+  std::optional<std::string> outside_cause;
+  if (failed || !launch::survivors_of(outcome).empty()) outside_cause = fleet_->recover(outcome);
+  base::throw_if_stopped();
+  if (!outside_cause && launch::was_suspended(outcome))
+    outside_cause = "the run was suspended for a while";
+  if (outside_cause) return {.outside_cause = outside_cause};
+  check_ranks(turn.arm, outcome);
+  return bench_.meter.measure(outcome, logs_[turn.arm],
+                              fmt::format("{}, in {}{}", bench_.spec.arms[turn.arm].name,
+                                          turn.attempt ? "" : "the ", title_of(turn)));
+}
+
+std::optional<std::string> LiveRunner::confirm_pair() {
+  auto cause = fleet_->confirm();
   bench_.lock.check();
   check_inputs();
-  learning_outputs_ = false;
+  return cause;
 }
 
 launch::Outcome LiveRunner::launch_arm(const Turn& turn) {
-  const launch::Program& program = bench_.arms.programs[turn.arm];
+  const std::string& mark = bench_.fleets.mark;
   launch::Request request{
-      .plan = plan_for(bench_.spec, bench_.spec.scales[scale_], turn.arm, nodes_),
+      .plan = plan_for(bench_.spec, bench_.spec.scales[scale_], turn.arm, fleet_->shapes()),
+      .target = fleet_->target(),
       .timeout = bench_.spec.timeout,
-      .mark = bench_.mark,
-      .inspect = !turn.attempt};
+      .mark = mark,
+      .inspect = !turn.attempt,
+      .echo = is_new(fmt::format("run {}", turn.arm)) || bench_.spec.verbose};
   if (request.plan) {
-    request.records = std::filesystem::absolute(bench_.folder) / "live" /
-                      fmt::format("{}-{}-{}", bench_.mark.substr(0, 6), scale_, ++runs_);
+    request.records =
+        bench_.fleets.folder / "live" / fmt::format("{}-{}-{}", mark.substr(0, 6), scale_, ++runs_);
   }
-  echo_once(launch::launch_command(program, request), fmt::format("run {}", turn.arm));
-  return launch::launch(program, request, logs_[turn.arm]);
+  return launch::launch(bench_.arms.programs[turn.arm], std::move(request), logs_[turn.arm]);
 }
 
-void LiveRunner::run_hook(std::size_t arm, const char* kind, const std::string& line) {
-  if (line.empty()) return;
-  const base::Command command = hook_command(bench_.arms.programs[arm], line);
-  echo_once(command, base::to_shell(command));
+void LiveRunner::run_hook(std::size_t arm, const char* kind, const std::string& line,
+                          bool may_fail) {
   // After a stop signal the clean-up still runs, but not for ever.
-  const bool stopping = base::stop_signal().has_value();
-  if (stopping && std::string_view(kind) == "prepare") base::throw_if_stopped();
+  const bool stopping = !line.empty() && base::stop_signal().has_value();
+  if (line.empty() || (stopping && std::string_view(kind) == "prepare")) return;
+  const base::Command command = hook_command(bench_.arms.programs[arm], line);
+  if (is_new(base::to_shell(command)) || bench_.spec.verbose) base::echo(command);
   base::Supervision how{.interruptible = !stopping};
   if (stopping) how.timeout = base::Seconds(30);
   const base::Captured hook = base::capture(command, how);
-  const std::string output = hook.out + hook.err;
-  if (!output.empty()) {
-    logs_[arm].write(
-        fmt::format("=== {} ===\n{}{}", kind, output, output.ends_with('\n') ? "" : "\n"));
-  }
-  if (hook.ending.succeeded() || stopping) return;
-  throw base::Error(
-      base::Exit::failed,
+  write_block(logs_[arm], kind, hook.out + hook.err);
+  if (hook.ending.succeeded()) return;
+  const std::string message =
       fmt::format("{}: --{} {} {}{}", bench_.spec.arms[arm].name, kind, base::quote(line),
-                  base::describe(hook.ending), launch::quoted_lines(launch::last_lines_of(output))),
-      "mend it, or end it with `|| true` if its failure does not matter");
+                  base::describe(hook.ending),
+                  launch::quoted_lines(launch::last_lines_of(hook.out + hook.err)));
+  if (!may_fail && !stopping) {
+    throw base::Error(base::Exit::failed, message,
+                      "mend it, or end it with `|| true` if its failure does not matter");
+  }
+  base::warn(message);
 }
 
-void LiveRunner::echo_once(const base::Command& command, const std::string& kind) {
-  if (said_.insert(kind).second || bench_.spec.verbose) base::echo(command);
-}
+bool LiveRunner::is_new(const std::string& saying) { return said_.insert(saying).second; }
 
-void LiveRunner::check_outcome(std::size_t arm, const launch::Outcome& outcome) {
+void LiveRunner::check_ranks(std::size_t arm, const launch::Outcome& outcome) {
   const std::string& name = bench_.spec.arms[arm].name;
-  const launch::Program& program = bench_.arms.programs[arm];
-  const auto check_ending = [&](const base::Ending& end) {
-    if (end.survivors.empty()) return;
-    throw base::Error(
-        base::Exit::failed,
-        fmt::format("{}: process {} survives SIGKILL, and would disturb every later run", name,
-                    end.survivors[0]),
-        "it is stuck in the kernel: once it has gone, run the same command");
-  };
-  if (outcome.launcher) check_ending(*outcome.launcher);
-  for (const launch::RankOutcome& rank : outcome.ranks) {
-    const auto launched_as = program.mpi ? std::optional(program.mpi->family) : std::nullopt;
-    if (rank.loaded_mpi && rank.loaded_mpi != launched_as && outcome.ranks.size() > 1) {
-      throw base::usage_error(
-          fmt::format("{}: the program loaded {}, but its ranks were started {}, so they form no "
-                      "common world",
-                      name, rank::name_of(*rank.loaded_mpi),
-                      program.mpi ? "for " + program.mpi->version : "with no launcher"),
-          fmt::format("pass --mpi {}", rank::name_of(*rank.loaded_mpi)));
-    }
-    if (!rank.end) continue;
-    check_ending(*rank.end);
-    if (rank.end->strays > 0 && rank.end->succeeded() && said_.insert("strays " + name).second) {
-      const std::string text =
-          name + " leaves processes running when it exits; they are ended, and not timed";
-      base::warn(text);
-      bench_.recorder.event(scale_, text);
-    }
+  if (bench_.fleets.scheduler != nullptr) launch::check_hosts(outcome, fleet_->shapes());
+  if (launch::check_world(bench_.arms.programs[arm], outcome, name) &&
+      !bench_.recorder.stored().history.scales[scale_].mpi) {
+    bench_.recorder.saw_mpi(scale_);
+  }
+  const bool leaves_strays =
+      std::ranges::any_of(outcome.ranks, [](const launch::RankOutcome& rank) {
+        return rank.end && rank.end->strays > 0 && rank.end->succeeded();
+      });
+  if (leaves_strays && is_new("strays " + name)) {
+    bench_.fleets.on_event(
+        name + " leaves processes running when it exits; they are ended, and not timed");
   }
 }
 
+// Once any pair is stored, a file that changes could split the results in two.
 void LiveRunner::check_inputs() {
-  for (const std::string& path : bench_.inputs.check(learning_outputs_)) {
+  const bool learning =
+      std::ranges::all_of(bench_.recorder.stored().history.scales,
+                          [](const ScaleHistory& scale) { return scale.pairs.empty(); });
+  for (const std::string& path : bench_.inputs.check(learning)) {
     bench_.recorder.output(path);
-    base::note(path + " changed in the first runs, so it is taken for an output and not watched");
+    bench_.fleets.on_event(
+        path + " changed in the first runs, so it is taken for an output and not watched");
   }
 }
 

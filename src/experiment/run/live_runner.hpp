@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +11,7 @@
 #include "experiment/run/arms.hpp"
 #include "experiment/run/loop.hpp"
 #include "experiment/run/measure.hpp"
+#include "launch/fleet.hpp"
 
 namespace assay::experiment {
 
@@ -21,40 +23,43 @@ struct Workbench {
   const base::FolderLock& lock;
   Recorder& recorder;
   InputWatch& inputs;
+  launch::FleetSetting& fleets;
   std::filesystem::path folder;
-  std::string mark;
 };
 
 /// "1n-2r".
 std::string folder_name(const Scale& scale);
 
+placement::Request placement_request(const Spec& spec, const Scale& scale, std::size_t arm);
+
 /// Where an arm's ranks go; nothing for a plain local command that needs no wrapper.
 std::optional<placement::Plan> plan_for(const Spec& spec, const Scale& scale, std::size_t arm,
                                         const std::vector<placement::NodeShape>& nodes);
 
-/// Really runs the arms.
+/// Really runs the arms, on nodes that it holds from its first `make_ready` to its end.
 class LiveRunner : public Runner {
  public:
-  LiveRunner(const Workbench& bench, std::size_t scale, std::vector<placement::NodeShape> nodes);
+  LiveRunner(const Workbench& bench, std::size_t scale);
 
-  void make_ready() override;
+  bool make_ready(std::optional<base::Seconds> needed) override;
   RunResult run(const Turn& turn) override;
-  void confirm_pair() override;
+  std::optional<std::string> confirm_pair() override;
+  int nodes_paid_for() const override { return fleet_->nodes_paid_for(); }
 
  private:
   launch::Outcome launch_arm(const Turn& turn);
-  void run_hook(std::size_t arm, const char* kind, const std::string& line);
-  void echo_once(const base::Command& command, const std::string& kind);
-  void check_outcome(std::size_t arm, const launch::Outcome& outcome);
+  RunResult judge(const Turn& turn, const launch::Outcome& outcome);
+  void run_hook(std::size_t arm, const char* kind, const std::string& line, bool may_fail);
+  bool is_new(const std::string& saying);
+  void check_ranks(std::size_t arm, const launch::Outcome& outcome);
   void check_inputs();
 
   const Workbench& bench_;
   std::size_t scale_;
-  std::vector<placement::NodeShape> nodes_;
+  std::unique_ptr<launch::Fleet> fleet_;
   std::vector<launch::Log> logs_;
   std::set<std::string> said_;
   int runs_ = 0;
-  bool learning_outputs_ = true;
 };
 
 }  // namespace assay::experiment

@@ -1,8 +1,7 @@
 #include "experiment/run/loop.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,7 +10,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "experiment/analysis/tracker.hpp"
-#include "experiment/view/present.hpp"
+#include "experiment/run/progress.hpp"
 #include "launch/log.hpp"
 
 namespace assay::experiment {
@@ -40,16 +39,21 @@ class ScaleLoop {
     for (const Pair& pair : history().pairs) {
       for (const Run& run : pair.runs) {
         if (!run.failure) has_run_well_.insert(run.arm);
+        pace_.add(run.arm, run.elapsed);
       }
     }
   }
 
   void run() {
     try {
-      warm_up();
-      const auto start = base::Clock::now();
-      for (int done = 0; !tracker_.active_arms().empty();) {
-        if (run_pair()) show_progress((base::Clock::now() - start) / ++done);
+      plan_warm_up();
+      while (!cold_.empty() || !tracker_.active_arms().empty()) {
+        if (runner_.make_ready(time_needed())) plan_warm_up();
+        if (!cold_.empty()) {
+          while (!cold_.empty() && warm_up_once(cold_.front())) cold_.pop_front();
+        } else if (const auto start = base::Clock::now(); run_pair()) {
+          progress_.pair_done(tracker_, base::Clock::now() - start, runner_.nodes_paid_for());
+        }
       }
     } catch (const base::Error& error) {
       record_halt(error);
@@ -60,30 +64,44 @@ class ScaleLoop {
  private:
   const ScaleHistory& history() const { return recorder_.stored().history.scales[scale_]; }
 
-  void warm_up() {
-    if (spec_.warmup > 0) runner_.make_ready();
+  void plan_warm_up() {
+    cold_.clear();
     for (int round = 0; round < spec_.warmup; ++round) {
-      for (const std::size_t arm : tracker_.active_arms()) warm_up_arm(arm);
+      for (const std::size_t arm : tracker_.active_arms()) cold_.push_back(arm);
     }
     // Failures that ended the last start yield no verdict until their arm has run well again.
     for (std::size_t arm = 0; arm < spec_.arms.size(); ++arm) {
-      if (history().halt != Halt::failures || failures_in_a_row(arm) == 0) continue;
-      runner_.make_ready();
-      warm_up_arm(arm);
+      const bool failing = history().halt == Halt::failures && failures_in_a_row(arm) > 0;
+      if (failing && std::ranges::count(cold_, arm) == 0) cold_.push_back(arm);
     }
   }
 
-  void warm_up_arm(std::size_t arm) {
-    base::show_live_line("warming up " + spec_.arms[arm].name);
-    while (!warm_up_once(arm)) runner_.make_ready();
+  std::optional<base::Seconds> time_needed() const {
+    std::vector<std::size_t> runs = tracker_.active_arms();
+    runs.insert(runs.end(), cold_.begin(), cold_.end());
+    return pace_.time_for(runs);
   }
 
   int failures_in_a_row(std::size_t arm) const {
     return recorder_.stored().attempts[scale_].failures_in_a_row.at(arm);
   }
 
+  RunResult timed_run(const Turn& turn) {
+    const auto start = base::Clock::now();
+    RunResult result = runner_.run(turn);
+    if (!result.outside_cause) pace_.add(turn.arm, base::Clock::now() - start);
+    return result;
+  }
+
+  bool void_pair(const std::string& cause) {
+    recorder_.void_pair(scale_, cause);
+    count_void(cause);
+    return false;
+  }
+
   bool warm_up_once(std::size_t arm) {
-    const RunResult result = runner_.run({arm});
+    base::show_live_line("warming up " + spec_.arms[arm].name);
+    const RunResult result = timed_run({arm});
     if (result.outside_cause) {
       recorder_.event(scale_, "a warm-up was cut short: " + *result.outside_cause);
       count_void(*result.outside_cause);
@@ -96,21 +114,16 @@ class ScaleLoop {
   }
 
   bool run_pair() {
-    runner_.make_ready();
     Pair pair{recorder_.begin_pair(scale_)};
     const auto order =
         coin_order(tracker_.active_arms(), recorder_.stored().seed, scale_, pair.attempt);
     for (const std::size_t arm : order) {
-      RunResult result = runner_.run({arm, pair.attempt});
-      if (result.outside_cause) {
-        recorder_.void_pair(scale_, *result.outside_cause);
-        count_void(*result.outside_cause);
-        return false;
-      }
+      RunResult result = timed_run({arm, pair.attempt});
+      if (result.outside_cause) return void_pair(*result.outside_cause);
       judge(result, fmt::format("pair {}", pair.attempt));
       pair.runs.push_back(std::move(result.run));
     }
-    runner_.confirm_pair();
+    if (const auto cause = runner_.confirm_pair()) return void_pair(*cause);
     recorder_.pair(scale_, pair);
     voids_in_a_row_ = 0;
     for (const Run& run : pair.runs) check_failures(run);
@@ -178,6 +191,8 @@ class ScaleLoop {
 
   void record_halt(const base::Error& error) {
     Halt halt = base::is_stop(error) ? Halt::interrupted : Halt::error;
+    if (error.exit() == base::Exit::unfinished) halt = Halt::time;
+    if (dynamic_cast<const launch::OverBudget*>(&error) != nullptr) halt = Halt::budget;
     if (gave_up_) halt = Halt::failures;
     try {
       recorder_.halt(scale_, halt, std::string(base::split(error.what(), '\n')[0]));
@@ -186,23 +201,6 @@ class ScaleLoop {
       if (std::string_view(also.what()) != error.what()) base::warn(also.what());
     }
   }
-
-  // Drawing costs time in proportion to the pairs, so it gets a small share of the time at most.
-  void show_progress(base::Seconds per_pair) {
-    const auto now = base::Clock::now();
-    if (now < next_progress_) return;
-    const std::string line =
-        progress_line(spec_.design, spec_.rule, tracker_.standings(), per_pair);
-    if (live_) {
-      base::show_live_line(line);
-    } else {
-      base::note(line);
-    }
-    next_progress_ =
-        now + std::max<base::Seconds>(progress_interval(), 50 * (base::Clock::now() - now));
-  }
-
-  base::Seconds progress_interval() const { return base::Seconds(live_ ? 0.1 : 60); }
 
   const Spec& spec_;
   std::size_t scale_;
@@ -213,9 +211,9 @@ class ScaleLoop {
   std::set<std::size_t> has_run_well_;
   int voids_in_a_row_ = 0;
   bool gave_up_ = false;
-  bool live_ = base::is_terminal(STDERR_FILENO);
-  std::chrono::time_point<base::Clock, base::Seconds> next_progress_ =
-      base::Clock::now() + progress_interval();
+  std::deque<std::size_t> cold_;  // the warm-up runs still to do
+  Pace pace_;
+  Progress progress_{spec_};
 };
 
 }  // namespace

@@ -31,11 +31,14 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  /// Called before the warm-up and before each pair's coin is flipped.
-  virtual void make_ready() = 0;
+  /// Called before the warm-up and before each pair's coin is flipped, with how long the runs up to
+  /// the end of that pair may take. True if they will be on fresh nodes, which need a warm-up.
+  virtual bool make_ready(std::optional<base::Seconds> needed) = 0;
   virtual RunResult run(const Turn& turn) = 0;
-  /// Called after a pair's last run. Throws if the pair must not count.
-  virtual void confirm_pair() = 0;
+  /// Called after a pair's last run. Returns an outside cause for which it must not count.
+  virtual std::optional<std::string> confirm_pair() = 0;
+  /// Zero where nodes cost nothing.
+  virtual int nodes_paid_for() const { return 0; }
 };
 
 /// `arms` in the order that the coin gives them. A function of its arguments alone.

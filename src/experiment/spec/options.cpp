@@ -1,5 +1,8 @@
 #include "experiment/spec/options.hpp"
 
+#include "cluster/where.hpp"
+#include "launch/fleet.hpp"
+
 namespace assay::experiment {
 namespace {
 
@@ -63,7 +66,9 @@ OptionGroup running_options() {
 OptionGroup rank_options() {
   return {"Ranks",
           {
+              {"nodes", Arity::commas, "N[,N...]", "Nodes to run on; a list sweeps"},
               {"ranks", Arity::commas, "N[,N...]", "Ranks in all; a list sweeps"},
+              {"ranks-per-node", Arity::one, "N", "Ranks on each node (default: 1)"},
               {"cpus-per-rank", Arity::one, "N", "Whole cores for each rank (default: 1)"},
               {"bind", Arity::one, "core|none", "Bind each rank to its cores (default: core)"},
               {"launcher", Arity::one, "NAME", "auto, none, mpirun, srun or flux", "auto"},
@@ -95,8 +100,12 @@ base::Option same_as_compare(std::string_view name) {
 }  // namespace
 
 const std::vector<OptionGroup>& compare_options() {
-  static const std::vector groups{deciding_options(), metric_options(), running_options(),
-                                  rank_options(), result_options()};
+  static const auto groups = [] {
+    std::vector all{deciding_options(), metric_options(), running_options(), rank_options()};
+    std::ranges::move(cluster::where_options(), std::back_inserter(all));
+    all.insert(all.end(), {launch::health_options(), result_options()});
+    return all;
+  }();
   return groups;
 }
 

@@ -13,6 +13,12 @@ namespace assay::experiment {
 Design resolve_design(const base::Settings& settings, bool imported);
 StopRule resolve_stop_rule(const base::Settings& settings);
 
+/// Refuses a gate that too few pairs would keep from ever tripping.
+void check_gate(const Design& design, const StopRule& rule);
+
+/// From `--nodes`, `--ranks` and `--ranks-per-node`, of which one may be a list.
+std::vector<Scale> resolve_scales(const base::Settings& settings);
+
 /// `--names`, checked; empty if it was not given.
 std::vector<std::string> resolve_names(const base::Settings& settings);
 

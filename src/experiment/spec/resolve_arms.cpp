@@ -52,7 +52,7 @@ std::vector<base::Value> arm_names(const base::Settings& settings,
 
 std::string resolve_command(const base::Value& value) {
   const base::CommandLine line = base::parse_command_line(value.text);
-  if (line.words.empty()) throw value.wrong("is no command", "give each arm a command");
+  if (line.commands.empty()) throw value.wrong("is no command", "give each arm a command");
   if (line.unclosed_quote && !line.needs_shell) {
     throw value.wrong("has a quote that is never closed", "close it, or put a \\ before it");
   }

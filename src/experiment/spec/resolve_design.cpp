@@ -112,6 +112,19 @@ Design resolve_design(const base::Settings& settings, bool imported) {
   return design;
 }
 
+void check_gate(const Design& design, const StopRule& rule) {
+  const int fewest = design.fixed_pairs ? 6 : 8;
+  const bool gated = rule.gate.regression || !rule.gate.verdicts.empty();
+  if (!gated || rule.max_pairs >= fewest || design.confidence < 0.95 ||
+      std::ranges::count(rule.gate.verdicts, Verdict::undecided) > 0) {
+    return;
+  }
+  throw base::usage_error("--fail-if could never trip: a verdict takes " + std::to_string(fewest) +
+                              " pairs at least, and " + std::to_string(rule.max_pairs) +
+                              " are allowed",
+                          "allow more pairs");
+}
+
 StopRule resolve_stop_rule(const base::Settings& settings) {
   StopRule rule{.gate = resolve_gate(settings)};
   if (const auto pairs = resolve_fixed_pairs(settings)) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/text.hpp"
+#include "cluster/site.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_file.hpp"
@@ -38,30 +39,20 @@ std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& fi
   return arms;
 }
 
-std::vector<Scale> resolve_scales(const base::Settings& settings) {
-  std::vector<Scale> scales;
-  const auto ranks = settings.find("ranks");
-  if (!ranks) return {Scale{}};
-  for (const base::Value& item : ranks->items()) {
-    const Scale scale{.ranks = item.count()};
-    if (std::ranges::count(scales, scale) > 0) throw item.wrong("is listed twice", "list it once");
-    scales.push_back(scale);
-  }
-  return scales;
-}
-
-bool asks_for_ranks(const base::Settings& settings, const std::vector<base::Layer>& own,
-                    const std::vector<ArmSpec>& arms) {
-  const auto binds = [](const base::Layer& layer) {
-    return base::Settings{{layer}}.text("bind") == "core";
-  };
-  const auto launches = [](const ArmSpec& arm) {
-    return !arm.mpi.empty() || !arm.launcher_arguments.empty() ||
-           (arm.launcher != launch::Launcher::automatic && arm.launcher != launch::Launcher::none);
-  };
-  return settings.find("ranks") || settings.find("cpus-per-rank") ||
-         settings.text("bind") == "core" || std::ranges::any_of(own, binds) ||
-         std::ranges::any_of(arms, launches);
+// A site's launcher settings alone do not turn a plain command into ranks.
+bool asks_for_ranks(const base::Settings& settings, const std::vector<base::Layer>& own) {
+  std::vector<base::Layer> layers(settings.layers.begin(), settings.layers.end() - 2);
+  layers.insert(layers.end(), own.begin(), own.end());
+  return std::ranges::any_of(layers, [](const base::Layer& layer) {
+    constexpr std::array names{"ranks",         "nodes", "ranks-per-node",
+                               "cpus-per-rank", "mpi",   "launcher-arg"};
+    const base::Settings one{{layer}};
+    const std::string launcher = one.text("launcher");
+    return std::ranges::any_of(names,
+                               [&](const char* name) { return one.find(name).has_value(); }) ||
+           one.text("bind") == "core" ||
+           (!launcher.empty() && launcher != "auto" && launcher != "none");
+  });
 }
 
 Expectation resolve_expectation(const base::Settings& settings, const Design& design) {
@@ -84,9 +75,11 @@ std::vector<std::filesystem::path> resolve_paths(const base::Settings& settings,
   return paths;
 }
 
+// From the strongest: flags, the file, variables, the site profile, defaults.
 base::Settings gather_settings(const Given& given, const ExperimentFile& file, Purpose purpose) {
-  base::Settings settings{{given.flags, file.settings, base::variable_layer(compare_options()),
-                           base::default_layer(compare_options())}};
+  base::Settings settings{{given.flags, file.settings, base::variable_layer(compare_options())}};
+  settings.layers.push_back(cluster::load_site(settings, compare_options()).settings);
+  settings.layers.push_back(base::default_layer(compare_options()));
   if (purpose != Purpose::noise) return settings;
   // Noise takes a set number of pairs, and gives no verdict.
   const base::Value pairs = base::Settings{{given.flags}}
@@ -113,6 +106,7 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
             .rule = resolve_stop_rule(settings),
             .arms = resolve_arms(settings, own),
             .scales = resolve_scales(settings),
+            .where = cluster::resolve_where(settings),
             .warmup = settings.at("warmup").count(0),
             .fail_max = settings.at("fail-max").count(),
             .depends = resolve_paths(settings, "depends"),
@@ -126,7 +120,14 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
   if (spec.rule.gate.regression || !spec.rule.gate.verdicts.empty()) {
     spec.design.scales_sharing_error = static_cast<int>(spec.scales.size());
   }
-  spec.has_ranks = asks_for_ranks(settings, own, spec.arms);
+  const bool local = spec.where.kind == cluster::Kind::local;
+  if (local && std::ranges::any_of(spec.scales, [](Scale scale) { return scale.nodes > 1; })) {
+    throw base::usage_error("several nodes need a cluster, and this is no allocation",
+                            "add --cluster slurm or --cluster flux, or name hosts with --hosts");
+  }
+  check_gate(spec.design, spec.rule);
+  spec.health = launch::resolve_health(settings, spec.where);
+  spec.has_ranks = !local || asks_for_ranks(settings, own);
   spec.expect = resolve_expectation(settings, spec.design);
   for (const base::Value& line : settings.all("require")) spec.required.push_back(line.text);
   if (const auto cpus = settings.find("cpus-per-rank")) spec.cpus_per_rank = cpus->count();

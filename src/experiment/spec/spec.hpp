@@ -9,7 +9,7 @@
 #include "base/command.hpp"
 #include "base/settings.hpp"
 #include "experiment/history.hpp"
-#include "launch/launch.hpp"
+#include "launch/fleet.hpp"
 
 namespace assay::experiment {
 
@@ -43,6 +43,8 @@ struct Spec {
   StopRule rule;
   std::vector<ArmSpec> arms;
   std::vector<Scale> scales;
+  cluster::Where where;
+  launch::HealthPolicy health;
   bool has_ranks = false;  ///< false for plain local commands
   int cpus_per_rank = 1;
   Expectation expect;

@@ -44,9 +44,14 @@ base::Layer stored_settings(const Spec& spec) {
     const auto values = spec.settings.all(name);
     if (!values.empty() && base::find_option(arm_options(), name) == nullptr) layer[name] = values;
   }
-  for (const char* name :
-       {"names", "out", "fresh", "dry-run", "verbose", "depends", "writes", "max-pairs"}) {
+  for (const char* name : {"names", "out", "fresh", "dry-run", "verbose", "depends", "writes",
+                           "max-pairs", "job", "site"}) {
     layer.erase(name);
+  }
+  // Defaults that say nothing of this experiment would only hide a site profile's values.
+  for (const char* name : {"cluster", "spare", "time", "node-format", "retry-for", "settle"}) {
+    if (layer.at(name)[0].origin == spec.settings.layers.back().at(name)[0].origin)
+      layer.erase(name);
   }
   if (spec.design.fixed_pairs) {
     layer.erase("min-pairs");
@@ -92,7 +97,8 @@ Identity identity_of(const Spec& spec) {
   }
   const base::Layer settings = stored_settings(spec);
   for (const std::string name :
-       {"metric", "higher-is-better", "exact", "reduce", "expect", "require", "depends"}) {
+       {"metric", "higher-is-better", "exact", "reduce", "expect", "require", "depends",
+        "mpirun-arg", "interface", "gpus-per-node"}) {
     if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
   }
   for (const ArmSpec& arm : spec.arms) {
@@ -150,7 +156,7 @@ std::string reproduce_command(const Spec& spec) {
   const base::Settings given{{spec.settings.layers.begin(), spec.settings.layers.end() - 1}};
   for (const std::string& name : base::option_names(compare_options())) {
     const base::Arity arity = base::find_option(compare_options(), name)->arity;
-    if (name == "out" || name == "env" || arity == base::Arity::flag) continue;
+    if (name == "out" || name == "job" || name == "env" || arity == base::Arity::flag) continue;
     for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
   }
   for (const base::Value& value : base::Settings{{stored_arm(spec.arms[0], false)}}.all("env")) {

@@ -66,8 +66,11 @@ std::vector<std::string> InputWatch::check(bool learning) {
   std::vector<std::string> outputs;
   for (const auto& [path, input] : inputs_) {
     const std::string stamp = stamp_of(path);
-    if (std::exchange(stamps_[path], stamp) == stamp) continue;
-    if (fingerprint_of(path) == input.fingerprint) continue;
+    if (stamps_[path] == stamp) continue;
+    if (fingerprint_of(path) == input.fingerprint) {
+      stamps_[path] = stamp;
+      continue;
+    }
     if (input.role == Role::argument && learning) {
       outputs.push_back(path);
       continue;

@@ -144,6 +144,12 @@ void Recorder::halt(std::size_t scale, Halt halt, const std::string& cause) {
          {"cause", cause}});
 }
 
+void Recorder::saw_mpi(std::size_t scale) { write({{"type", "mpi"}, {"scale", scale}}); }
+
+void Recorder::exclude(const std::string& node, const std::string& cause) {
+  write({{"type", "exclude"}, {"node", node}, {"cause", cause}});
+}
+
 void Recorder::output(const std::string& path) { write({{"type", "output"}, {"path", path}}); }
 
 }  // namespace assay::experiment

@@ -31,6 +31,11 @@ class Recorder {
   /// A file that was taken for an input is one that the runs write.
   void output(const std::string& path);
 
+  /// A program whose command hid its MPI was seen to load one.
+  void saw_mpi(std::size_t scale);
+  /// No later start uses this node either.
+  void exclude(const std::string& node, const std::string& cause);
+
   void sync() { writer_.sync(); }
   const Stored& stored() const { return stored_; }
 

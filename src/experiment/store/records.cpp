@@ -122,6 +122,8 @@ void apply_to_scale(const std::string& type, const Record& record, Stored& store
     Run run = take_run(record.at("run"), attempts, stored);
     if (run.failure) scale.failed_warmups.push_back(std::move(run));
     if (std::ranges::max(attempts.failures_in_a_row) == 0) scale.halt.reset();
+  } else if (type == "mpi") {
+    scale.mpi = true;
   } else if (type == "event") {
     scale.events.push_back({record.at("time"), record.at("text")});
   } else if (type == "halt") {
@@ -144,6 +146,8 @@ void apply_record(const Record& record, Stored& stored) {
     apply_experiment(record, stored);
   } else if (type == "start") {
     apply_start(record, stored);
+  } else if (type == "exclude") {
+    stored.banned.insert(record.at("node").get<std::string>());
   } else if (type == "output") {
     stored.inputs.erase(record.at("path").get<std::string>());
   } else {

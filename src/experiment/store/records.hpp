@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Stored {
   std::uint64_t seed = 0;
   Inputs inputs;
   std::vector<std::string> units;  ///< by metric, from the first run that did not fail
+  std::set<std::string> banned;    ///< nodes where a process survived SIGKILL
   std::string last_mark;           ///< of the latest start's processes
 
   struct Attempts {

@@ -82,6 +82,23 @@ std::vector<std::string> changes_since(const Stored& stored, const Spec& spec,
   return changed_inputs(before, inputs);
 }
 
+std::optional<std::string> reason_to_start_anew(const std::optional<Stored>& stored,
+                                                const Spec& spec, const Inputs& inputs) {
+  if (spec.fresh) return "--fresh was given";
+  if (!stored) return std::nullopt;
+  if (auto changes = changes_since(*stored, spec, inputs); !changes.empty()) {
+    constexpr std::size_t most_shown = 8;
+    if (changes.size() > most_shown) {
+      changes[most_shown - 1] = fmt::format("and {} more", changes.size() - most_shown + 1);
+      changes.resize(most_shown);
+    }
+    return "the experiment has changed:\n  " + base::join(changes, "\n  ");
+  }
+  if (!spec.out && is_finished(stored->history, spec.rule))
+    return "the last such experiment was finished";
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_finished(const History& history, const StopRule& rule) {
@@ -90,37 +107,28 @@ bool is_finished(const History& history, const StopRule& rule) {
   });
 }
 
-std::optional<Stored> open_results(const fs::path& folder, const Spec& spec, const Inputs& inputs) {
+Opened open_results(const fs::path& folder, const Spec& spec, const Inputs& inputs) {
   if (!fs::exists(folder / journal_name)) {
     refuse_to_overwrite(folder);
-    return std::nullopt;
+    return {};
   }
-  std::optional<Stored> stored;
+  Opened opened;
   try {
-    stored = load_journal(folder / journal_name);
+    opened.stored = load_journal(folder / journal_name);
   } catch (const base::Error&) {
     if (!spec.fresh) throw;
   }
-  if (stored && !stored->last_mark.empty()) launch::end_leftovers(stored->last_mark);
-  if (spec.fresh) {
-    move_aside(folder, "--fresh was given");
-    return std::nullopt;
+  if (opened.stored) opened.earlier_mark = opened.stored->last_mark;
+  if (!opened.earlier_mark.empty()) launch::end_leftovers(opened.earlier_mark);
+  std::error_code ignored;
+  for (const auto& run : fs::directory_iterator(folder / "live", ignored)) {
+    fs::remove(run.path() / launch::private_variables_name, ignored);
   }
-  if (!stored) return std::nullopt;
-  if (auto changes = changes_since(*stored, spec, inputs); !changes.empty()) {
-    constexpr std::size_t most_shown = 8;
-    if (changes.size() > most_shown) {
-      changes[most_shown - 1] = fmt::format("and {} more", changes.size() - most_shown + 1);
-      changes.resize(most_shown);
-    }
-    move_aside(folder, "the experiment has changed:\n  " + base::join(changes, "\n  "));
-    return std::nullopt;
+  if (const auto why = reason_to_start_anew(opened.stored, spec, inputs)) {
+    move_aside(folder, *why);
+    opened.stored.reset();
   }
-  if (!spec.out && is_finished(stored->history, spec.rule)) {
-    move_aside(folder, "the last such experiment was finished");
-    return std::nullopt;
-  }
-  return stored;
+  return opened;
 }
 
 Stored read_results(const fs::path& place) {

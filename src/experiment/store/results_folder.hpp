@@ -9,10 +9,14 @@ namespace assay::experiment {
 
 inline constexpr const char* journal_name = "journal.jsonl";
 
-/// What a locked results folder holds that `spec` can go on with, or report. Anything else of
-/// Assay's in it is moved aside, with a message that says why and where.
-std::optional<Stored> open_results(const std::filesystem::path& folder, const Spec& spec,
-                                   const Inputs& inputs);
+struct Opened {
+  std::optional<Stored> stored;  ///< what the spec can go on with, or report
+  std::string earlier_mark;      ///< of the last start in this folder, whatever its spec
+};
+
+/// Opens a locked results folder. Results of another experiment are moved aside, with a message
+/// that says why and where.
+Opened open_results(const std::filesystem::path& folder, const Spec& spec, const Inputs& inputs);
 
 /// The results in a folder, or in a journal, for reading. Safe while an experiment runs.
 Stored read_results(const std::filesystem::path& place);

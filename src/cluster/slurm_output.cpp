@@ -1,0 +1,112 @@
+#include "cluster/slurm_output.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/host_list.hpp"
+#include "base/text.hpp"
+
+namespace assay::cluster {
+namespace {
+
+template <std::size_t size>
+bool mentions_any(std::string_view text, const std::array<const char*, size>& parts) {
+  return std::ranges::any_of(
+      parts, [&](const char* part) { return text.find(part) != std::string_view::npos; });
+}
+
+// "9:51", "2:00:00" or "1-02:04:00". While a job overruns its limit, it reads INVALID.
+std::optional<base::Seconds> parse_time_left(std::string_view text) {
+  if (text == "INVALID") return base::Seconds(0);
+  const std::size_t dash = text.find('-');
+  const auto days =
+      dash == std::string_view::npos ? 0U : base::to_number<unsigned>(text.substr(0, dash));
+  const std::string clock(text.substr(dash + 1));
+  const auto rest =
+      base::parse_duration(std::ranges::count(clock, ':') == 1 ? "0:" + clock : clock);
+  if (!days || !rest) return std::nullopt;
+  return *rest + std::chrono::days(*days);
+}
+
+}  // namespace
+
+std::optional<std::vector<Node>> parse_sinfo(std::string_view text) {
+  std::vector<Node> nodes;
+  std::set<std::string_view> seen;
+  for (const std::string_view line : base::split(text, '\n')) {
+    if (base::trim(line).empty() || line.starts_with("CLUSTER:")) continue;
+    const auto fields = base::split(base::trim(line), '|');
+    if (fields.size() != 5) return std::nullopt;
+    if (!seen.insert(fields[0]).second) continue;
+    // A drained node counts as idle to `sinfo -t`, and a suffix such as * means trouble.
+    Node node{std::string(fields[0]),
+              std::string(fields[1]),
+              {},
+              fields[3] == "idle",
+              base::to_number<int>(fields[4])};
+    for (const std::string_view feature : base::split(fields[2], ',')) {
+      if (!feature.empty() && feature != "(null)") node.features.emplace_back(feature);
+    }
+    nodes.push_back(std::move(node));
+  }
+  return nodes;
+}
+
+std::optional<JobStatus> parse_squeue(std::string_view text) {
+  std::vector<std::string_view> fields;
+  for (const std::string_view line : base::split(text, '\n')) {
+    if (fields.empty() && !base::trim(line).empty() && !line.starts_with("CLUSTER:")) {
+      fields = base::split(base::trim(line), '|');
+    }
+  }
+  if (fields.empty()) return JobStatus{.reason = "Slurm does not know it"};
+  if (fields.size() < 4) return std::nullopt;
+  const std::string_view state = fields[0];
+  const std::string reason = fields[3] == "None" ? "" : std::string(fields[3]);
+  constexpr std::array waits{"PENDING", "CONFIGURING", "SUSPENDED",
+                             "STOPPED", "RESIZING",    "SIGNALING"};
+  if (mentions_any(state, waits)) {
+    constexpr std::array never{"PartitionNodeLimit", "PartitionTimeLimit", "PartitionConfig",
+                               "BadConstraints",     "PerJobLimit",        "InvalidAccount",
+                               "InvalidQOS"};
+    return JobStatus{.state = JobState::pending,
+                     .reason = state == "PENDING" ? reason : base::lower_case(state),
+                     .hopeless = state == "PENDING" && mentions_any(reason, never)};
+  }
+  if (state != "RUNNING") {
+    const bool expired = state == "TIMEOUT" || reason == "TimeLimit";
+    return JobStatus{.reason = expired ? "TIMEOUT" : std::string(state), .out_of_time = expired};
+  }
+  const auto nodes = base::expand_hosts(fields[1]);
+  const auto left = parse_time_left(fields[2]);
+  if (!nodes || (!left && fields[2] != "UNLIMITED" && fields[2] != "NOT_SET")) return std::nullopt;
+  return JobStatus{.state = JobState::running, .nodes = *nodes, .time_left = left};
+}
+
+std::optional<std::string> job_in_salloc(std::string_view errors) {
+  for (const std::string_view label : {"Pending job allocation ", "Granted job allocation "}) {
+    const std::size_t at = errors.find(label);
+    if (at == std::string_view::npos) continue;
+    const std::string_view rest = errors.substr(at + label.size());
+    const std::size_t end = rest.find_first_not_of("0123456789");
+    if (end > 0 && end != std::string_view::npos) return std::string(rest.substr(0, end));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> cluster_fault_in_srun(std::string_view errors) {
+  constexpr std::array faults{"Node failure on",
+                              "DUE TO NODE FAILURE",
+                              "DUE TO PREEMPTION",
+                              "Unable to contact slurm controller",
+                              "Communication connection failure",
+                              "Socket timed out on send/recv",
+                              "Zero Bytes were transmitted or received"};
+  for (const std::string_view line : base::split(errors, '\n')) {
+    if (mentions_any(line, faults)) return std::string(base::trim(line));
+  }
+  return std::nullopt;
+}
+
+}  // namespace assay::cluster

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cluster/scheduler.hpp"
+
+// Reads what Slurm's commands print. Text with -o is the one form common to 22.05 through 26.05.
+namespace assay::cluster {
+
+/// Lines of "NAME|ADDRESS|FEATURES|STATE|CPUS", one for each node and partition.
+std::optional<std::vector<Node>> parse_sinfo(std::string_view text);
+
+/// A line of "STATE|NODES|TIME LEFT|REASON"; no line is a job that has ended.
+std::optional<JobStatus> parse_squeue(std::string_view text);
+
+/// The id in salloc's stderr, once it has given one.
+std::optional<std::string> job_in_salloc(std::string_view errors);
+
+/// The line of srun's stderr that blames the cluster.
+std::optional<std::string> cluster_fault_in_srun(std::string_view errors);
+
+}  // namespace assay::cluster

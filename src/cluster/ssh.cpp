@@ -1,0 +1,128 @@
+#include "cluster/ssh.hpp"
+
+#include <cstdlib>
+#include <functional>
+
+#include <fmt/format.h>
+
+#include "base/supervise.hpp"
+#include "base/text.hpp"
+
+namespace assay::cluster {
+namespace {
+
+class Ssh : public Scheduler {
+ public:
+  explicit Ssh(const Where& where) : where_(where) {}
+  Ssh(const Ssh&) = delete;
+  Ssh& operator=(const Ssh&) = delete;
+
+  ~Ssh() override {
+    if (sockets_.empty()) return;
+    try {
+      const auto close = [&](std::size_t i) {
+        return ssh_line({"-O", "exit"}, where_.hosts[i], {});
+      };
+      base::capture(at_once(where_.hosts.size(), close, {}),
+                    {.timeout = base::Seconds(10), .interruptible = false});
+      std::filesystem::remove_all(sockets_);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they time out by themselves
+    }
+  }
+
+  std::string title() const override { return "ssh"; }
+
+  std::vector<Node> nodes() override {
+    std::vector<Node> nodes;
+    nodes.reserve(where_.hosts.size());
+    for (const std::string& host : where_.hosts) {
+      nodes.push_back({host, host.substr(host.find('@') + 1), {}, true});
+    }
+    return nodes;
+  }
+
+  std::string submit(const JobRequest& /*request*/) override { return this_job; }
+  std::vector<std::string> find(const std::string& /*name*/) override { return {}; }
+  JobStatus status(const std::string& /*job*/) override {
+    return {.state = JobState::running, .nodes = where_.hosts};
+  }
+  void cancel(const std::string& /*job*/) override {}
+  JobScript script(const JobRequest& /*request*/, int /*nodes_used*/) override { return {}; }
+  // There are no steps. Ranks end with their connection, and what is left is found by its mark.
+  void end_steps(const std::string& /*job*/, const std::string& /*prefix*/) override {}
+
+  // A socket's path must be short, which TMPDIR often is not.
+  void connect() override {
+    std::string folder = "/tmp/assay-ssh-XXXXXX";
+    if (sockets_.empty() && mkdtemp(folder.data()) != nullptr) sockets_ = folder;
+  }
+
+  std::vector<std::string> ssh_options() const override {
+    std::vector<std::string> words{"-oBatchMode=yes", "-oConnectTimeout=8",
+                                   "-oServerAliveInterval=10"};
+    if (!sockets_.empty()) words.push_back("-oControlPath=" + sockets_ + "/%C");
+    return words;
+  }
+
+  std::string rank_source() const override { return "ssh"; }
+
+  // The environment travels on stdin, so that no value is in any argv.
+  base::Command launch_command(const Step& step, const base::Command& each) override {
+    const auto line = [&](std::size_t node) {
+      const int first = static_cast<int>(node) * step.ranks_per_node;
+      std::vector<std::string> argv = each.argv;
+      argv.insert(argv.begin() + 1,
+                  {fmt::format("--start={}-{}", first, first + step.ranks_per_node - 1),
+                   "--environment=-"});
+      auto options = step.launcher_arguments;
+      options.emplace_back("-oControlMaster=no");
+      return "env -0 | " + ssh_line(options, step.hosts[node], argv);
+    };
+    return at_once(step.hosts.size(), line, each);
+  }
+
+  base::Command probe_command(const Step& step, const std::vector<std::string>& argv) override {
+    const auto line = [&](std::size_t node) {
+      std::vector<std::string> named = argv;
+      named.push_back("--name=" + step.hosts[node]);
+      std::vector<std::string> options{"-n"};
+      if (!sockets_.empty()) base::append(options, {"-oControlMaster=auto", "-oControlPersist=1h"});
+      return ssh_line(options, step.hosts[node], named);
+    };
+    return at_once(step.hosts.size(), line, {});
+  }
+
+ private:
+  // ssh keeps the first value of an option, so the user's come first.
+  std::string ssh_line(const std::vector<std::string>& options, const std::string& host,
+                       const std::vector<std::string>& remote) const {
+    std::vector<std::string> argv{"ssh"};
+    base::append(argv, where_.ssh_options);
+    base::append(argv, options);
+    base::append(argv, ssh_options());
+    argv.push_back(host);
+    if (!remote.empty()) argv.push_back(base::quote_all(remote));
+    return base::quote_all(argv);
+  }
+
+  // Each line is an argument of its own, since the kernel limits the length of one.
+  static base::Command at_once(std::size_t count,
+                               const std::function<std::string(std::size_t)>& line,
+                               base::Command command) {
+    command.argv = {
+        "/bin/sh", "-c",
+        R"(p=; for l; do eval "$l" & p="$p $!"; done; s=0; for i in $p; do wait $i || s=$?; done; exit $s)",
+        "sh"};
+    for (std::size_t i = 0; i < count; ++i) command.argv.push_back(line(i));
+    return command;
+  }
+
+  const Where& where_;
+  std::string sockets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_ssh(const Where& where) { return std::make_unique<Ssh>(where); }
+
+}  // namespace assay::cluster

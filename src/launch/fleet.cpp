@@ -1,0 +1,62 @@
+#include "launch/fleet.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace assay::launch {
+
+base::OptionGroup health_options() {
+  using base::Arity;
+  return {"Clean nodes",
+          {{"health", Arity::one, "strict|warn|off",
+            "What a dirty node does to a pair (default: strict, or warn on this machine)"},
+           {"settle", Arity::one, "DURATION", "How long a dirty node may take to clear", "20s"},
+           {"load-max", Arity::one, "N", "A node is dirty when others' load on it reaches N"}}};
+}
+
+HealthPolicy resolve_health(const base::Settings& settings, const cluster::Where& where) {
+  HealthPolicy policy{where.kind == cluster::Kind::local ? HealthMode::warn : HealthMode::strict};
+  if (const auto mode = settings.find("health"))
+    policy.mode = mode->choice<HealthMode>(health_names);
+  const base::Value settle = settings.at("settle");
+  policy.settle =
+      base::parse_duration(settle.text) == base::Seconds(0) ? base::Seconds(0) : settle.duration();
+  if (const auto load = settings.find("load-max")) policy.limits.load_max = load->positive_number();
+  return policy;
+}
+
+void Spending::hold(int nodes) {
+  spent_ = node_hours();
+  nodes_ = nodes;
+  since_ = base::Clock::now();
+}
+
+double Spending::node_hours() const {
+  return spent_ + nodes_ * base::Seconds(base::Clock::now() - since_).count() / 3600;
+}
+
+std::optional<base::Seconds> Spending::time_for(int nodes) const {
+  if (!budget_) return std::nullopt;
+  return base::Seconds(std::max(0.0, *budget_ - node_hours()) * 3600 / nodes);
+}
+
+void Spending::check(int nodes, base::Seconds time) const {
+  const auto left = time_for(nodes);
+  if (!left || *left > time) return;
+  throw OverBudget(
+      base::Exit::unfinished,
+      fmt::format("{:.2g} of {:g} node-hours are spent, and the rest buys no further pair",
+                  node_hours(), *budget_),
+      "run the same command to go on with a fresh budget, or raise --budget");
+}
+
+std::string describe_problems(const std::vector<node::Problem>& problems) {
+  std::vector<std::string> texts(problems.size());
+  std::ranges::transform(problems, texts.begin(), &node::Problem::text);
+  return base::join(texts, "; ");
+}
+
+}  // namespace assay::launch

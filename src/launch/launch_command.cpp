@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "base/host_list.hpp"
+#include "base/text.hpp"
+#include "launch/launch.hpp"
+#include "launch/mpirun.hpp"
+#include "rank/instructions.hpp"
+
+namespace assay::launch {
+namespace {
+
+// The commonest layout goes without its hosts, so that the command does not grow with the nodes.
+std::vector<std::string> cpu_words(const Request& request) {
+  if (!request.cpus.empty()) return {request.cpus};
+  std::vector<std::string> words;
+  for (const placement::Layout& layout : request.plan->layouts) {
+    words.push_back((words.empty() ? "" : base::compress_hosts(layout.hosts) + "=") +
+                    placement::to_string(layout.cpus));
+  }
+  return words;
+}
+
+cluster::Step step_for(const Program& program, const Request& request) {
+  cluster::Step step{.job = request.target.job,
+                     .name = request.mark.empty() ? "assay" : request.mark + "-run",
+                     .hosts = request.target.hosts,
+                     .nodes = request.plan->nodes,
+                     .ranks_per_node = request.plan->ranks_per_node,
+                     .cpus_per_rank = request.plan->cpus_per_rank,
+                     .launcher_arguments = program.launcher_arguments};
+  if (program.mpi) {
+    step.mpi = program.mpi->family;
+    step.pmi = program.mpi->pmi;
+  }
+  return step;
+}
+
+}  // namespace
+
+bool is_tuning_variable(std::string_view name) {
+  constexpr std::array starts{"OMP_",      "GOMP_",       "KMP_",      "MKL_",   "OPENBLAS_",
+                              "NCCL_",     "RCCL_",       "UCX_",      "MPICH_", "I_MPI_",
+                              "OMPI_MCA_", "FI_PROVIDER", "LD_PRELOAD"};
+  return std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
+}
+
+base::Command launch_command(const Program& program, const Request& request) {
+  base::Command each = program.command;
+  if (!request.mark.empty()) each.inherited[base::mark_variable] = request.mark;
+  if (!request.plan) return each;
+
+  cluster::Scheduler* scheduler = request.target.scheduler;
+  rank::Instructions instructions{.records = request.records,
+                                  .size = request.plan->ranks(),
+                                  .cpus = cpu_words(request),
+                                  .timeout = request.timeout,
+                                  .inspect = request.inspect,
+                                  .environment = request.private_variables,
+                                  .command = program.command.argv};
+  // A launcher that finds no such folder on a node runs in another, and says little.
+  if (scheduler != nullptr) instructions.folder = each.folder;
+  if (program.launcher == Launcher::mpirun) {
+    instructions.launcher = rank::name_of(program.mpi.value().family);
+  } else if (scheduler != nullptr) {
+    instructions.launcher = scheduler->rank_source();
+  } else {
+    instructions.start.add(0, instructions.size - 1);
+  }
+  each.argv = {base::helper_program("assay-rank")};
+  base::append(each.argv, rank::to_arguments(instructions));
+  if (const std::string& interface = request.target.where->interface;
+      !interface.empty() && program.mpi && program.mpi->family == MpiFamily::openmpi) {
+    each.variables.try_emplace("OMPI_MCA_btl_tcp_if_include", interface);
+  }
+  if (program.launcher == Launcher::mpirun) return mpirun_command(program, request, each);
+  return scheduler != nullptr ? scheduler->launch_command(step_for(program, request), each) : each;
+}
+
+}  // namespace assay::launch
