@@ -66,6 +66,11 @@ TEST_F(BadInput, ValuesNeedTheirUnitsAndMustAgree) {
   expect_refusal({"--names", "x,y,z", "true", "true"}, 2, {"3 names, for 2 arms"});
   expect_refusal({"--names", "x,../y", "true", "true"}, 2, {"cannot name an arm"});
   expect_refusal({"--higher-is-better", "wal", "true", "true"}, 2, {"did you mean wall?"});
+  expect_refusal({"--pairs", "3", "--fail-if", "regression", "true", "true"}, 2,
+                 {"could never trip"});
+  expect_refusal({"--nodes", "2", "--cluster", "local", "true", "true"}, 2, {"need a cluster"});
+  expect_refusal({"--nodes", "2", "--ranks", "3", "true", "true"}, 2, {"evenly"});
+  expect_refusal({"--job", "", "true", "true"}, 2, {"is no job id"});
   expect_refusal({"true"}, 2, {"two commands"});
 }
 

@@ -101,6 +101,30 @@ TEST_F(Compare, SetupRunsOnceAndHooksSurroundEveryRun) {
   EXPECT_EQ(dir.read("trace"), "(.)(.)(.)(.)(.)(.)(.)(.)");
 }
 
+TEST_F(Compare, ASetupsLimitsHoldAndItsComplaintsAreShown) {
+  const Reply reply =
+      compare(printed({"--pairs", "1", "--setup", "modul load x; ulimit -s 4000", "--setup",
+                       "ulimit -s 2000", "echo t=$(ulimit -s)", "echo t=$(ulimit -s)"}));
+  EXPECT_EQ(reply.primary()["total_ratio"], 0.5);
+  EXPECT_THAT(reply.err, HasSubstr("modul: command not found"));
+}
+
+TEST_F(Compare, ACleanupThatTripsOverAFailedRunDoesNotHideIt) {
+  const Reply reply = compare({"--pairs", "3", "--cleanup", "", "--cleanup", "rm result", "true",
+                               "echo >>runs; test $(wc -l <runs) != 3 && touch result"});
+  EXPECT_EQ(reply.primary()["failures"]["b"], 1);
+}
+
+TEST_F(Compare, ABudgetEndsWithExit4AndTheSameCommandGoesOn) {
+  const Words words =
+      printed({"--budget", "0.0005", "--warmup", "0", "sleep 0.1; echo t=1", "echo t=1"});
+  EXPECT_EQ(compare(words).status, 4);
+  const Json first = assay({"report", "out", "--json"}).primary();
+  EXPECT_EQ(first["stopped"], "budget");
+  EXPECT_EQ(compare(words).status, 4);
+  EXPECT_GT(assay({"report", "out", "--json"}).primary()["pairs"], first["pairs"]);
+}
+
 TEST_F(Compare, SetupKeepsTheCallersPathAndCanExtendIt) {
   dir.script("mine/old", "echo t=2");
   dir.script("module/new", "echo t=1");

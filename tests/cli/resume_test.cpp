@@ -142,6 +142,52 @@ TEST_F(Resume, AChangedProgramInputOrSettingIsNamedAndNeverMixed) {
               HasSubstr("nothing ran"));
 }
 
+TEST_F(Resume, AProgramBehindShellSyntaxIsWatchedToo) {
+  dir.write("settings", "true");
+  for (const char* arm : {"cd sub && ./app", "$PWD/sub/app", "D=sub; exec ./${D}/app",
+                          "sh -c './sub/app 1'", "cat sub/a*p", "cat <sub/app"}) {
+    shell("rm -rf out");
+    for (const char* body : {"true", ": changed"}) {
+      dir.script("sub/app", body);
+      const Reply reply = compare({"--pairs", "1", "true", arm});
+      EXPECT_EQ(occurrences(reply.err, "sub/app has changed"), body[0] == ':' ? 1 : 0)
+          << arm << reply.err;
+    }
+  }
+  EXPECT_THAT(compare({"--pairs", "1", "true", "$(echo true)"}).err, HasSubstr("--depends"));
+}
+
+TEST_F(Resume, AChangedEnvironmentIsNotPassedOver) {
+  dir.write("profile", "export N=1");
+  const Words sourced{"--setup", ". ./profile"};
+  compare(sourced + equal_arms(1));
+  variables["OMP_NUM_THREADS"] = "7";
+  EXPECT_THAT(compare(sourced + equal_arms(2)).out, HasSubstr("OMP_NUM_THREADS"));
+  dir.write("profile", "export N=2");
+  EXPECT_THAT(compare(sourced + equal_arms(3)).err, HasSubstr("/profile has changed"));
+}
+
+TEST_F(Resume, OnceAPairIsStoredAnEditedInputIsNeverTakenForAnOutput) {
+  dir.write("app.sh", "echo t=1");
+  const Words arms =
+      printed({"--prepare", "test ! -e edit || echo 'echo t=2' >app.sh", "sh app.sh", "sh app.sh"});
+  compare(Words{"--max-pairs", "2"} + arms);
+  dir.write("edit", "");
+  EXPECT_THAT(compare(arms).err, HasSubstr("app.sh changed during the experiment"));
+  expect_whole(2);
+}
+
+TEST_F(Resume, AKilledAssayLeavesNoHookBehind) {
+  for (const char* hook : {"--setup", "--prepare"}) {
+    shell("rm -f pids");
+    Background live(command(comparison({hook, "echo $$ >pids; sleep 1000", "true", "true"})),
+                    dir / "live");
+    ASSERT_TRUE(eventually([&] { return lines_in("pids") > 0; }));
+    live.end(SIGKILL);
+    EXPECT_TRUE(eventually([&] { return living("pids").empty(); }));
+  }
+}
+
 TEST_F(Resume, AChangedLibraryIsNamed) {
   dir.write("main.c", "int value(void); int main(void) { return value() > 2; }");
   const auto build = [&](const std::string& value) {
