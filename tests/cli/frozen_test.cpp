@@ -18,6 +18,18 @@ TEST_F(Frozen, JournalVersion1GivesItsResult) {
   EXPECT_THAT(reply.out, testing::HasSubstr("stopped by SIGINT"));
 }
 
+TEST_F(Frozen, TheJobOfAnAllocationNoteOfVersion1IsCancelled) {
+  dir.write("out/allocation.json", base::read_file(frozen + "allocation-1/allocation.json"));
+  dir.script("adapter", R"(case $1 in
+describe) echo protocol 1 ;;
+find) test $2 = assay-87e3884268 && echo 41 ;;
+cancel) echo $2 >cancelled ;;
+status) echo state ended ;;
+esac)");
+  EXPECT_EQ(compare({"--pairs", "1", "true", "true"}).status, 0);
+  EXPECT_EQ(dir.read("cancelled"), "41\n");
+}
+
 TEST_F(Frozen, ExperimentVersion1Runs) {
   dir.script("app", "test $MODE = fast && echo took $1 ms");
   const Json result = compare({"-f", frozen + "experiment-1/experiment.toml"}).primary();
