@@ -15,7 +15,10 @@ enum class Exit : std::uint8_t {
   gate = 3,
   unfinished = 4,
   too_many_ranks = 12,
+  no_gpu = 13,
+  mismatch = 14,
   try_later = 75,
+  timed_out = 124,
 };
 
 /// The one error type: thrown where a fault is found, printed in `main` alone.

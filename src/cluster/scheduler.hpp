@@ -8,6 +8,7 @@
 
 #include "base/command.hpp"
 #include "base/units.hpp"
+#include "placement/plan.hpp"
 #include "rank/mpi_library.hpp"
 
 namespace assay::cluster {
@@ -18,6 +19,22 @@ struct Node {
   std::vector<std::string> features;
   bool idle = false;  ///< wholly free and in service
   std::optional<int> cpus;
+  std::optional<int> gpus;
+};
+
+/// Nodes on which a job holds the same amounts.
+struct NodeGroup {
+  std::vector<std::string> nodes;
+  std::optional<int> slots;  ///< tasks for each node, where the scheduler says
+  int cpus = 0;              ///< as the scheduler counts them, which may be hardware threads
+  int gpus = 0;
+};
+
+/// What the scheduler's own record says that a running job holds.
+struct JobShape {
+  std::vector<NodeGroup> groups;
+  /// Equal for two answers only if they are about one job, holding the very same CPUs and GPUs.
+  std::string fingerprint;
 };
 
 struct JobRequest {
@@ -52,6 +69,10 @@ struct Step {
   std::optional<rank::MpiFamily> mpi;
   std::vector<std::string> launcher_arguments;
   std::string pmi;  ///< the type that the program's libraries call for, where they show it
+  std::optional<int> uneven_ranks;  ///< in all, where `ranks_per_node` is only the most
+  placement::Order order = placement::Order::block;
+
+  int ranks() const { return uneven_ranks.value_or(nodes * ranks_per_node); }
 };
 
 /// The lines of a dry run that get a job and give it back.
@@ -80,6 +101,8 @@ class Scheduler {
   virtual std::vector<std::string> find(const std::string& name) = 0;
   /// `running` only once a launch would work. An id that the scheduler does not know has ended.
   virtual JobStatus status(const std::string& job) = 0;
+  /// Nothing where the scheduler keeps no such record, or the job is not running.
+  virtual std::optional<JobShape> shape(const std::string& /*job*/) { return std::nullopt; }
   /// Returns once the job has ended. It works after a stop signal too.
   virtual void cancel(const std::string& job) = 0;
   virtual JobScript script(const JobRequest& request, int nodes_used) = 0;
