@@ -7,11 +7,10 @@
 #include <fmt/format.h>
 
 #include "base/console.hpp"
-#include "base/id_set.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "cluster/flux_commands.hpp"
-#include "cluster/flux_replies.hpp"
+#include "cluster/flux_queries.hpp"
 #include "cluster/query.hpp"
 
 namespace assay::cluster {
@@ -19,26 +18,6 @@ namespace flux {
 namespace {
 
 constexpr base::Seconds longest_ending{60};
-
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-bool is_about_no_job(const base::Captured& reply) {
-  return std::ranges::any_of(
-      std::array{" unknown\n", "invalid JobID", "unknown job", "job is inactive"},
-      [&](const char* part) { return mentions(reply.err, part); });
-}
-
-bool answers_about_a_job(const base::Captured& reply) {
-  return reply.ending.succeeded() || is_about_no_job(reply);
-}
-
-// Flux gives an ssh:// address even for a broker on this very host.
-std::string nearest_uri(const std::string& uri) {
-  const std::string here = "ssh://" + base::host_name() + "/";
-  return uri.starts_with(here) ? "local:///" + uri.substr(here.size()) : uri;
-}
 
 class Adapter final : public Scheduler {
  public:
@@ -176,34 +155,6 @@ class Adapter final : public Scheduler {
   }
 
  private:
-  struct Instance {
-    std::string uri;
-    std::vector<std::string> names;  ///< by its own broker ranks
-  };
-
-  template <typename Value>
-  static Value understood(std::optional<Value> value, const base::Command& asked,
-                          const std::string& reply) {
-    if (!value) throw unreadable(asked, reply);
-    return std::move(*value);
-  }
-
-  static base::Command active_jobs(const std::string& uri) {
-    return command({"jobs", "--count=0", "--filter=active", "-no", "{id.f58} {name}"}, uri);
-  }
-
-  static std::vector<std::string> named(const base::Command& list, const std::string& reply,
-                                        const std::function<bool(std::string_view)>& wanted) {
-    std::vector<std::string> ids;
-    for (const std::string_view line : base::split(reply, '\n')) {
-      if (line.empty()) continue;
-      const std::size_t space = std::min(line.find(' '), line.size());
-      std::string id = understood(parse_id(line.substr(0, space)), list, reply);
-      if (wanted(base::trim(line.substr(space)))) ids.push_back(std::move(id));
-    }
-    return ids;
-  }
-
   std::string output(const std::vector<std::string>& arguments, const std::string& uri = {}) const {
     return ask(command(arguments, uri), {where_.retry_for}).out;
   }
@@ -245,40 +196,6 @@ class Adapter final : public Scheduler {
       instance.names.push_back(by_rank().at(static_cast<std::size_t>(rank)).name);
     }
     return instance;
-  }
-
-  /// Nothing, with the reason in `trouble`, unless the child instance takes jobs.
-  static std::optional<std::vector<std::string>> in_service(const Instance& instance,
-                                                            std::string& trouble) {
-    if (instance.uri.empty()) return std::nullopt;
-    const base::Captured reply = base::capture(command({"uptime"}, instance.uri));
-    const auto uptime = parse_uptime(reply.out);
-    trouble = uptime ? "its state is " + uptime->state : last_words(reply);
-    if (!uptime || uptime->state != "run") return std::nullopt;
-    if (!uptime->lacks_nodes) return instance.names;
-    const base::Command list = up_nodes(instance.uri);
-    const base::Captured up = base::capture(list);
-    if (up.ending.succeeded()) return names_in(instance, list, up.out);
-    trouble = last_words(up);
-    return std::nullopt;
-  }
-
-  static base::Command up_nodes(const std::string& uri) {
-    return command({"resource", "list", "-s", "up", "-no", "{ranks}"}, uri);
-  }
-
-  static std::vector<std::string> names_in(const Instance& instance, const base::Command& list,
-                                           const std::string& reply) {
-    base::IdSet up;
-    for (const auto word : base::words(reply)) {
-      up.add(understood(base::IdSet::parse(word), list, reply));
-    }
-    std::vector<std::string> names;
-    for (const int rank : up.ids()) {
-      if (static_cast<std::size_t>(rank) >= instance.names.size()) throw unreadable(list, reply);
-      names.push_back(instance.names[static_cast<std::size_t>(rank)]);
-    }
-    return names;
   }
 
   JobStatus own_status() {
