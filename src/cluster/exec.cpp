@@ -232,7 +232,10 @@ class Adapter final : public Scheduler {
     if (where_.gpus_per_node) add("gpus-per-node", std::to_string(*where_.gpus_per_node));
     if (!request.features.empty()) add("feature", request.features.front());
     add("exclude", base::join(request.exclude, ","));
-    return command(words);
+    base::Command order = command(words);
+    // With the mark, the job's processes would be ended along with the strays of this start.
+    order.inherited[base::mark_variable] = std::nullopt;
+    return order;
   }
 
   JobStatus status_of(const std::string& job, bool is_cleanup) const {

@@ -70,6 +70,8 @@ class Adapter final : public Scheduler {
     const auto start = base::Clock::now();
     for (;; base::pause_for(base::Seconds(0.5))) {
       const Job record = look_up(job);
+      // The listing tells why a job ended only once it is inactive.
+      if (record.state == "CLEANUP" && base::Clock::now() - start < longest_ending) continue;
       if (record.has_ended()) return {.reason = record.reason, .out_of_time = record.out_of_time};
       if (record.state != "RUN") return {JobState::pending, why_waiting(record)};
       std::string trouble = "it runs no Flux instance";

@@ -26,7 +26,8 @@ void drop_task_variables(base::Command& command) {
 
 // Flux reads `{{id}}` in an argument as a template, so such a word is spelt out for the shell.
 // exit-on-error heeds only the first task to exit, so a task that fails ends the job itself; the
-// pause lets the others write their end records.
+// pause lets the others write their end records. An instance that is cancelled may kill a job shell
+// and leave its tasks, so each task watches its shell.
 Words task_words(const Words& argv, const std::string& flux) {
   Words words{"/bin/sh", "-c", "", flux};
   const auto has_template = [](const std::string& word) {
@@ -41,9 +42,9 @@ Words task_words(const Words& argv, const std::string& flux) {
   } else {
     base::append(words, argv);
   }
-  words[2] = "trap : INT TERM ALRM; " + run +
-             " && exit; s=$?; trap \"\" TERM; \"$0\" job raise -t rank-failed $FLUX_JOB_ID"
-             " 2>/dev/null; sleep 1; exit $s";
+  words[2] = "(tail --pid=$PPID -f /dev/null && kill -TERM -$$) & trap : INT TERM ALRM; " + run +
+             "; s=$?; trap \"\" TERM; kill -TERM -$$; [ $s = 0 ] && exit 0; "
+             "\"$0\" job raise -t rank-failed $FLUX_JOB_ID 2>/dev/null; sleep 1; exit $s";
   return words;
 }
 
@@ -152,6 +153,8 @@ base::Command batch_command(const Where& where, const JobRequest& request,
   for (const auto& [name, value] : base::own_variables()) {
     if (base::looks_secret(name)) batch.variables[name] = std::nullopt;
   }
+  // With the mark, its brokers would be ended along with the strays of this start.
+  batch.inherited[base::mark_variable] = std::nullopt;
   return batch;
 }
 

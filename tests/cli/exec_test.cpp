@@ -6,11 +6,12 @@ namespace {
 using testing::HasSubstr;
 
 const std::string pool_adapter = ASSAY_SOURCE_DIR "/examples/adapters/pool";
-const Words on_pool{"--cluster", "exec:" + pool_adapter,
-                    "--nodes",   "2",
-                    "--health",  "off",
-                    "--warmup",  "0",
-                    "--pairs",   "2"};
+const Words on_pool{"--cluster",  "exec:" + pool_adapter,
+                    "--nodes",    "2",
+                    "--health",   "off",
+                    "--warmup",   "0",
+                    "--pairs",    "2",
+                    "--launcher", "none"};
 
 class OnPool : public AssayTest {
  public:

@@ -98,7 +98,7 @@ TEST_F(OnFlux, ABorrowedJobIsUsedAndLeftRunningButNeverReplaced) {
   const Reply refused = compare(words);
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(refused.err, HasSubstr("is not running: it was cancelled"));
-  EXPECT_EQ(occurrences(flux("jobs -a -no job"), "job"), 1U);
+  EXPECT_EQ(flux("jobs -a -no {result}"), "CANCELED");
 }
 
 TEST_F(OnFlux, InsideAnInstanceEachRankOfANodeHasACoreOfItsOwn) {

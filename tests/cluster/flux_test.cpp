@@ -157,6 +157,19 @@ TEST_P(FluxAdapter, BrokersOfOneHostHaveNamesOfTheirOwn) {
             "--name=" + nodes[3].name + "\n");
 }
 
+TEST(FluxCommands, ATaskEndsWhenItsJobShellIsKilled) {
+  const TempDir dir;
+  const base::Command each{{"sh", "-c", "echo $$ >pid.new; mv pid.new pid; exec sleep 300"}};
+  const Words all = cluster::flux::run_command({}, {"f1", "mark-1"}, {"", {0}}, each).argv;
+  Words task(std::find(all.begin() + 1, all.end(), "/bin/sh"), all.end());
+  task.at(3) = "true";
+  Background shell({Words{"sh", "-c", "setsid \"$@\" & wait", "sh"} + task, {}, {}, dir.path()},
+                   dir / "shell");
+  ASSERT_TRUE(eventually([&] { return !dir.read("pid").empty(); }));
+  shell.end(SIGKILL);
+  EXPECT_TRUE(eventually([&] { return !is_alive(std::stoi(dir.read("pid"))); }));
+}
+
 TEST(FluxFaults, AFailedOrGarbledQueryIsNoEmptyAnswer) {
   const TempDir dir;
   const std::string path = base::variable("PATH").value_or("");
