@@ -21,6 +21,12 @@ inline constexpr std::array<std::string_view, 3> vendor_names{"nvidia", "amd", "
 std::optional<std::vector<std::string>> visible_entries(Vendor vendor,
                                                         const base::Variables& environment);
 
+/// Whether a list of the vendor's own is set. AMD obeys CUDA's too, which does not count here.
+bool is_named(Vendor vendor, const base::Variables& environment);
+
+/// Whether Intel's entries are `CARD` and `CARD.TILE`, rather than a number for each tile.
+bool intel_entries_name_cards(const base::Variables& environment);
+
 /// The changes after which the runtime sees exactly `entries`, filtered once.
 base::Variables make_visible(Vendor vendor, const std::vector<std::string>& entries,
                              const base::Variables& environment);
