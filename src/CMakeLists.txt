@@ -15,7 +15,9 @@ set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUS
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
 assay_folder(launch USES base cluster placement rank node)
 assay_folder(experiment USES base stats journal readers report launch)
-assay_folder(cli USES experiment LIBRARIES CLI11::CLI11)
+assay_folder(overnight USES experiment)
+assay_folder(doctor USES experiment)
+assay_folder(cli USES doctor overnight experiment LIBRARIES CLI11::CLI11)
 
 assay_program(assay cli bin)
 assay_program(assay-node node libexec/assay)

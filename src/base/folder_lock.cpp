@@ -38,27 +38,45 @@ std::string identity_in(const std::string& content) {
   return content.substr(0, content.find('\n'));
 }
 
-std::optional<LockOwner> living_owner(const std::filesystem::path& path) {
-  const std::string content = read_if_present(path);
+std::optional<LockOwner> owner_in(const std::string& content) {
   const auto fields = words(content);
   if (fields.size() < 4) return std::nullopt;
-  LockOwner owner{std::string(fields[0]), to_number<pid_t>(fields[1]).value_or(0)};
+  return LockOwner{std::string(fields[0]), to_number<pid_t>(fields[1]).value_or(0)};
+}
+
+std::optional<LockOwner> living_owner(const std::filesystem::path& path) {
+  const std::string content = read_if_present(path);
+  auto owner = owner_in(content);
+  if (!owner) return std::nullopt;
+  const auto fields = words(content);
   if (fields[3] == pid_space()) {
-    const auto process = process_info(owner.pid);
+    const auto process = process_info(owner->pid);
     const bool same = process && std::to_string(process->start_ticks) == fields[2];
-    return same && process->state != 'Z' ? std::optional(owner) : std::nullopt;
+    if (!same || process->state == 'Z') return std::nullopt;
+    owner->silent = process->state == 'T';
+    return owner;
   }
   for (const auto start = Clock::now(); Clock::now() - start < silence_means_dead;) {
     pause_for(Seconds(0.1));
     const std::string now = read_if_present(path);
-    if (now != content) return now.empty() ? std::nullopt : std::optional(owner);
+    if (now != content) return owner_in(now);
   }
   return std::nullopt;
 }
 
+// A killed owner's descriptors close a moment after it has died.
+bool stays_locked(int fd, int kind) {
+  for (int tries = 0; tries < 40; ++tries) {
+    if (flock(fd, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK) return false;
+    pause_for(Seconds(0.05));
+  }
+  return true;
+}
+
 Error folder_in_use(const std::filesystem::path& folder, const std::string& by) {
-  return {Exit::failed, folder.string() + " is in use by another Assay" + by,
-          "wait for it, stop it, or name another folder with --out"};
+  return {
+      Exit::failed, folder.string() + " is in use by another Assay" + by,
+      "wait for it, name another folder with --out, or run: assay stop " + quote(folder.string())};
 }
 
 }  // namespace
@@ -95,17 +113,15 @@ struct FolderLock::State {
 
 FolderLock::FolderLock(const std::filesystem::path& folder) : state_(new State{folder}) {
   State& state = *state_;
-  const auto is_held = [&] {
-    return flock(state.file.fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  };
-  const bool held = is_held();
+  const bool held = flock(state.file.fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   if (const auto other = living_owner(state.file.path())) {
     throw folder_in_use(folder, fmt::format(" (pid {} on {})", other->pid, other->host));
   }
-  // A killed owner's descriptors close a moment after it has died.
-  for (int tries = 0; held && is_held(); ++tries) {
-    if (tries == 40) throw folder_in_use(folder, "");
-    pause_for(Seconds(0.05));
+  if (held && stays_locked(state.file.fd(), LOCK_EX)) {
+    const auto other = last_owner(folder);
+    if (!other) throw folder_in_use(folder, "");
+    throw Error(Exit::failed, folder_in_use(folder, ", which shows no sign of life").what(),
+                fix_for_silence(folder, *other));
   }
   state.identity =
       fmt::format("{} {} {} {}", host_name(), getpid(),
@@ -135,7 +151,25 @@ void FolderLock::check() const {
 }
 
 std::optional<LockOwner> FolderLock::owner(const std::filesystem::path& folder) {
-  return living_owner(folder / lock_name);
+  if (auto living = living_owner(folder / lock_name)) return living;
+  auto last = last_owner(folder);
+  if (!last) return std::nullopt;
+  const Descriptor file(::open((folder / lock_name).c_str(), O_RDONLY | O_CLOEXEC));
+  if (!stays_locked(file.get(), LOCK_SH)) return std::nullopt;
+  // A new owner may have come meanwhile.
+  if (auto living = living_owner(folder / lock_name)) return living;
+  last->silent = true;
+  return last;
+}
+
+std::optional<LockOwner> FolderLock::last_owner(const std::filesystem::path& folder) {
+  return owner_in(read_if_present(folder / lock_name));
+}
+
+std::string FolderLock::fix_for_silence(const std::filesystem::path& folder,
+                                        const LockOwner& owner) {
+  return fmt::format("on {}, run: kill -CONT {}; or, if that host has crashed: rm {}", owner.host,
+                     owner.pid, quote((folder / lock_name).string()));
 }
 
 void FolderLock::ask_owner_to_stop(const std::filesystem::path& folder) {

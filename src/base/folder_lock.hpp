@@ -12,6 +12,9 @@ namespace assay::base {
 struct LockOwner {
   std::string host;
   pid_t pid = 0;
+  /// It holds the lock but does nothing: it is suspended, or its host has crashed and the file
+  /// system has not noticed yet.
+  bool silent = false;
 };
 
 /// One process at a time for a folder on a shared file system, with no stale locks.
@@ -32,6 +35,10 @@ class FolderLock {
 
   /// The living owner, if any. One on another host can take some seconds to judge.
   static std::optional<LockOwner> owner(const std::filesystem::path& folder);
+  /// Whom the lock names, living or not. Only an owner that was killed leaves its name behind.
+  static std::optional<LockOwner> last_owner(const std::filesystem::path& folder);
+  /// What to do about a silent owner.
+  static std::string fix_for_silence(const std::filesystem::path& folder, const LockOwner& owner);
   /// Has the owner, on whichever host, send itself SIGTERM within about a second.
   static void ask_owner_to_stop(const std::filesystem::path& folder);
 

@@ -52,9 +52,10 @@ struct SignalWatch {
   }
 
   bool asks_for_stop(const signalfd_siginfo& info) const {
-    if (info.ssi_signo == SIGHUP) return !hangup_ignored && !background;
-    // A script's `&` shields a program from the terminal's Ctrl-C, but not from kill(1).
-    if (info.ssi_signo == SIGINT) return !interrupt_ignored || info.ssi_code != SI_KERNEL;
+    // A script's `&` shields a program from its terminal, but not from kill(1).
+    const bool shielded = interrupt_ignored && info.ssi_code == SI_KERNEL;
+    if (info.ssi_signo == SIGHUP) return !hangup_ignored && !background && !shielded;
+    if (info.ssi_signo == SIGINT) return !shielded;
     return info.ssi_signo == SIGTERM;
   }
 

@@ -28,6 +28,9 @@ Command compare_command();
 Command noise_command();
 Command analyze_command();
 Command report_command();
+Command status_command();
+Command stop_command();
+Command doctor_command();
 
 /// Runs the command that `words` name, and returns its exit code.
 int dispatch(const std::vector<std::string>& words);

@@ -4,23 +4,19 @@
 #include "cli/output.hpp"
 #include "experiment/run/dry_run.hpp"
 #include "experiment/spec/options.hpp"
+#include "overnight/detached.hpp"
 
 namespace assay::cli {
 namespace {
 
 using experiment::Purpose;
 
-int run_experiment(const Arguments& arguments, Purpose purpose) {
-  experiment::Given given{arguments.flags, arguments.operands};
-  if (const auto file = base::Settings{{arguments.flags}}.find("file")) given.file = file->text;
-  const experiment::Spec spec = experiment::resolve_spec(given, purpose);
+int run_and_print(const experiment::Spec& spec, const Arguments& arguments,
+                  const std::function<void()>& on_started) {
+  const experiment::Comparison done = experiment::compare(spec, on_started);
+  // Only now is it known whether stdout is still a terminal.
   experiment::Presentation how = presentation_for(arguments, "");
   const bool json = how.format == experiment::Format::json;
-  if (spec.dry_run) {
-    print_dry_run(experiment::dry_run(spec), json);
-    return 0;
-  }
-  const experiment::Comparison done = experiment::compare(spec);
   const experiment::History& history = done.stored.history;
   how.folder = done.folder;
   if (done.error) {
@@ -28,7 +24,7 @@ int run_experiment(const Arguments& arguments, Purpose purpose) {
     if (!json && std::ranges::any_of(history.scales, has_pairs)) print_report(done.stored, how);
     throw base::Error(*done.error);
   }
-  if (purpose == Purpose::noise) {
+  if (spec.purpose == Purpose::noise) {
     print_report(done.stored, how);
     return 0;
   }
@@ -37,10 +33,28 @@ int run_experiment(const Arguments& arguments, Purpose purpose) {
   return gate_status(history, results);
 }
 
+int run_experiment(const Arguments& arguments, Purpose purpose) {
+  experiment::Given given{arguments.flags, arguments.operands};
+  if (const auto file = base::Settings{{arguments.flags}}.find("file")) given.file = file->text;
+  const experiment::Spec spec = experiment::resolve_spec(given, purpose);
+  const bool json = presentation_for(arguments, "").format == experiment::Format::json;
+  if (spec.dry_run) {
+    print_dry_run(experiment::dry_run(spec), json);
+    return 0;
+  }
+  if (!base::Settings{{arguments.flags}}.is_on("detach")) return run_and_print(spec, arguments, {});
+  return overnight::run_detached(
+      spec, [&](const auto& on_started) { return run_and_print(spec, arguments, on_started); },
+      [&](const overnight::Detached& run) { print(overnight::present(run, json)); });
+}
+
 std::vector<base::OptionGroup> experiment_flags() {
   auto groups = experiment::compare_options();
   groups.insert(groups.begin(),
-                {"Options", {{"file", base::Arity::one, "FILE", "An experiment file"}}});
+                {"Options",
+                 {{"file", base::Arity::one, "FILE", "An experiment file"},
+                  {"detach", base::Arity::flag, "",
+                   "Go on in the background, and after logout; see status and stop"}}});
   groups.push_back(format_options());
   return groups;
 }

@@ -15,23 +15,44 @@ namespace {
 
 using FeatureMap = std::map<std::string, std::vector<std::string>>;
 
+// Whatever a person or a spreadsheet puts between cells. A comma in brackets is a host list's.
+std::vector<std::string> cells_of(std::string line) {
+  static const RE2 blank(R"([\p{Z}\p{Cf};|"'])");
+  RE2::GlobalReplace(&line, blank, " ");
+  const auto words = base::words(line);
+  std::vector<std::string> cells;
+  for (std::string_view word : words) {
+    while (word.ends_with(',')) word.remove_suffix(1);
+    while (word.starts_with(',')) word.remove_prefix(1);
+    if (!word.empty()) cells.emplace_back(word);
+  }
+  if (cells.size() != 1) return cells;
+  // With more than two, nothing tells where the hosts end and the features begin.
+  static const RE2 two_cells(R"(((?:[^,\[]|\[[^\]]*\])+),([^,]+))");
+  std::vector<std::string> two(2);
+  return RE2::FullMatch(cells[0], two_cells, two.data(), &two[1]) ? two : cells;
+}
+
 FeatureMap read_feature_map(const std::filesystem::path& path) {
   const std::string text = base::read_text_file(path, std::size_t{64} << 20);
   FeatureMap features;
   std::size_t number = 0;
   for (const std::string_view line : base::split(text, '\n')) {
     ++number;
-    const auto fields = base::words(line.substr(0, line.find('#')));
+    const auto fields = cells_of(std::string(line.substr(0, line.find('#'))));
     if (fields.empty()) continue;
     const auto hosts = base::expand_hosts(fields[0]);
     if (fields.size() < 2 || !hosts) {
-      throw base::usage_error(fmt::format("{}:{}: '{}' is not a host and its feature",
-                                          path.string(), number, base::trim(line).substr(0, 200)),
-                              "write each line as a host, a tab or space, and a feature");
+      throw base::usage_error(
+          fmt::format("{}:{}: '{}' is not a host and its feature", path.string(), number,
+                      base::trim(line).substr(0, 200)),
+          "write each line as a host, a tab or space, and a feature; start any other line with #");
     }
     for (const std::string& host : *hosts) {
       for (std::size_t i = 1; i < fields.size(); ++i) {
-        for (const auto feature : base::split(fields[i], ',')) features[host].emplace_back(feature);
+        for (const auto feature : base::split(fields[i], ',')) {
+          if (!feature.empty()) features[base::lower_case(host)].emplace_back(feature);
+        }
       }
     }
   }
@@ -63,8 +84,9 @@ std::vector<Node> eligible_nodes(std::vector<Node> nodes, const Where& where,
   const bool mapped = !where.feature.empty() && !where.feature_map.empty();
   FeatureMap map = mapped ? read_feature_map(where.feature_map) : FeatureMap();
   for (Node& node : nodes) {
-    if (mapped) node.features = map[map.contains(node.name) ? node.name : node.address];
-    std::erase_if(node.features, [&](const auto& name) { return !RE2::FullMatch(name, pattern); });
+    const std::string name = base::lower_case(node.name);
+    if (mapped) node.features = map[map.contains(name) ? name : base::lower_case(node.address)];
+    std::erase_if(node.features, [&](const auto& one) { return !RE2::FullMatch(one, pattern); });
     if (where.feature.empty()) node.features = {""};
   }
   std::erase_if(nodes, [&](const Node& node) {

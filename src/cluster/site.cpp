@@ -8,6 +8,7 @@
 
 #include "base/command.hpp"
 #include "base/console.hpp"
+#include "base/decode.hpp"
 #include "base/settings_file.hpp"
 #include "base/text.hpp"
 
@@ -16,20 +17,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A profile hides those of its name in later folders.
 std::vector<fs::path> site_files() {
   const std::string listed = base::variable("ASSAY_SITE_PATH").value_or("");
   const auto parts = base::split(listed, ':');
   std::vector<fs::path> folders(parts.begin(), parts.end());
-  const fs::path config =
-      base::variable("XDG_CONFIG_HOME").value_or(base::variable("HOME").value_or("") + "/.config");
+  fs::path config = base::variable("XDG_CONFIG_HOME").value_or("");
+  if (config.empty()) config = base::variable("HOME").value_or("") + "/.config";
   folders.insert(folders.end(),
                  {config / "assay/sites", "/etc/assay/sites", base::shared_folder() / "sites"});
   std::vector<fs::path> files;
+  std::set<std::string> seen;
   for (const fs::path& folder : folders) {
     std::error_code ignored;
     std::set<fs::path> sorted;
     for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-      if (entry.path().extension() == ".toml") sorted.insert(entry.path());
+      const std::string name = entry.path().filename();
+      if (name.ends_with(".toml") && !name.starts_with('.') && seen.insert(name).second) {
+        sorted.insert(entry.path());
+      }
     }
     files.insert(files.end(), sorted.begin(), sorted.end());
   }
@@ -42,21 +48,37 @@ Site read_site(const fs::path& path, std::vector<base::OptionGroup> options) {
     std::erase_if(group.options,
                   [](auto& option) { return option.name == "site" || option.name == "job"; });
   }
-  Site site{path.stem(), base::read_settings_file(path, {"assay.site/1", options}).settings};
-  if (const auto map = site.settings.find("feature-map"); map != site.settings.end()) {
+  Site site{path.stem(), base::read_settings_file(path, {"assay.site/1", options}).settings, path};
+  if (const auto map = site.settings.find("feature-map");
+      map != site.settings.end() && !map->second[0].text.empty()) {
     map->second[0].text = path.parent_path() / map->second[0].text;
   }
   return site;
 }
 
-bool fits_this_host(const Site& site) {
-  const auto match = base::Settings{{site.settings}}.find("match");
-  if (!match) return false;
-  const RE2 pattern(match->text, RE2::Quiet);
-  if (!pattern.ok())
-    throw match->wrong("is not a pattern: " + pattern.error(), "write it like 'login[0-9]+'");
+bool fits_this_host(const base::Value& match) {
+  const RE2 pattern("(?i)" + match.text, RE2::Quiet);
+  if (!pattern.ok()) throw match.wrong("is not a pattern", "write it like 'login[0-9]+'");
   const std::string host = base::host_name();
   return RE2::FullMatch(host, pattern) || RE2::FullMatch(host.substr(0, host.find('.')), pattern);
+}
+
+// For a file that cannot be read as a profile. In doubt it may: to run without the site's settings
+// could give a wrong result.
+bool may_be_for_this_host(const fs::path& file) try {
+  const std::string text = base::read_text_file(file, std::size_t{1} << 20);
+  const RE2 sets_match(R"(^\W*match\b)");
+  const RE2 plain_match(R"re(\s*match\s*=\s*(?:'([^']*)'|"([^"\\]*)")\s*(?:#.*)?)re");
+  return std::ranges::any_of(base::split(text, '\n'), [&](std::string_view whole) {
+    const std::string line(base::trim(whole));
+    if (line.starts_with('#') || !RE2::PartialMatch(line, sets_match)) return false;
+    std::string literal;
+    std::string basic;
+    return !RE2::FullMatch(line, plain_match, &literal, &basic) ||
+           fits_this_host({literal + basic});
+  });
+} catch (const base::Error&) {
+  return true;
 }
 
 fs::path file_of_site(const base::Value& named) {
@@ -70,18 +92,39 @@ fs::path file_of_site(const base::Value& named) {
 
 }  // namespace
 
-Site load_site(const base::Settings& given, const std::vector<base::OptionGroup>& options) {
+Site find_site(const base::Settings& given, const std::vector<base::OptionGroup>& options) {
   if (const auto named = given.find("site")) return read_site(file_of_site(*named), options);
+  std::vector<std::string> passed_over;
   for (const fs::path& file : site_files()) {
-    Site site = read_site(file, options);
-    if (!fits_this_host(site)) continue;
-    base::note("using the site profile " + file.string());
-    // Being on a login node is no request to spend node-hours.
-    site.settings.erase("cluster");
-    site.settings.erase("hosts");
-    return site;
+    try {
+      Site site = read_site(file, options);
+      const auto match = base::Settings{{site.settings}}.find("match");
+      if (!match || !fits_this_host(*match)) continue;
+      // Being on a login node is no request to spend node-hours.
+      site.settings.erase("cluster");
+      site.settings.erase("hosts");
+      site.passed_over = passed_over;
+      return site;
+    } catch (const base::Error& error) {
+      if (may_be_for_this_host(file)) {
+        throw base::usage_error(error.what(),
+                                error.fix() + " (--site generic runs without this site profile)");
+      }
+      passed_over.emplace_back(error.what());
+    }
   }
-  return {};
+  return {.passed_over = passed_over};
+}
+
+Site load_site(const base::Settings& given, const std::vector<base::OptionGroup>& options) {
+  Site site = find_site(given, options);
+  for (const std::string& fault : site.passed_over) {
+    base::warn("passing over a broken site profile that is not for this host: " + fault);
+  }
+  if (!site.name.empty() && !given.find("site")) {
+    base::note("using the site profile " + site.file.string());
+  }
+  return site;
 }
 
 }  // namespace assay::cluster

@@ -1,0 +1,58 @@
+#include "doctor/checks.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/console.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+
+namespace assay::doctor {
+
+void Checks::run(const std::string& name, const std::vector<std::string>& needs,
+                 const std::function<std::string()>& look) {
+  for (const Check& earlier : std::vector(checks_)) {
+    if (earlier.state == State::ok || std::ranges::count(needs, earlier.name) == 0) continue;
+    checks_.push_back({name, State::skipped, "not checked, as '" + earlier.name + "' did not pass",
+                       "see to '" + earlier.name + "' first"});
+    return;
+  }
+  base::show_live_line("checking: " + name);
+  try {
+    checks_.push_back({name, State::ok, look()});
+  } catch (const CannotRun& why) {
+    checks_.push_back({name, State::skipped, std::string("not checked: ") + why.what(), why.fix()});
+  } catch (const base::Error& error) {
+    checks_.push_back({name, State::failed, error.what(), error.fix()});
+  }
+  base::throw_if_stopped();
+}
+
+bool Checks::any_failed() const {
+  return std::ranges::count(checks_, State::failed, &Check::state) > 0;
+}
+
+std::string Checks::present(bool json) const {
+  using Json = nlohmann::ordered_json;
+  constexpr std::array names{"ok", "failed", "skipped"};
+  Json top{{"schema", "assay.doctor/1"}, {"checks", Json::array()}};
+  std::string text;
+  for (const Check& check : checks_) {
+    const char* state = names.at(static_cast<std::size_t>(check.state));
+    const bool ok = check.state == State::ok;
+    top["checks"].push_back({{"name", check.name},
+                             {"ok", ok},
+                             {"state", state},
+                             {"detail", check.detail},
+                             {"fix", ok ? Json() : Json(check.fix)}});
+    text += fmt::format("{:<9}{:<15}{}\n", state, check.name, check.detail);
+    if (!ok) text += fmt::format("{:<24}fix: {}\n", "", check.fix);
+  }
+  return json ? top.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
+              : base::printable(text);
+}
+
+}  // namespace assay::doctor

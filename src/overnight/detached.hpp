@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "experiment/spec/spec.hpp"
+
+namespace assay::overnight {
+
+/// In the results folder: all that detached starts printed.
+inline constexpr const char* log_name = "detached.log";
+
+struct Detached {
+  std::filesystem::path folder;
+  pid_t pid = 0;
+};
+
+/// Runs an experiment and returns its exit code. It calls its argument once nothing is left to
+/// refuse.
+using Work = std::function<int(const std::function<void()>& on_started)>;
+
+/// Does `work` in a process of its own, and returns in both. The caller gets 0, after `announce`,
+/// once the work has started; or else the code with which it was refused. A finished experiment is
+/// only reported, so it does not detach.
+int run_detached(const experiment::Spec& spec, const Work& work,
+                 const std::function<void(const Detached&)>& announce);
+
+std::string present(const Detached& run, bool json);
+
+/// How a start ended that had nobody to tell.
+struct LastWords {
+  std::optional<int> exit;  ///< absent if it died
+  std::string message;
+  std::string fix;
+};
+
+/// `mark` names the start, so that its words are never taken for a later one's.
+void leave_last_words(const std::filesystem::path& folder, const std::string& mark,
+                      const LastWords& words);
+std::optional<LastWords> last_words(const std::filesystem::path& folder, const std::string& mark);
+
+/// "assay VERB FOLDER", to paste.
+std::string command_for(const std::string& verb, const std::filesystem::path& folder);
+
+}  // namespace assay::overnight

@@ -1,0 +1,153 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/host_list.hpp"
+#include "base/text.hpp"
+#include "experiment/view/present.hpp"
+#include "experiment/view/wording.hpp"
+#include "overnight/detached.hpp"
+#include "overnight/status.hpp"
+#include "report/render.hpp"
+
+namespace assay::overnight {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using experiment::History;
+using experiment::Result;
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+std::string name_of(State state) {
+  return std::string(state_names.at(static_cast<std::size_t>(state)));
+}
+
+std::string log_of(const Status& status) {
+  const auto log = status.folder / log_name;
+  return std::filesystem::exists(log) ? log.string() : "";
+}
+
+// A command that ran against itself has no verdict.
+std::vector<Result> primary_results(const experiment::Stored& stored) {
+  if (stored.purpose == experiment::Purpose::noise) return {};
+  auto results = analyse(stored.history);
+  std::erase_if(results, [](const Result& result) { return !result.primary; });
+  return results;
+}
+
+std::string latest_event(const History& history) {
+  experiment::Event latest;
+  for (const experiment::ScaleHistory& scale : history.scales) {
+    if (!scale.events.empty() && scale.events.back().time >= latest.time)
+      latest = scale.events.back();
+  }
+  return latest.text.empty() ? "" : latest.time + " " + latest.text;
+}
+
+Json job_json(const HeldJob& job) {
+  const bool waits = job.status.state == cluster::JobState::pending;
+  return {{"cluster", job.cluster},
+          {"name", job.name},
+          {"id", or_null(job.id)},
+          {"state", !job.id ? "unknown"
+                    : waits ? "pending"
+                            : "running"},
+          {"nodes", job.status.nodes},
+          {"seconds_left", job.status.time_left ? Json(job.status.time_left->count()) : Json()}};
+}
+
+std::string job_text(const HeldJob& job) {
+  if (!job.id) return job.name;
+  std::string text = fmt::format("{} ({})", *job.id, job.name);
+  if (job.status.state == cluster::JobState::pending) return text + ", in the queue";
+  text += " on " + base::compress_hosts(job.status.nodes);
+  if (job.status.time_left) text += ", " + base::describe_duration(*job.status.time_left) + " left";
+  return text;
+}
+
+std::string status_json(const Status& status) {
+  Json top{{"schema", "assay.status/1"},
+           {"folder", status.folder.string()},
+           {"state", name_of(status.state)},
+           {"reason", or_null(status.reason)},
+           {"fix", or_null(status.fix)},
+           {"exit", or_null(status.exit)},
+           {"host", status.process ? Json(status.process->host) : Json()},
+           {"pid", status.process ? Json(status.process->pid) : Json()},
+           {"job", status.job ? job_json(*status.job) : Json()},
+           {"log", or_null(log_of(status))},
+           {"scales", Json::array()},
+           {"results", Json::array()},
+           {"warnings", Json::array()}};
+  for (const Warning& warning : status.warnings) {
+    top["warnings"].push_back({{"message", warning.message}, {"fix", warning.fix}});
+  }
+  if (status.stored) {
+    const History& history = status.stored->history;
+    for (const experiment::ScaleHistory& scale : history.scales) {
+      const experiment::Scale size = scale.scale.value_or(experiment::Scale{});
+      top["scales"].push_back({{"nodes", size.nodes},
+                               {"ranks", size.ranks},
+                               {"pairs", scale.pairs.size()},
+                               {"void_pairs", scale.voids.size()}});
+    }
+    // Through the report, so that the two cannot differ in a field.
+    top["results"] = Json::parse(experiment::present(history, primary_results(*status.stored),
+                                                     {.format = experiment::Format::json}))
+                         .at("results");
+  }
+  return top.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+void add_progress(report::Facts& facts, const experiment::Stored& stored) {
+  const History& history = stored.history;
+  const auto results = primary_results(stored);
+  for (std::size_t index = 0; index < history.scales.size(); ++index) {
+    const experiment::ScaleHistory& scale = history.scales[index];
+    std::string pairs = base::counted(scale.pairs.size(), "pair");
+    if (!scale.voids.empty()) pairs += fmt::format(", and {} void", scale.voids.size());
+    facts.items.emplace_back(scale_label(scale), pairs);
+    for (const Result& result : results) {
+      if (result.scale != index || scale.pairs.empty()) continue;
+      const report::Headline verdict = verdict_headline(history, result);
+      facts.items.emplace_back("", verdict.claim + ": " + verdict.detail);
+    }
+  }
+  facts.items.emplace_back("last event", latest_event(history));
+}
+
+std::string status_text(const Status& status, bool colour) {
+  report::Facts facts;
+  if (status.process) {
+    facts.items.emplace_back(
+        "process", fmt::format("pid {} on {}", status.process->pid, status.process->host));
+  }
+  if (status.exit) facts.items.emplace_back("exit code", std::to_string(*status.exit));
+  if (status.job) facts.items.emplace_back("job", job_text(*status.job));
+  if (status.stored) add_progress(facts, *status.stored);
+  facts.items.emplace_back("log", log_of(status));
+  if (status.stored) facts.items.emplace_back("report", command_for("report", status.folder));
+  facts.items.emplace_back("next", status.fix);
+  std::erase_if(facts.items, [](const auto& item) { return item.second.empty(); });
+  report::Document document;
+  document.blocks.emplace_back(report::Headline{
+      name_of(status.state), status.reason.empty() ? status.folder.string() : status.reason});
+  document.blocks.emplace_back(facts);
+  for (const Warning& warning : status.warnings) {
+    document.blocks.emplace_back(report::Warning{warning.message + "; " + warning.fix});
+  }
+  return report::render_text(document, colour);
+}
+
+}  // namespace
+
+std::string present(const Status& status, bool json, bool colour) {
+  return json ? status_json(status) : status_text(status, colour);
+}
+
+}  // namespace assay::overnight
