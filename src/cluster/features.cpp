@@ -59,6 +59,16 @@ FeatureMap read_feature_map(const std::filesystem::path& path) {
   return features;
 }
 
+std::vector<Node> with_mapped_features(std::vector<Node> nodes, const Where& where) {
+  if (where.feature.empty() || where.feature_map.empty()) return nodes;
+  FeatureMap map = read_feature_map(where.feature_map);
+  for (Node& node : nodes) {
+    const std::string name = base::lower_case(node.name);
+    node.features = map[map.contains(name) ? name : base::lower_case(node.address)];
+  }
+  return nodes;
+}
+
 bool is_named(const Node& node, const std::set<std::string>& names) {
   return names.contains(node.name) || names.contains(node.address);
 }
@@ -81,11 +91,8 @@ std::vector<Node> eligible_nodes(std::vector<Node> nodes, const Where& where,
   const std::set<std::string> only(where.hosts.begin(), where.hosts.end());
   const std::set<std::string> excluded(where.exclude.begin(), where.exclude.end());
   const RE2 pattern(where.feature, RE2::Quiet);
-  const bool mapped = !where.feature.empty() && !where.feature_map.empty();
-  FeatureMap map = mapped ? read_feature_map(where.feature_map) : FeatureMap();
+  nodes = with_mapped_features(std::move(nodes), where);
   for (Node& node : nodes) {
-    const std::string name = base::lower_case(node.name);
-    if (mapped) node.features = map[map.contains(name) ? name : base::lower_case(node.address)];
     std::erase_if(node.features, [&](const auto& one) { return !RE2::FullMatch(one, pattern); });
     if (where.feature.empty()) node.features = {""};
   }
@@ -152,14 +159,21 @@ base::Error too_few_nodes(const std::string& place, const std::vector<Node>& all
     return {base::Exit::failed, message, "lower --nodes or --spare, or exclude fewer nodes"};
   }
   std::set<std::string> known;
-  for (const Node& node : all) known.insert(node.features.begin(), node.features.end());
-  const std::string listed = base::join({known.begin(), known.end()}, ", ").substr(0, 300);
-  return {base::Exit::failed,
-          message + ", and too few share a feature that matches '" + where.feature + "'",
-          !where.feature_map.empty()
-              ? "check " + where.feature_map.string() + ", or lower --nodes or --spare"
-          : known.empty() ? "these nodes have no features: list them in a --feature-map file"
-                          : "the pattern must match the whole of one of: " + listed};
+  for (const Node& node : with_mapped_features(all, where)) {
+    known.insert(node.features.begin(), node.features.end());
+  }
+  message += ", and too few share a feature that matches '" + where.feature + "'";
+  if (!known.empty()) {
+    return {base::Exit::failed, message,
+            "the pattern must match the whole of one of: " +
+                base::join({known.begin(), known.end()}, ", ").substr(0, 300) +
+                "; or lower --nodes or --spare"};
+  }
+  return {
+      base::Exit::failed, message,
+      where.feature_map.empty()
+          ? "these nodes have no features: list them in a --feature-map file"
+          : where.feature_map.string() + " names none of these nodes: start each line with a host"};
 }
 
 }  // namespace assay::cluster

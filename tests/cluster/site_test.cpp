@@ -97,5 +97,14 @@ TEST_F(Sites, AFeatureMapIsReadAsPeopleAndSpreadsheetsSaveIt) {
   EXPECT_THAT(test::thrown([&] { on_leaf_one("n1 leaf1\nn2,n3,leaf1\n"); }), HasSubstr("map:2"));
 }
 
+TEST_F(Sites, AFeatureMapThatFitsNoNodeSaysWhy) {
+  const auto fix_for = [&](const char* map) {
+    const Where where{.feature = "leaf1", .feature_map = dir.write("map", map)};
+    return too_few_nodes("the cluster", {{"n1", "n1"}}, {}, 1, where).fix();
+  };
+  EXPECT_THAT(fix_for("leaf1 n1\n"), HasSubstr("names none of these nodes"));
+  EXPECT_THAT(fix_for("n1 LEAF1\n"), HasSubstr("one of: LEAF1"));
+}
+
 }  // namespace
 }  // namespace assay::cluster
