@@ -41,3 +41,14 @@ assay_tests(lab assay_base nlohmann_json::nlohmann_json)
 add_executable(stuck programs/stuck.cpp)
 add_dependencies(lab_tests assay allreduce_mpi faults_mpi stuck)
 add_dependencies(node_tests assay-node)
+
+# Stand-ins for NVIDIA's library and for a GPU program; see support/fake_nvml.hpp.
+add_library(fake_nvml SHARED support/fake_nvml.cpp)
+add_executable(fake_gpus support/fake_nvml_program.cpp)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY fake-nvml)
+set_target_properties(fake_gpus PROPERTIES OUTPUT_NAME fake-gpu RUNTIME_OUTPUT_DIRECTORY fake-nvml)
+add_dependencies(fake_gpus fake_nvml)
+foreach(user node_tests cli_tests lab_tests)
+  add_dependencies(${user} fake_gpus)
+endforeach()
