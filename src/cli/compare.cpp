@@ -50,11 +50,15 @@ int run_experiment(const Arguments& arguments, Purpose purpose) {
 
 std::vector<base::OptionGroup> experiment_flags() {
   auto groups = experiment::compare_options();
-  groups.insert(groups.begin(),
-                {"Options",
-                 {{"file", base::Arity::one, "FILE", "An experiment file"},
-                  {"detach", base::Arity::flag, "",
-                   "Go on in the background, and after logout; see status and stop"}}});
+  groups.insert(
+      groups.begin(),
+      {"Options",
+       {{"file", base::Arity::one, "FILE", "An experiment file, or a shipped one's name"},
+        {"set", base::Arity::named, "NAME=VALUE", "A value for one of the file's parameters"},
+        {"detach", base::Arity::flag, "",
+         "Go on in the background, and after logout; see status and stop"},
+        {"from-env", base::Arity::flag, "",
+         "Take PLUGIN, N, TARGET and the like from variables"}}});
   groups.push_back(format_options());
   return groups;
 }
@@ -79,7 +83,7 @@ Command noise_command() {
   for (base::OptionGroup& group : groups) {
     std::erase_if(group.options, [](const base::Option& option) {
       return option.name == "min-pairs" || option.name == "precision" || option.name == "fail-if" ||
-             option.name == "names";
+             option.name == "names" || option.name == "target" || option.name == "from-env";
     });
   }
   return {"noise",

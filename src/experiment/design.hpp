@@ -48,6 +48,8 @@ struct StopRule {
   int min_pairs = 0;
   std::optional<double> precision;  ///< the largest half-width of the interval, as a fraction
   Gate gate;
+  /// If set, stop at this many pairs in which neither run failed, and for no other reason.
+  std::optional<int> target;
 };
 
 }  // namespace assay::experiment

@@ -27,11 +27,20 @@ struct Failure {
   std::string log;         ///< where all of the output is: "1n-2r/b.log:120"; may be empty
 };
 
+/// How a run ended, and where its output lies in its arm's log.
+struct Trace {
+  std::uint64_t begin = 0;  ///< bytes; with the launcher's output only after a failure
+  std::uint64_t end = 0;
+  std::int64_t ended = 0;  ///< seconds since 1970
+  int status = 0;          ///< as a shell would give it; 124 after a time-out
+};
+
 struct Run {
   std::size_t arm = 0;
   std::optional<Failure> failure;
   std::vector<readers::Summary> metrics;  ///< one for each of the design's; none after a failure
   base::Seconds elapsed{};                ///< the whole launch; zero for imported values
+  std::optional<Trace> trace;
 };
 
 /// One run of each arm that was still active, in the order in which they ran.

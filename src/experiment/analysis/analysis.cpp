@@ -142,7 +142,10 @@ class ArmAnalysis {
     // A value that has no ratio spoils its own row, and must not cost the rest of the report.
     const auto refusal = unmeasurable_caveat(history_, series, values);
     const PairSeries none;
-    const stats::Finding finding = judge(result, series, refusal ? none : values, values.size());
+    const auto complete = static_cast<std::size_t>(std::ranges::count_if(
+        values, [](const stats::Pair& pair) { return pair.baseline && pair.arm; }));
+    const stats::Finding finding =
+        judge(result, series, refusal ? none : values, {values.size(), complete});
 
     const stats::Judgement& judgement = finding.judgement;
     result.verdict = verdict_from(judgement.verdict);
@@ -162,7 +165,7 @@ class ArmAnalysis {
 
   /// Runs the design's test, and sets `result`'s stop, trace and forecast.
   stats::Finding judge(Result& result, const Series& series, const PairSeries& values,
-                       std::size_t taken) {
+                       PairCount pairs) {
     const Design& design = history_.design;
     const stats::Settings settings = test_settings(design, series.metric);
     stats::Sequential test(settings);
@@ -173,7 +176,7 @@ class ArmAnalysis {
       for (const stats::Pair& pair : values) test.add(pair);
     }
     if (result.primary) {
-      stopped_ = why_stopped(scale(), series, stop_reason(design, history_.rule, test, taken));
+      stopped_ = why_stopped(scale(), series, stop_reason(design, history_.rule, test, pairs));
     }
     result.stopped = stopped_;
 

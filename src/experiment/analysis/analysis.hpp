@@ -15,7 +15,7 @@ namespace assay::experiment {
 /// Why an arm's comparison took no more pairs.
 enum class Stopped : std::uint8_t {
   decided,     ///< the stop rule was met
-  cap,         ///< `--max-pairs`
+  cap,         ///< `--max-pairs` or `--target`
   fixed,       ///< the last of `--pairs`
   data,        ///< the end of an imported table
   unfinished,  ///< it has not stopped: it is running, was killed, or has not begun

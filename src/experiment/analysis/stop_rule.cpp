@@ -17,13 +17,17 @@ bool rule_is_met(const StopRule& rule, const stats::Sequential& test) {
 }  // namespace
 
 std::optional<Stopped> stop_reason(const Design& design, const StopRule& rule,
-                                   const stats::Sequential& test, std::size_t taken) {
+                                   const stats::Sequential& test, PairCount pairs) {
   if (design.fixed_pairs) {
-    if (std::cmp_less(taken, *design.fixed_pairs)) return std::nullopt;
+    if (std::cmp_less(pairs.taken, *design.fixed_pairs)) return std::nullopt;
     return Stopped::fixed;
   }
+  if (rule.target) {
+    if (std::cmp_less(pairs.complete, *rule.target)) return std::nullopt;
+    return Stopped::cap;
+  }
   if (rule_is_met(rule, test)) return Stopped::decided;
-  if (std::cmp_less(taken, rule.max_pairs)) return std::nullopt;
+  if (std::cmp_less(pairs.taken, rule.max_pairs)) return std::nullopt;
   return Stopped::cap;
 }
 

@@ -9,7 +9,7 @@ struct Tracker::State {
   struct Comparison {
     Series series;
     stats::Sequential test;
-    std::size_t taken = 0;
+    PairCount pairs;
   };
 
   Design design;
@@ -30,18 +30,19 @@ Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() = default;
 
 void Tracker::add(const Pair& pair) {
-  for (auto& [series, test, taken] : state_->comparisons) {
+  for (auto& [series, test, pairs] : state_->comparisons) {
     const auto values = values_in(pair, series);
     if (!values) continue;
     if (!state_->design.fixed_pairs) test.add(*values);
-    ++taken;
+    ++pairs.taken;
+    if (values->baseline && values->arm) ++pairs.complete;
   }
 }
 
 std::vector<std::size_t> Tracker::active_arms() const {
   std::vector<std::size_t> arms{0};
-  for (const auto& [series, test, taken] : state_->comparisons) {
-    if (!stop_reason(state_->design, state_->rule, test, taken)) arms.push_back(series.arm);
+  for (const auto& [series, test, pairs] : state_->comparisons) {
+    if (!stop_reason(state_->design, state_->rule, test, pairs)) arms.push_back(series.arm);
   }
   if (arms.size() == 1) arms.clear();
   return arms;
@@ -49,10 +50,10 @@ std::vector<std::size_t> Tracker::active_arms() const {
 
 std::vector<Standing> Tracker::standings() const {
   std::vector<Standing> standings;
-  for (const auto& [series, test, taken] : state_->comparisons) {
+  for (const auto& [series, test, pairs] : state_->comparisons) {
     const stats::Finding finding{test.interval(), test.judgement()};
     standings.push_back({.arm = series.arm,
-                         .pairs = taken,
+                         .pairs = state_->rule.target ? pairs.complete : pairs.taken,
                          .interval = as_ratios(finding.interval),
                          .forecast = forecast_for(finding, test.pairs(), state_->design)});
   }

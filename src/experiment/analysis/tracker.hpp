@@ -12,7 +12,7 @@ namespace assay::experiment {
 /// Where one arm's comparison on the primary metric stands.
 struct Standing {
   std::size_t arm = 1;
-  std::size_t pairs = 0;  ///< pairs taken, skipped ones included
+  std::size_t pairs = 0;  ///< pairs taken, skipped ones included; with a target, complete ones
   Interval interval;      ///< empty in fixed-n mode, which allows no look before the end
   std::optional<Forecast> forecast;
 };

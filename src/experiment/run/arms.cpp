@@ -6,6 +6,7 @@
 
 #include "base/console.hpp"
 #include "base/shell_words.hpp"
+#include "experiment/run/checks.hpp"
 #include "experiment/run/input_finder.hpp"
 #include "experiment/run/launcher_choice.hpp"
 #include "launch/setup.hpp"
@@ -61,6 +62,7 @@ ReadyArms make_arms_ready(const Spec& spec) {
     ready.programs.push_back({std::move(command)});
   }
   if (!spec.dry_run) run_setups(spec, ready);
+  run_checks(spec, ready);
   InputFinder finder(spec);
   for (std::size_t i = 0; i < spec.arms.size(); ++i) {
     const ArmSpec& arm = spec.arms[i];

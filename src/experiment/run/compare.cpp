@@ -11,6 +11,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "cluster/allocation.hpp"
+#include "experiment/original/block_logs.hpp"
 #include "experiment/run/context.hpp"
 #include "experiment/run/live_runner.hpp"
 #include "experiment/store/results_folder.hpp"
@@ -151,6 +152,10 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   Recorder recorder(folder / journal_name, std::move(earlier).value_or(Stored()));
   record_start(spec, arms, guard.mark(), recorder);
   base::replace_file(folder / "experiment.toml", resolved_file(spec, recorder.stored().seed));
+  if (spec.from_env) {
+    BlockLogs logs(folder, folder / folder_name(spec.scales[0]), recorder.stored().history);
+    recorder.after_each_pair([logs]() mutable { logs.update(); });
+  }
   Inputs watched = recorder.stored().inputs;
   std::erase_if(watched, [&](const auto& input) { return !arms.inputs.contains(input.first); });
   InputWatch inputs(watched);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include <fmt/format.h>
 
@@ -20,6 +21,16 @@ std::string title_of(const Turn& turn) {
 void write_block(launch::Log& log, std::string_view title, const std::string& text) {
   if (!text.empty())
     log.write(fmt::format("=== {} ===\n{}{}", title, text, text.ends_with('\n') ? "" : "\n"));
+}
+
+// A rank's own failure comes first, since the launcher then ends the others.
+int shell_status_of(const launch::Outcome& outcome) {
+  for (const launch::RankOutcome& rank : outcome.ranks) {
+    if (rank.end && !rank.end->succeeded() && !rank.end->stopped_by)
+      return rank.end->timed_out ? 124 : rank.end->status();
+  }
+  if (!outcome.launcher) return 0;
+  return outcome.launcher->timed_out ? 124 : outcome.launcher->status();
 }
 
 }  // namespace
@@ -74,6 +85,7 @@ RunResult LiveRunner::run(const Turn& turn) {
   base::throw_if_stopped();
   const std::uint64_t first_line = log.next_line();
   log.write("=== " + title_of(turn) + " ===\n");
+  const std::uint64_t first_byte = log.size();
   const launch::Outcome outcome = launch_arm(turn);
   RunResult result;
   try {
@@ -84,6 +96,8 @@ RunResult LiveRunner::run(const Turn& turn) {
   }
   result.run.arm = turn.arm;
   result.run.elapsed = outcome.elapsed;
+  result.run.trace = {result.run.failure ? first_byte : outcome.log_begin, outcome.log_end,
+                      std::time(nullptr), shell_status_of(outcome)};
   if (auto& failure = result.run.failure) {
     failure->last_lines = outcome.last_lines;
     failure->log =

@@ -127,8 +127,20 @@ class ScaleLoop {
     recorder_.pair(scale_, pair);
     voids_in_a_row_ = 0;
     for (const Run& run : pair.runs) check_failures(run);
+    if (spec_.rule.target) check_lost_pairs(pair);
     tracker_.add(pair);
     return true;
+  }
+
+  // Arms that fail by turns would neither reach a target nor trip the limit of one arm.
+  void check_lost_pairs(const Pair& pair) {
+    const bool lost =
+        std::ranges::any_of(pair.runs, [](const Run& run) { return run.failure.has_value(); });
+    lost_in_a_row_ = lost ? lost_in_a_row_ + 1 : 0;
+    if (lost_in_a_row_ < 2 * spec_.fail_max) return;
+    give_up(
+        fmt::format("{} pairs in a row had a failed run, so there is no verdict", lost_in_a_row_),
+        "mend the cause and run the same command; raise --fail-max if failures are expected");
   }
 
   void judge(const RunResult& result, const std::string& when) {
@@ -210,6 +222,7 @@ class ScaleLoop {
   std::vector<std::string> units_ = recorder_.stored().units;
   std::set<std::size_t> has_run_well_;
   int voids_in_a_row_ = 0;
+  int lost_in_a_row_ = 0;
   bool gave_up_ = false;
   std::deque<std::size_t> cold_;  // the warm-up runs still to do
   Pace pace_;

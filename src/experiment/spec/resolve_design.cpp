@@ -18,14 +18,15 @@ std::size_t strength_of(const base::Settings& settings, std::string_view name) {
                                   settings.layers.begin());
 }
 
-// A sequential flag beats a file's `pairs`, and the other way round; side by side they conflict.
-std::optional<int> resolve_fixed_pairs(const base::Settings& settings) {
-  const auto pairs = settings.find("pairs");
+// `pairs`, `target` and the sequential options each say when to stop. The strongest layer decides
+// among them; side by side they conflict.
+std::optional<int> resolve_pair_count(const base::Settings& settings, std::string_view option) {
+  const auto pairs = settings.find(option);
   if (!pairs) return std::nullopt;
-  for (const char* rival : {"max-pairs", "min-pairs", "precision"}) {
-    if (!given_by_user(settings, rival)) continue;
-    if (strength_of(settings, rival) < strength_of(settings, "pairs")) return std::nullopt;
-    if (strength_of(settings, rival) == strength_of(settings, "pairs")) {
+  for (const char* rival : {"pairs", "target", "max-pairs", "min-pairs", "precision"}) {
+    if (rival == option || !given_by_user(settings, rival)) continue;
+    if (strength_of(settings, rival) < strength_of(settings, option)) return std::nullopt;
+    if (strength_of(settings, rival) == strength_of(settings, option)) {
       throw pairs->wrong(
           "fixes the number of pairs, so it cannot go with " + settings.at(rival).origin,
           "leave out one of the two");
@@ -90,7 +91,7 @@ Gate resolve_gate(const base::Settings& settings) {
 Design resolve_design(const base::Settings& settings, bool imported) {
   Design design{.margin = settings.at("margin").percentage(),
                 .confidence = settings.at("confidence").percentage(),
-                .fixed_pairs = resolve_fixed_pairs(settings)};
+                .fixed_pairs = resolve_pair_count(settings, "pairs")};
   if (design.confidence < 0.5) {
     throw settings.at("confidence").wrong("is under 50%", "for an error rate of 5%, write 95%");
   }
@@ -127,8 +128,13 @@ void check_gate(const Design& design, const StopRule& rule) {
 
 StopRule resolve_stop_rule(const base::Settings& settings) {
   StopRule rule{.gate = resolve_gate(settings)};
-  if (const auto pairs = resolve_fixed_pairs(settings)) {
+  if (const auto pairs = resolve_pair_count(settings, "pairs")) {
     rule.max_pairs = *pairs;
+    return rule;
+  }
+  rule.target = resolve_pair_count(settings, "target");
+  if (rule.target) {
+    rule.max_pairs = *rule.target;
     return rule;
   }
   rule.max_pairs = settings.at("max-pairs").count();

@@ -5,6 +5,8 @@
 
 #include "base/text.hpp"
 #include "cluster/site.hpp"
+#include "experiment/original/plugin.hpp"
+#include "experiment/original/variables.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_file.hpp"
@@ -18,8 +20,9 @@ std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& fi
                                     Purpose purpose) {
   std::vector<base::Layer> arms = file.arms;
   if (!arms.empty() && !given.commands.empty()) {
-    throw base::usage_error(given.file->string() + " has arms, and the command line has commands",
-                            "give the commands in one place");
+    throw base::usage_error(
+        given.file.value_or("PLUGIN").string() + " has arms, and the command line has commands",
+        "give the commands in one place");
   }
   for (const std::string& command : given.commands) {
     arms.push_back({{"command", {{command, "command " + std::to_string(arms.size() + 1)}}}});
@@ -75,11 +78,40 @@ std::vector<std::filesystem::path> resolve_paths(const base::Settings& settings,
   return paths;
 }
 
+// What an experiment is read from, beside the flags.
+struct Sources {
+  base::Layer variables;
+  std::optional<Plugin> plugin;  // with --from-env
+  ExperimentFile file;
+};
+
+Sources read_sources(const Given& given) {
+  const base::Settings flags{{given.flags}};
+  const ParameterSource parameters{flags.all("set"), flags.is_on("from-env")};
+  Sources sources{base::variable_layer(compare_options())};
+  if (flags.is_on("from-env")) {
+    sources.variables.merge(original_variables());
+    sources.plugin = find_plugin(given.file);
+    sources.file = read_plugin(*sources.plugin, {{given.flags, sources.variables}}, parameters);
+  } else if (given.file) {
+    sources.file = read_experiment_file(find_experiment(*given.file), parameters);
+  } else if (const auto assignment = flags.find("set")) {
+    throw base::usage_error(
+        assignment->origin + " needs an experiment file, which declares the parameters",
+        "name one with -f; a variable for the program is --env");
+  }
+  return sources;
+}
+
 // From the strongest: flags, the file, variables, the site profile, defaults.
-base::Settings gather_settings(const Given& given, const ExperimentFile& file, Purpose purpose) {
-  base::Settings settings{{given.flags, file.settings, base::variable_layer(compare_options())}};
+base::Settings gather_settings(const Given& given, const Sources& sources, Purpose purpose) {
+  base::Settings settings{{given.flags, sources.file.settings, sources.variables}};
   settings.layers.push_back(cluster::load_site(settings, compare_options()).settings);
   settings.layers.push_back(base::default_layer(compare_options()));
+  if (sources.plugin) {
+    complete_original_settings(settings, sources.plugin->name, settings.layers[2],
+                               settings.layers[3]);
+  }
   if (purpose != Purpose::noise) return settings;
   // Noise takes a set number of pairs, and gives no verdict.
   const base::Value pairs = base::Settings{{given.flags}}
@@ -87,7 +119,7 @@ base::Settings gather_settings(const Given& given, const ExperimentFile& file, P
                                 .value_or(settings.find("pairs").value_or(
                                     base::Value{default_noise_pairs, "the default --pairs"}));
   for (base::Layer& layer : settings.layers) {
-    for (const char* name : {"max-pairs", "min-pairs", "precision", "fail-if", "names"}) {
+    for (const char* name : {"max-pairs", "min-pairs", "precision", "target", "fail-if", "names"}) {
       layer.erase(name);
     }
   }
@@ -98,9 +130,9 @@ base::Settings gather_settings(const Given& given, const ExperimentFile& file, P
 }  // namespace
 
 Spec resolve_spec(const Given& given, Purpose purpose) {
-  const ExperimentFile file = given.file ? read_experiment_file(*given.file) : ExperimentFile{};
-  const base::Settings settings = gather_settings(given, file, purpose);
-  const auto own = arm_layers(given, file, purpose);
+  const Sources sources = read_sources(given);
+  const base::Settings settings = gather_settings(given, sources, purpose);
+  const auto own = arm_layers(given, sources.file, purpose);
   Spec spec{.purpose = purpose,
             .design = resolve_design(settings, false),
             .rule = resolve_stop_rule(settings),
@@ -115,7 +147,9 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
             .dry_run = settings.is_on("dry-run"),
             .verbose = settings.is_on("verbose"),
             .settings = settings,
-            .from_file = given.file.has_value()};
+            .from_file = given.file || sources.plugin,
+            .from_env = sources.plugin.has_value()};
+  if (sources.plugin && sources.plugin->is_script) spec.depends.push_back(sources.plugin->path);
   for (const ArmSpec& arm : spec.arms) spec.design.arms.push_back(arm.name);
   if (spec.rule.gate.regression || !spec.rule.gate.verdicts.empty()) {
     spec.design.scales_sharing_error = static_cast<int>(spec.scales.size());

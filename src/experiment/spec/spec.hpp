@@ -61,6 +61,7 @@ struct Spec {
   bool verbose = false;
   base::Settings settings;  ///< what it was resolved from
   bool from_file = false;
+  bool from_env = false;
 };
 
 /// What the user gave.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/settings.hpp"
+#include "experiment/spec/parameters.hpp"
 
 namespace assay::experiment {
 
@@ -14,6 +15,15 @@ struct ExperimentFile {
   std::vector<base::Layer> arms;
 };
 
-ExperimentFile read_experiment_file(const std::filesystem::path& path);
+/// With its parameters filled in.
+ExperimentFile read_experiment_file(const std::filesystem::path& path,
+                                    const ParameterSource& source = {});
+
+/// The names of the experiments that come with Assay, and where one of that name would be.
+std::vector<std::string> shipped_experiments();
+std::filesystem::path shipped_experiment(const std::string& name);
+
+/// `name` itself, unless there is no such file but there is such a shipped experiment.
+std::filesystem::path find_experiment(const std::filesystem::path& name);
 
 }  // namespace assay::experiment

@@ -53,11 +53,12 @@ base::Layer stored_settings(const Spec& spec) {
     if (layer.at(name)[0].origin == spec.settings.layers.back().at(name)[0].origin)
       layer.erase(name);
   }
-  if (spec.design.fixed_pairs) {
+  if (!spec.design.fixed_pairs) layer.erase("pairs");
+  if (!spec.rule.target) layer.erase("target");
+  if (spec.design.fixed_pairs || spec.rule.target) {
     layer.erase("min-pairs");
     layer.erase("precision");
   } else {
-    layer.erase("pairs");
     put(layer, "max-pairs", std::to_string(spec.rule.max_pairs));
   }
   for (const auto& path : spec.depends) put(layer, "depends", path);

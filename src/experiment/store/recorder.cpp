@@ -38,11 +38,18 @@ Record rule_record(const StopRule& rule) {
     record["fail_if"].push_back(spelling_of(verdict, verdict_names));
   }
   if (rule.precision) record["precision"] = *rule.precision;
+  if (rule.target) record["target"] = *rule.target;
   return record;
 }
 
 Record run_record(const Run& run) {
   Record record{{"arm", run.arm}, {"elapsed", run.elapsed.count()}};
+  if (const auto& trace = run.trace) {
+    record["trace"] = {{"begin", trace->begin},
+                       {"end", trace->end},
+                       {"ended", trace->ended},
+                       {"status", trace->status}};
+  }
   if (run.failure) {
     record["failure"] = {{"cause", run.failure->cause},
                          {"last_lines", run.failure->last_lines},
@@ -120,6 +127,9 @@ void Recorder::pair(std::size_t scale, const Pair& pair) {
   Record record{{"type", "pair"}, {"scale", scale}, {"attempt", pair.attempt}};
   for (const Run& run : pair.runs) record["runs"].push_back(run_record(run));
   write(record);
+  if (!after_pair_) return;
+  sync();
+  after_pair_();
 }
 
 void Recorder::void_pair(std::size_t scale, const std::string& cause) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "experiment/store/records.hpp"
@@ -36,6 +37,9 @@ class Recorder {
   /// No later start uses this node either.
   void exclude(const std::string& node, const std::string& cause);
 
+  /// `action` is called whenever a pair has become durable.
+  void after_each_pair(std::function<void()> action) { after_pair_ = std::move(action); }
+
   void sync() { writer_.sync(); }
   const Stored& stored() const { return stored_; }
 
@@ -44,6 +48,7 @@ class Recorder {
 
   journal::Writer writer_;
   Stored stored_;
+  std::function<void()> after_pair_;
 };
 
 }  // namespace assay::experiment

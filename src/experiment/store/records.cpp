@@ -37,7 +37,8 @@ StopRule rule_in(const Record& record) {
   StopRule rule{record.at("max_pairs"),
                 record.at("min_pairs"),
                 optional_field<double>(record, "precision"),
-                {record.at("fail_if_regression")}};
+                {record.at("fail_if_regression")},
+                optional_field<int>(record, "target")};
   for (const Record& verdict : record.at("fail_if")) {
     rule.gate.verdicts.push_back(spelt<Verdict>(verdict, verdict_names));
   }
@@ -48,6 +49,10 @@ Run take_run(const Record& record, Stored::Attempts& attempts, Stored& stored) {
   Run run{.arm = record.at("arm"), .elapsed = base::Seconds(record.at("elapsed").get<double>())};
   const Design& design = stored.history.design;
   if (run.arm >= design.arms.size()) throw std::out_of_range("there is no such arm");
+  if (record.contains("trace")) {
+    const Record& trace = record.at("trace");
+    run.trace = {trace.at("begin"), trace.at("end"), trace.at("ended"), trace.at("status")};
+  }
   if (record.contains("failure")) {
     const Record& failure = record.at("failure");
     run.failure = {failure.at("cause"), failure.at("last_lines"), failure.at("log")};

@@ -11,6 +11,7 @@
 #include "base/console.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "experiment/original/block_logs.hpp"
 #include "experiment/run/loop.hpp"
 #include "launch/guard.hpp"
 
@@ -46,10 +47,11 @@ void move_aside(const fs::path& folder, const std::string& why) {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (belongs_to_results(name) && name != journal_name) names.push_back(name);
+    if ((belongs_to_results(name) || is_block_log(entry)) && name != journal_name)
+      names.push_back(name);
   }
   // The journal goes last, so that a move that was cut short is taken up again.
-  names.emplace_back(journal_name);
+  if (fs::exists(folder / journal_name)) names.emplace_back(journal_name);
   const fs::path sibling = make_sibling(folder);
   for (const std::string& name : names) {
     if (std::rename((folder / name).c_str(), (sibling / name).c_str()) != 0) {
@@ -67,6 +69,17 @@ void refuse_to_overwrite(const fs::path& folder) {
     throw base::usage_error(
         fmt::format("{} has no journal, and Assay would write over its {}", folder.string(), name),
         "name another folder with --out");
+  }
+}
+
+// With no journal beside them, they are the original's.
+void keep_earlier_block_logs(const fs::path& folder, const Spec& spec) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (!is_block_log(entry)) continue;
+    if (spec.fresh) return move_aside(folder, "--fresh was given");
+    throw base::usage_error(
+        entry.path().string() + " holds runs that are in no journal, so Assay cannot add to them",
+        "set another OUTROOT, or pass --fresh to move them aside");
   }
 }
 
@@ -110,6 +123,7 @@ bool is_finished(const History& history, const StopRule& rule) {
 Opened open_results(const fs::path& folder, const Spec& spec, const Inputs& inputs) {
   if (!fs::exists(folder / journal_name)) {
     refuse_to_overwrite(folder);
+    if (spec.from_env) keep_earlier_block_logs(folder, spec);
     return {};
   }
   Opened opened;

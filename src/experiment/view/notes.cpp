@@ -90,7 +90,8 @@ std::string next_step_note(const History& history, const Result& result) {
   if (result.stopped == Stopped::data) return forecast + "Add pairs to the table to go on.";
   const auto cap = static_cast<std::uint64_t>(history.rule.max_pairs);
   if (result.stopped == Stopped::cap || (result.forecast && result.forecast->likely > cap)) {
-    return forecast + fmt::format("Raise --max-pairs above {} to go on; every pair is kept.", cap);
+    return forecast + fmt::format("Raise {} above {} to go on; every pair is kept.",
+                                  history.rule.target ? "--target" : "--max-pairs", cap);
   }
   return std::string(base::trim(forecast));
 }
@@ -120,7 +121,9 @@ void note_verdict(Remarks& notes, const History& history, const Result& result) 
               "");
   }
   if (result.stopped == Stopped::cap && (history.rule.precision || history.rule.gate.regression)) {
-    notes.add("The interval is wider than was asked for: raise --max-pairs to go on.", place);
+    notes.add(fmt::format("The interval is wider than was asked for: raise {} to go on.",
+                          history.rule.target ? "--target" : "--max-pairs"),
+              place);
   }
 }
 

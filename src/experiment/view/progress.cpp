@@ -32,7 +32,7 @@ std::string time_left_text(const Design& design, const StopRule& rule,
                            const std::vector<Standing>& standings, std::size_t done,
                            base::Seconds per_pair) {
   const auto cap = static_cast<std::size_t>(design.fixed_pairs.value_or(rule.max_pairs));
-  const auto likely = design.fixed_pairs ? cap : likely_end(rule, standings, done);
+  const auto likely = design.fixed_pairs || rule.target ? cap : likely_end(rule, standings, done);
   const std::size_t end = likely.value_or(cap);
   if (per_pair.count() <= 0 || end <= done) return "";
   const base::Seconds left = std::max(per_pair * static_cast<double>(end - done), base::Seconds(1));

@@ -1,0 +1,86 @@
+#include "experiment/spec/parameters.hpp"
+
+#include "base/command.hpp"
+#include "base/shell_words.hpp"
+#include "base/text.hpp"
+
+namespace assay::experiment {
+namespace {
+
+bool is_parameter_name(const std::string& name) {
+  return name.find('=') == std::string::npos && base::is_assignment(name + "=");
+}
+
+std::pair<std::string, base::Value> parameter_in(const base::Value& assignment) {
+  if (!base::is_assignment(assignment.text)) {
+    throw assignment.wrong("is not NAME=VALUE", "a name has letters, digits and _");
+  }
+  const std::size_t equals = assignment.text.find('=');
+  const std::string name = assignment.text.substr(0, equals);
+  if (base::looks_secret(name)) {
+    throw base::Value{name, assignment.origin}.wrong("looks secret, and parameters are stored",
+                                                     "pass it with --env " + name);
+  }
+  return {name, {assignment.text.substr(equals + 1), assignment.origin + " " + name}};
+}
+
+}  // namespace
+
+Parameters::Parameters(const std::vector<base::Value>& declared, const ParameterSource& source) {
+  std::map<std::string, base::Value> assigned;
+  for (const base::Value& assignment : source.assignments) {
+    const auto [name, value] = parameter_in(assignment);
+    assigned[name] = value;
+  }
+  for (const base::Value& declaration : declared) {
+    auto [name, value] = parameter_in(declaration);
+    value = fill(value, false);
+    const std::string exported = source.variables ? base::variable(name).value_or("") : "";
+    if (!exported.empty()) value = {exported, name};
+    values_[name] = assigned.contains(name) ? assigned.at(name) : value;
+  }
+  for (const auto& [name, value] : assigned) {
+    if (values_.contains(name)) continue;
+    throw base::usage_error(value.origin + ": the experiment has no such parameter", advice(name));
+  }
+}
+
+std::string Parameters::advice(const std::string& unknown) const {
+  std::vector<std::string> names;
+  names.reserve(values_.size());
+  for (const auto& [name, value] : values_) names.push_back(name);
+  if (names.empty()) return "declare it under [set] in an experiment file";
+  const auto guess = base::nearest(unknown, names);
+  return guess ? "did you mean " + *guess + "?"
+               : "those under [set] are: " + base::join(names, ", ");
+}
+
+base::Value Parameters::fill(const base::Value& value, bool shell_line) const {
+  if (values_.empty()) return value;
+  base::Value filled{"", value.origin};
+  std::string_view rest = value.text;
+  for (std::size_t open = 0; (open = rest.find("{{")) != std::string_view::npos;) {
+    const std::size_t close = rest.find("}}", open);
+    if (close == std::string_view::npos) break;
+    const std::string name(rest.substr(open + 2, close - open - 2));
+    if (!is_parameter_name(name)) {
+      filled.text += rest.substr(0, open + 1);
+      rest.remove_prefix(open + 1);
+      continue;
+    }
+    const base::Value mention{"{{" + name + "}}", value.origin};
+    if (!values_.contains(name)) throw mention.wrong("is no parameter", advice(name));
+    filled.text += rest.substr(0, open);
+    if (shell_line && base::parse_command_line(filled.text).unclosed_quote) {
+      throw mention.wrong("stands inside quotes", "write it outside them: Assay quotes its value");
+    }
+    const base::Value& parameter = values_.at(name);
+    filled.text += shell_line ? base::quote(parameter.text) : parameter.text;
+    filled.origin += " (from " + parameter.origin + ")";
+    rest.remove_prefix(close + 2);
+  }
+  filled.text += rest;
+  return filled;
+}
+
+}  // namespace assay::experiment
