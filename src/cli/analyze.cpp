@@ -11,7 +11,7 @@ namespace {
 void warn_of_idle_stop_options(const base::Settings& settings) {
   if (settings.is_on("replay")) return;
   const base::Settings given{{settings.layers.begin(), settings.layers.end() - 1}};
-  for (const char* name : {"max-pairs", "min-pairs", "precision"}) {
+  for (const char* name : {"max-pairs", "min-pairs", "precision", "target"}) {
     if (const auto value = given.find(name)) {
       base::warn(value->origin +
                  " has no effect without --replay, which stops where compare would have");
