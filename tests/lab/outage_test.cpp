@@ -1,0 +1,176 @@
+#include "lab/cluster.hpp"
+
+// What befalls an experiment from outside. None of it is an arm's fault.
+namespace assay::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+using Outage = ClusterTest;
+
+TEST_F(Outage, ACancelledJobVoidsThePairThoughItsRanksExitWithZero) {
+  hold();
+  Background live = start(experiment(slurm));
+  await_held(live);
+  root("scancel 1");
+  expect_whole(live.wait(), 2, 1);
+  EXPECT_EQ(jobs_used(), "1 2");
+}
+
+TEST_F(Outage, ACancelledBorrowedJobStopsTheExperimentAndGetsNoReplacement) {
+  const std::string job = allocate("-N2");
+  hold();
+  Background live = start(experiment(slurm + Words{"--job", job}));
+  await_held(live);
+  root("scancel " + job);
+  const Reply stopped = live.wait();
+  EXPECT_NE(stopped.status, 0);
+  EXPECT_THAT(stopped.err, HasSubstr("job " + job));
+  EXPECT_EQ(all_jobs(), job);
+  expect_nothing_left();
+  expect_whole(assay(experiment(slurm)), 2, 1);
+}
+
+TEST_F(Outage, ANodeThatGoesDownVoidsThePairAndASpareTakesOver) {
+  hold();
+  Background live = start(experiment(slurm + Words{"--spare", "1"}));
+  const std::string lost = await_held(live);
+  root("scontrol update state=down reason=test nodename=" + lost);
+  expect_whole(live.wait(), 2, 1);
+  EXPECT_EQ(all_jobs(), "1");
+  EXPECT_EQ(alice("tail -n 4 ranks | cut -d ' ' -f 3 | sort -u | xargs"), "node1 node3");
+  EXPECT_THAT(remarks(), HasSubstr(lost));
+}
+
+TEST_F(Outage, ANodeThatGoesDownWithNoneInReserveIsReplacedByANewJob) {
+  hold();
+  Background live = start(experiment(slurm));
+  root("scontrol update state=down reason=test nodename=" + await_held(live));
+  expect_whole(live.wait(), 2, 1);
+  EXPECT_EQ(jobs_used(), "1 2");
+}
+
+TEST_F(Outage, AKilledAssayResumesAndLeavesNoJob) {
+  hold();
+  Background live = start(experiment(slurm));
+  await_held(live);
+  signal_assay("KILL");
+  live.wait();
+  EXPECT_EQ(queue(), "1 RUNNING");
+  const Reply resumed = assay(experiment(slurm));
+  EXPECT_THAT(resumed.err, HasSubstr("resuming"));
+  expect_whole(resumed, 2, 1);
+}
+
+TEST_F(Outage, AKilledAssayResumesOverSsh) {
+  hold();
+  Background live = start(experiment(ssh));
+  await_held(live);
+  signal_assay("KILL");
+  live.wait();
+  expect_whole(assay(experiment(ssh)), 2, 1);
+}
+
+TEST_F(Outage, AFreshStartReleasesTheJobThatWasLeft) {
+  hold();
+  Background live = start(experiment(slurm));
+  await_held(live);
+  signal_assay("KILL");
+  live.wait();
+  expect_whole(assay(experiment(slurm + Words{"--fresh"})), 2);
+}
+
+TEST_F(Outage, AStopSignalInARunEndsItsRanksAndReleasesTheJob) {
+  for (const auto& [route, signal] : {std::pair{slurm, SIGINT}, {slurm, SIGHUP}, {ssh, SIGTERM}}) {
+    alice("rm -rf out held");
+    hold();
+    Background live = start(experiment(route));
+    await_held(live);
+    signal_assay(std::to_string(signal));
+    EXPECT_EQ(live.wait().status, 128 + signal);
+    expect_nothing_left();
+    expect_whole(assay(experiment(route)), 2, 1);
+  }
+}
+
+TEST_F(Outage, CtrlCInTheQueueWithdrawsTheJobAfterSayingWhyItWaits) {
+  allocate("-N3", "bob");
+  Background live = start(experiment(slurm));
+  await_message(live, "Resources");
+  signal_assay("INT");
+  EXPECT_EQ(live.wait().status, 130);
+  EXPECT_EQ(all_jobs("%T"), "CANCELLED");
+  expect_nothing_left();
+}
+
+TEST_F(Outage, AJobLeftInTheQueueHasALimitAndIsFoundByTheNextStart) {
+  const std::string blocker = allocate("-N3", "bob");
+  Background live = start(experiment(slurm));
+  ASSERT_TRUE(eventually([&] { return !queue().empty(); }));
+  signal_assay("KILL");
+  live.wait();
+  EXPECT_EQ(queue("%T %l"), "PENDING 2:00:00");
+  root("scancel " + blocker);
+  expect_whole(assay(experiment(slurm)), 2);
+}
+
+/// Slurm's own commands give up on the controller after a second, and not after ten.
+class ControllerOutage : public ClusterTest {
+ public:
+  ControllerOutage() { lab_settings["LAB_CONF"] = "MessageTimeout=2"; }
+};
+
+TEST_F(ControllerOutage, IsWaitedOutAndBlamesNoArm) {
+  hold(false);
+  Background live = start(experiment(slurm + Words{"--pairs", "3"}));
+  await_held(live);
+  ASSERT_EQ(lab({"controller", "stop"}).status, 0);
+  dir.write("go", "");
+  await_message(live, "Unable to contact slurm controller");
+  ASSERT_EQ(lab({"controller", "start"}).status, 0);
+  const Reply reply = live.wait();
+  EXPECT_LE(journal_records("void"), 1);
+  expect_whole(reply, 3, journal_records("void"));
+  EXPECT_EQ(all_jobs(), "1");
+}
+
+TEST_F(ControllerOutage, ThatOutlastsThePatienceIsNotTakenForAnEndedJob) {
+  const std::string job = allocate("-N2");
+  ASSERT_EQ(lab({"controller", "stop"}).status, 0);
+  const Reply reply = assay(experiment(slurm + Words{"--job", job, "--retry-for", "1s"}));
+  EXPECT_NE(reply.status, 0);
+  EXPECT_THAT(reply.err, HasSubstr("Unable to contact slurm controller"));
+  EXPECT_THAT(reply.err, Not(HasSubstr("not running")));
+  ASSERT_EQ(lab({"controller", "start"}).status, 0);
+  expect_counts(assay(experiment(slurm + Words{"--job", job})), 2);
+}
+
+class SlowOutage : public ClusterTest {
+ public:
+  SlowOutage() { lab_settings["LAB_CONF"] = "SlurmdTimeout=20"; }
+};
+
+// Slurm 22.05's srun exits with 0 when it gives up on such a node.
+TEST_F(SlowOutage, ANodeThatIsCutOffIsBlamedOnNoArm) {
+  hold();
+  Background live = start(experiment(slurm + Words{"--spare", "1"}));
+  const std::string lost = await_held(live);
+  ASSERT_EQ(lab({"cut", lost}).status, 0);
+  expect_counts(live.wait(), 2, 1);
+  EXPECT_THAT(remarks(), HasSubstr(lost));
+  ASSERT_EQ(lab({"mend", lost}).status, 0);
+  expect_nothing_left();
+}
+
+TEST_F(SlowOutage, AHostThatIsCutOffFromSshIsBlamedOnNoArm) {
+  hold();
+  Background live = start(experiment(ssh));
+  const std::string lost = await_held(live);
+  ASSERT_EQ(lab({"cut", lost}).status, 0);
+  expect_counts(live.wait(), 2, 1);
+  EXPECT_THAT(remarks(), HasSubstr(lost));
+}
+
+}  // namespace
+}  // namespace assay::test
