@@ -14,7 +14,7 @@ struct Route {
   std::string launcher;  ///< a part of its echoed line
 };
 
-void PrintTo(const Route& route, std::ostream* out) { *out << route.name; }  // NOLINT
+void PrintTo(const Route& route, std::ostream* out) { *out << route.name; }
 
 class ClusterMpi : public ClusterTest {
  public:
