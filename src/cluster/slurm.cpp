@@ -109,8 +109,7 @@ class Slurm : public Scheduler {
 
   base::Command launch_command(const Step& step, const base::Command& each) override {
     auto argv = srun_words(step);
-    base::append(argv, {fmt::format("--cpus-per-task={}", step.cpus_per_rank),
-                        "--distribution=block", "--kill-on-bad-exit=1", "--mpi=" + pmi_type(step)});
+    base::append(argv, {"--distribution=block", "--kill-on-bad-exit=1", "--mpi=" + pmi_type(step)});
     base::append(argv, step.launcher_arguments);
     base::append(argv, each.argv);
     return slurm_command(argv, each);
@@ -182,6 +181,8 @@ class Slurm : public Scheduler {
 
   // The nodes are always named, since newer versions rotate a step through the job's. A step takes
   // all the CPUs, unbound, for assay-rank to bind, and waits for no other.
+  // --cpus-per-task would override --whole. Without --mem=0, Slurm 22.05 finds no memory for a
+  // step in a job that is older than the controller's last start.
   static std::vector<std::string> srun_words(const Step& step) {
     return {"srun",
             "--jobid=" + step.job,
@@ -192,6 +193,7 @@ class Slurm : public Scheduler {
             fmt::format("--ntasks-per-node={}", step.ranks_per_node),
             "--whole",
             "--overlap",
+            "--mem=0",
             "--cpu-bind=none",
             "--export=ALL"};
   }
