@@ -11,6 +11,20 @@
 namespace assay::cluster {
 namespace {
 
+// Quotes words for a shell that another one starts. A dry run's variables stay as they are, since
+// only the outermost shell knows them.
+std::string nested_line(const std::vector<std::string>& argv) {
+  std::vector<std::string> words;
+  for (const std::string& word : argv) {
+    const auto parts = base::split(word, base::shell_variable("").front());
+    std::string& quoted = words.emplace_back();
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      quoted += i % 2 == 1 ? base::shell_variable(parts[i]) : base::quote(parts[i]);
+    }
+  }
+  return base::join(words, " ");
+}
+
 class Ssh : public Scheduler {
  public:
   explicit Ssh(const Where& where) : where_(where) {}
@@ -76,17 +90,19 @@ class Ssh : public Scheduler {
                    "--environment=-"});
       auto options = step.launcher_arguments;
       options.emplace_back("-oControlMaster=no");
-      return "env -0 | " + ssh_line(options, step.hosts[node], argv);
+      // One node's failure ends the launch, since the other ranks may wait for it for ever.
+      return "env -0 | " + ssh_line(options, step.hosts[node], argv) + " || kill -USR1 $$";
     };
     return at_once(step.hosts.size(), line, each);
   }
 
+  // An idle connection closes soon, so that a killed Assay leaves none behind.
   base::Command probe_command(const Step& step, const std::vector<std::string>& argv) override {
     const auto line = [&](std::size_t node) {
       std::vector<std::string> named = argv;
       named.push_back("--name=" + step.hosts[node]);
       std::vector<std::string> options{"-n"};
-      if (!sockets_.empty()) base::append(options, {"-oControlMaster=auto", "-oControlPersist=1h"});
+      if (!sockets_.empty()) base::append(options, {"-oControlMaster=auto", "-oControlPersist=20"});
       return ssh_line(options, step.hosts[node], named);
     };
     return at_once(step.hosts.size(), line, {});
@@ -101,8 +117,8 @@ class Ssh : public Scheduler {
     base::append(argv, options);
     base::append(argv, ssh_options());
     argv.push_back(host);
-    if (!remote.empty()) argv.push_back(base::quote_all(remote));
-    return base::quote_all(argv);
+    if (!remote.empty()) argv.push_back(nested_line(remote));
+    return nested_line(argv);
   }
 
   // Each line is an argument of its own, since the kernel limits the length of one.
@@ -111,7 +127,7 @@ class Ssh : public Scheduler {
                                base::Command command) {
     command.argv = {
         "/bin/sh", "-c",
-        R"(p=; for l; do eval "$l" & p="$p $!"; done; s=0; for i in $p; do wait $i || s=$?; done; exit $s)",
+        R"(trap "exit 1" USR1; p=; for l; do eval "$l" & p="$p $!"; done; s=0; for i in $p; do wait $i || s=$?; done; exit $s)",
         "sh"};
     for (std::size_t i = 0; i < count; ++i) command.argv.push_back(line(i));
     return command;
