@@ -181,8 +181,7 @@ class Slurm : public Scheduler {
 
   // The nodes are always named, since newer versions rotate a step through the job's. A step takes
   // all the CPUs, unbound, for assay-rank to bind, and waits for no other.
-  // --cpus-per-task would override --whole. Without --mem=0, Slurm 22.05 finds no memory for a
-  // step in a job that is older than the controller's last start.
+  // --cpus-per-task would override --whole.
   static std::vector<std::string> srun_words(const Step& step) {
     return {"srun",
             "--jobid=" + step.job,
@@ -193,7 +192,6 @@ class Slurm : public Scheduler {
             fmt::format("--ntasks-per-node={}", step.ranks_per_node),
             "--whole",
             "--overlap",
-            "--mem=0",
             "--cpu-bind=none",
             "--export=ALL"};
   }

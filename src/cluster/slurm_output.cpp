@@ -96,7 +96,10 @@ std::optional<std::string> job_in_salloc(std::string_view errors) {
 }
 
 std::optional<std::string> cluster_fault_in_srun(std::string_view errors) {
+  // The words about memory are also how Slurm refuses a step on nodes that have yet to report to a
+  // restarted controller.
   constexpr std::array faults{"Node failure on",
+                              "Memory required by task is not available",
                               "DUE TO NODE FAILURE",
                               "DUE TO PREEMPTION",
                               "Unable to contact slurm controller",

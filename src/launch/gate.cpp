@@ -31,10 +31,20 @@ Survey Gate::ask(const std::vector<Node>& nodes, const node::Question& question)
   std::vector<std::string> names = names_of(nodes);
   Survey result = put(names);
   if (result.answers.size() >= names.size() || base::stop_signal() || !refresh_()) return result;
-  std::erase_if(names, [&](const std::string& name) {
-    return result.answers.contains(name) || std::ranges::count(usable_, name, &Node::name) == 0;
-  });
-  Survey again = put(names);
+  const auto give_up = base::Clock::now() + std::min(setting_.where.retry_for, base::Seconds(120));
+  Survey again;
+  for (base::Seconds pause{1};; pause = std::min(2 * pause, base::Seconds(10))) {
+    std::erase_if(names, [&](const std::string& name) {
+      return result.answers.contains(name) || std::ranges::count(usable_, name, &Node::name) == 0;
+    });
+    again = put(names);
+    // A scheduler that has just come back may refuse every step for a while.
+    const bool refused =
+        again.answers.empty() && setting_.scheduler->outside_cause(again.complaint);
+    if (!refused || base::Clock::now() > give_up) break;
+    base::pause_for(pause);
+    if (!refresh_()) return result;
+  }
   result.answers.merge(again.answers);
   if (question.topology && result.answers.empty()) {
     throw base::Error(
