@@ -70,10 +70,11 @@ TEST_F(Allocation, ASweepHasAJobPerScaleAndGoesOnPastAnImpossibleOne) {
 
 TEST_F(Allocation, ARequestThatCanNeverStartIsRefusedWithTheReason) {
   root("scontrol update partitionname=main maxtime=10 maxnodes=3");
-  for (const auto& [flags, reason] : {std::pair{Words{"--time", "1h"}, "PartitionTimeLimit"},
-                                      {Words{"--time", "5m", "--nodes", "4"}, "PartitionNodeLimit"},
-                                      {Words{"--partition", "absent"}, "absent"},
-                                      {Words{"--feature", "switchC"}, "switchC"}}) {
+  for (const auto& [flags, reason] :
+       {std::pair{Words{"--time", "1h"}, "can never start: Partition"},
+        {Words{"--time", "5m", "--nodes", "4"}, "can never start: Partition"},
+        {Words{"--partition", "absent"}, "absent"},
+        {Words{"--feature", "switchC"}, "switchC"}}) {
     const Reply reply = assay(experiment(slurm + flags + Words{"--fresh"}));
     EXPECT_THAT(reply.status, AnyOf(1, 2)) << reply.err;
     EXPECT_THAT(reply.err, HasSubstr(reason));

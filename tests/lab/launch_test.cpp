@@ -77,10 +77,11 @@ TEST_P(Routes, ADryRunCreatesNothingAndItsLinesWorkWhenPasted) {
   EXPECT_EQ(all_jobs(), "");
   EXPECT_EQ(processes(), "");
   std::string lines = "set -e\n";
-  for (const Json& line : reply.json().at("commands")) lines += line.get<std::string>() + "\n";
+  const Json commands = reply.json().at("commands");
+  for (const Json& line : commands) lines += line.get<std::string>() + "\n";
   const Reply pasted = shell(lines);
   EXPECT_EQ(pasted.status, 0) << lines << pasted.err;
-  EXPECT_EQ(occurrences(pasted.out, "rank 1 of 2"), 2) << lines << pasted.out;
+  EXPECT_EQ(occurrences(alice("cat out/live/*/*"), "rank 1 of 2"), 2) << lines;
   expect_nothing_left();
 }
 

@@ -104,21 +104,21 @@ TEST_F(Outage, CtrlCInTheQueueWithdrawsTheJobAfterSayingWhyItWaits) {
   expect_nothing_left();
 }
 
-TEST_F(Outage, AJobLeftInTheQueueHasALimitAndIsFoundByTheNextStart) {
+TEST_F(Outage, AnAssayKilledInTheQueueResumesAndLeavesNoJob) {
   const std::string blocker = allocate("-N3", "bob");
   Background live = start(experiment(slurm));
   ASSERT_TRUE(eventually([&] { return !queue().empty(); }));
+  EXPECT_EQ(queue("%T %l"), "PENDING 2:00:00");
   signal_assay("KILL");
   live.wait();
-  EXPECT_EQ(queue("%T %l"), "PENDING 2:00:00");
   root("scancel " + blocker);
   expect_whole(assay(experiment(slurm)), 2);
 }
 
-/// Slurm's own commands give up on the controller after a second, and not after ten.
+/// Slurm's own commands give up sooner, and nodes report sooner to a controller that is back.
 class ControllerOutage : public ClusterTest {
  public:
-  ControllerOutage() { lab_settings["LAB_CONF"] = "MessageTimeout=2"; }
+  ControllerOutage() { lab_settings["LAB_CONF"] = "MessageTimeout=2\nSlurmdTimeout=30"; }
 };
 
 TEST_F(ControllerOutage, IsWaitedOutAndBlamesNoArm) {

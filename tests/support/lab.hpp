@@ -33,7 +33,11 @@ class LabTest : public AssayTest {
     if (HasFailure())
       std::cout << state_.read("assay.err") << root("tail -n 15 ~/../../log/slurmctld.log");
     EXPECT_EQ(lab({"down"}).err, "");
-    server_->end(SIGKILL);
+  }
+
+  // The process that holds the lab ignores SIGTERM.
+  ~LabTest() override {
+    if (server_) server_->end(SIGKILL);
   }
 
   base::Command lab_command(const Words& words) const {
