@@ -60,6 +60,8 @@ std::optional<Node> parse_node(const std::vector<std::string_view>& words) {
       node.features.emplace_back(value);
     } else if (words[i].starts_with("cpus=") && base::to_number<int>(value) > 0) {
       node.cpus = base::to_number<int>(value);
+    } else if (words[i].starts_with("gpus=") && base::to_number<int>(value) >= 0) {
+      node.gpus = base::to_number<int>(value);
     } else {
       return std::nullopt;
     }

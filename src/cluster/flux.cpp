@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "cluster/flux_commands.hpp"
 #include "cluster/flux_queries.hpp"
+#include "cluster/flux_shape.hpp"
 #include "cluster/query.hpp"
 
 namespace assay::cluster {
@@ -90,6 +91,21 @@ class Adapter final : public Scheduler {
     }
   }
 
+  // `flux job` is quick, where the commands that list jobs and resources each start Python.
+  std::optional<JobShape> shape(const std::string& job) override {
+    const std::string owner = base::variable("FLUX_URI").value_or("") + " " + job;
+    const std::vector<Node>& nodes = by_rank();
+    if (job == this_job) {
+      return understood(parse_shape(resources_, nodes, owner), command({"resource", "R"}),
+                        resources_);
+    }
+    if (!ready_.contains(job) && status(job).state != JobState::running) return std::nullopt;
+    if (base::trim(output({"job", "timeleft", job})) == "0") return std::nullopt;
+    const base::Command query = command({"job", "info", job, "R"});
+    const std::string reply = ask(query, {where_.retry_for}).out;
+    return understood(parse_shape(reply, nodes, owner), query, reply);
+  }
+
   void cancel(const std::string& job) override {
     if (job == this_job) return;
     const base::Command order = command({"cancel", job});
@@ -163,8 +179,8 @@ class Adapter final : public Scheduler {
 
   const std::vector<Node>& by_rank() {
     if (by_rank_.empty()) {
-      const std::string reply = output({"resource", "R"});
-      by_rank_ = understood(parse_resources(reply), command({"resource", "R"}), reply);
+      resources_ = output({"resource", "R"});
+      by_rank_ = understood(parse_resources(resources_), command({"resource", "R"}), resources_);
     }
     return by_rank_;
   }
@@ -239,6 +255,7 @@ class Adapter final : public Scheduler {
   }
 
   const Where& where_;
+  std::string resources_;
   std::vector<Node> by_rank_;
   std::map<std::string, Instance> ready_;
 };

@@ -25,19 +25,22 @@ std::vector<Node> nodes_in(const Json& execution) {
   }
   std::map<std::string, int> brokers;
   for (const std::string& host : hosts) ++brokers[host];
-  std::map<int, int> cores;
+  std::map<int, Node> amounts;
   for (const Json& entry : execution.at("R_lite")) {
-    const auto count = static_cast<int>(ids_in(entry.at("children").at("core")).size());
-    for (const int rank : ids_in(entry.at("rank"))) cores[rank] = count;
+    const Json& children = entry.at("children");
+    const Node node{.cpus = ids_in(children.at("core")).size(),
+                    .gpus = ids_in(children.value("gpu", "")).size()};
+    for (const int rank : ids_in(entry.at("rank"))) amounts[rank] = node;
   }
   std::vector<Node> nodes;
   std::size_t next = 0;
-  for (const auto& [rank, count] : cores) {
+  for (const auto& [rank, amount] : amounts) {
     const std::string& host = hosts.at(next++);
     nodes.resize(static_cast<std::size_t>(rank));
     nodes.push_back({.name = brokers[host] > 1 ? host + "-rank" + std::to_string(rank) : host,
                      .address = host,
-                     .cpus = count});
+                     .cpus = amount.cpus,
+                     .gpus = amount.gpus});
   }
   return nodes;
 }

@@ -14,6 +14,7 @@
 #include "cluster/query.hpp"
 #include "cluster/salloc.hpp"
 #include "cluster/slurm_output.hpp"
+#include "cluster/slurm_shape.hpp"
 
 namespace assay::cluster {
 namespace {
@@ -40,7 +41,7 @@ class Slurm : public Scheduler {
 
   std::vector<Node> nodes() override {
     auto command =
-        slurm_command({"sinfo", "-h", "-N", "-o", "%N|" + where_.node_format + "|%f|%T|%c"});
+        slurm_command({"sinfo", "-h", "-N", "-o", "%N|" + where_.node_format + "|%f|%T|%c|%G"});
     const bool narrowed = !where_.job && !where_.partition.empty();
     command.argv.push_back(narrowed ? "--partition=" + where_.partition : "--all");
     const std::string text = ask(command, {where_.retry_for}).out;
@@ -79,6 +80,13 @@ class Slurm : public Scheduler {
       return {.state = JobState::pending, .reason = "its nodes are starting"};
     }
     return status;
+  }
+
+  std::optional<JobShape> shape(const std::string& job) override {
+    const base::Captured reply = ask(slurm_command({"scontrol", "show", "job", "-d", job}),
+                                     {where_.retry_for, is_squeue_answer});
+    if (!reply.ending.succeeded()) return std::nullopt;
+    return parse_job_record(reply.out, job, base::own_variables());
   }
 
   void cancel(const std::string& job) override {

@@ -6,6 +6,7 @@
 
 #include "base/host_list.hpp"
 #include "base/text.hpp"
+#include "cluster/slurm_gres.hpp"
 
 namespace assay::cluster {
 namespace {
@@ -37,14 +38,11 @@ std::optional<std::vector<Node>> parse_sinfo(std::string_view text) {
   for (const std::string_view line : base::split(text, '\n')) {
     if (base::trim(line).empty() || line.starts_with("CLUSTER:")) continue;
     const auto fields = base::split(base::trim(line), '|');
-    if (fields.size() != 5) return std::nullopt;
+    if (fields.size() != 6) return std::nullopt;
     if (!seen.insert(fields[0]).second) continue;
     // A drained node counts as idle to `sinfo -t`, and a suffix such as * means trouble.
-    Node node{std::string(fields[0]),
-              std::string(fields[1]),
-              {},
-              fields[3] == "idle",
-              base::to_number<int>(fields[4])};
+    Node node{std::string(fields[0]), std::string(fields[1]),          {},
+              fields[3] == "idle",    base::to_number<int>(fields[4]), gpus_in_gres(fields[5])};
     for (const std::string_view feature : base::split(fields[2], ',')) {
       if (!feature.empty() && feature != "(null)") node.features.emplace_back(feature);
     }

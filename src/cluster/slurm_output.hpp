@@ -10,7 +10,7 @@
 // Reads what Slurm's commands print. Text with -o is the one form common to 22.05 through 26.05.
 namespace assay::cluster {
 
-/// Lines of "NAME|ADDRESS|FEATURES|STATE|CPUS", one for each node and partition.
+/// Lines of "NAME|ADDRESS|FEATURES|STATE|CPUS|GRES", one for each node and partition.
 std::optional<std::vector<Node>> parse_sinfo(std::string_view text);
 
 /// A line of "STATE|NODES|TIME LEFT|REASON"; no line is a job that has ended.

@@ -6,13 +6,17 @@ namespace assay::cluster {
 namespace {
 
 TEST(Sinfo, OnlyPlainIdleIsIdleAndANodeInTwoPartitionsIsOne) {
-  const auto nodes =
-      parse_sinfo("n1|h1|a,b|idle|8\nn1|h1|a,b|idle|8\nn2|h2|(null)|drained|8\nn3|h3|a|idle*|8\n");
+  const auto nodes = parse_sinfo(
+      "n1|h1|a,b|idle|8|gpu:4\nn1|h1|a,b|idle|8|gpu:4\n"
+      "n2|h2|(null)|drained|8|(null)\nn3|h3|a|idle*|8|gpu\n");
   ASSERT_EQ(nodes->size(), 3);
   EXPECT_TRUE((*nodes)[0].idle);
   EXPECT_THAT((*nodes)[0].features, testing::ElementsAre("a", "b"));
   EXPECT_FALSE((*nodes)[1].idle || (*nodes)[2].idle);
   EXPECT_TRUE((*nodes)[1].features.empty());
+  EXPECT_EQ((*nodes)[0].gpus, 4);
+  EXPECT_EQ((*nodes)[1].gpus, 0);
+  EXPECT_EQ((*nodes)[2].gpus, std::nullopt);
   EXPECT_FALSE(parse_sinfo("sinfo: error: Unable to contact slurm controller\n"));
 }
 
