@@ -42,4 +42,7 @@ struct Audit {
 Audit audit(const Outcome& outcome, const placement::Plan& plan,
             const std::vector<placement::NodeShape>& nodes);
 
+/// One line: "6 of 8 ranks verified; 2 unverified: no GPU context was seen".
+std::string summary_of(const Audit& audit);
+
 }  // namespace assay::launch

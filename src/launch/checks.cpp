@@ -29,11 +29,11 @@ void check_hosts(const Outcome& outcome, const std::vector<placement::NodeShape>
     room[node.host] += outcome.ranks.size() / nodes.size();
   for (std::size_t rank = 0; rank < outcome.ranks.size(); ++rank) {
     const RankOutcome& result = outcome.ranks[rank];
-    if (!result.started || room[result.host]-- > 0) continue;
-    throw base::Error(
-        base::Exit::failed,
-        fmt::format("rank {} ran on {}, which was not planned for it", rank, result.host),
-        "remove any --launcher-arg that changes where ranks go");
+    if (!result.started || room[outcome.host_of(result)]-- > 0) continue;
+    throw base::Error(base::Exit::failed,
+                      fmt::format("rank {} ran on {}, which was not planned for it", rank,
+                                  outcome.host_of(result)),
+                      "remove any --launcher-arg that changes where ranks go");
   }
 }
 

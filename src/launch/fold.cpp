@@ -13,6 +13,7 @@ Fold::Fold(std::filesystem::path folder, Log& log, Outcome& outcome)
     : folder_(std::move(folder)), log_(log), outcome_(outcome) {}
 
 bool Fold::take_new() {
+  constexpr std::size_t tails_kept = 32;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, ignored)) {
     if (!entry.path().filename().string().starts_with('.')) offsets_.try_emplace(entry.path(), 0);
@@ -21,25 +22,22 @@ bool Fold::take_new() {
     offset = rank::read_records(
         file, offset,
         [&](rank::Kind kind, int rank, std::string_view body) { take(kind, rank, body); });
+    // Only now is it known which of this node's ranks failed.
+    if (tails_.size() > 2 * tails_kept) keep_tails(tails_kept);
   }
+  write_lines();
   return ended_ == outcome_.ranks.size();
 }
 
 void Fold::take(rank::Kind kind, int rank, std::string_view body) {
-  if (kind != rank::Kind::out && kind != rank::Kind::err) {
-    take_fields(kind, rank, rank::decode_fields(body));
+  if (kind == rank::Kind::out || kind == rank::Kind::err) {
+    take_output({rank, kind}, body);
     return;
   }
-  RankStream& stream = streams_[{rank, kind}];
-  stream.lines.add(body, log_);
-  stream.last_heard = ++pieces_;
-}
-
-void Fold::take_fields(rank::Kind kind, int rank, const rank::Fields& fields) {
-  const auto text = [&](const char* name) {
-    const auto found = fields.find(name);
-    return found == fields.end() ? std::string() : found->second;
-  };
+  if (kind == rank::Kind::fault) {
+    if (!outcome_.wrapper_fault) outcome_.wrapper_fault = rank::fault_of(body);
+    return;
+  }
   if (rank < 0 || static_cast<std::size_t>(rank) >= outcome_.ranks.size()) {
     outcome_.repeated_rank = fmt::format("the launcher started a rank {}, in a run of {}", rank,
                                          base::counted(outcome_.ranks.size(), "rank"));
@@ -48,43 +46,124 @@ void Fold::take_fields(rank::Kind kind, int rank, const rank::Fields& fields) {
   RankOutcome& result = outcome_.ranks[static_cast<std::size_t>(rank)];
   if (kind == rank::Kind::start) {
     if (result.started) outcome_.repeated_rank = fmt::format("rank {} started twice", rank);
-    result.started = true;
-    result.host = text("host");
-    result.pid = base::to_number<pid_t>(text("pid")).value_or(0);
-    result.local = base::to_number<int>(text("local")).value_or(0);
-    result.cpus = base::IdSet::parse(text("cpus")).value_or(base::IdSet());
+    take_start(result, body);
   } else if (kind == rank::Kind::seen) {
-    for (const auto family : {rank::MpiFamily::openmpi, rank::MpiFamily::mpich}) {
-      if (text("mpi") == rank::name_of(family)) result.loaded_mpi = family;
-    }
+    take_seen(result, body);
   } else if (kind == rank::Kind::end) {
     if (!result.end) ++ended_;
-    result.end = rank::ending_of(fields);
+    result.end = rank::ending_of(body);
+    for (const auto stream : {rank::Kind::out, rank::Kind::err}) end_line({rank, stream});
   }
+}
+
+void Fold::take_output(StreamKey key, std::string_view bytes) {
+  constexpr std::size_t tail_bytes = 4096;
+  constexpr std::size_t batch_bytes = std::size_t{1} << 18;
+  Tail& tail = tails_[key];
+  tail.bytes += bytes.substr(bytes.size() - std::min(bytes.size(), tail_bytes));
+  tail.bytes.erase(0, tail.bytes.size() - std::min(tail.bytes.size(), tail_bytes));
+  tail.last_heard = ++pieces_;
+
+  if (bytes.ends_with('\n') && !open_lines_.contains(key)) {
+    lines_ += bytes;
+    if (lines_.size() > batch_bytes) write_lines();
+    return;
+  }
+  write_lines();
+  open_lines_[key].add(bytes, log_);
+  if (bytes.ends_with('\n')) open_lines_.erase(key);
+}
+
+void Fold::take_start(RankOutcome& result, std::string_view body) {
+  result.started = true;
+  GpuUse use;
+  rank::for_each_field(body, [&](std::string_view name, std::string_view value) {
+    if (name == "host") {
+      if (outcome_.hosts[host_] != value) host_ = outcome_.hosts.add(std::string(value));
+      result.host = host_;
+    }
+    if (name == "pid") result.pid = base::to_number<pid_t>(value).value_or(0);
+    if (name == "local") result.local = std::max(0, base::to_number<int>(value).value_or(0));
+    if (name == "cpus") result.cpus = cpu_set(value);
+    if (name == "gpu") use.entry = value;
+    if (name == "gpu_inherited") use.inherited = value;
+    if (name == "gpu_chosen_by") use.scheduler_chose = value == "scheduler";
+  });
+  if (!use.entry.empty()) result.gpu_use = outcome_.gpu_uses.add(use);
+}
+
+void Fold::take_seen(RankOutcome& result, std::string_view body) {
+  GpuContext context;
+  std::string_view blind;
+  rank::for_each_field(body, [&](std::string_view name, std::string_view value) {
+    for (const auto family : {rank::MpiFamily::openmpi, rank::MpiFamily::mpich}) {
+      if (name == "mpi" && value == rank::name_of(family)) result.loaded_mpi = family;
+    }
+    if (name == "cpus") result.seen_cpus = cpu_set(value);
+    if (name == "glimpsed") result.glimpsed_outside = true;
+    if (name == "gpu_uuid") context.uuid = value;
+    if (name == "gpu_bus_id") context.bus_id = value;
+    if (name == "blind") blind = value;
+  });
+  const bool has_context = context != GpuContext();
+  if (!has_context && blind.empty()) return;
+  GpuUse use = outcome_.gpu_uses[result.gpu_use];
+  if (use.blind.empty()) use.blind = blind;
+  if (has_context && std::ranges::count(use.contexts, context) == 0)
+    use.contexts.push_back(context);
+  result.gpu_use = outcome_.gpu_uses.add(use);
+}
+
+std::uint32_t Fold::cpu_set(std::string_view text) {
+  const auto [entry, is_new] = cpu_sets_.try_emplace(std::string(text));
+  if (is_new)
+    entry->second = outcome_.cpu_sets.add(base::IdSet::parse(text).value_or(base::IdSet()));
+  return entry->second;
+}
+
+void Fold::end_line(StreamKey key) {
+  auto open = open_lines_.extract(key);
+  if (!open) return;
+  write_lines();
+  open.mapped().finish(log_);
+}
+
+void Fold::write_lines() {
+  if (!lines_.empty()) log_.write(lines_);
+  lines_.clear();
+}
+
+std::vector<Fold::StreamKey> Fold::keep_tails(std::size_t count) {
+  using Interest = std::tuple<bool, bool, std::uint64_t>;
+  std::vector<std::pair<Interest, StreamKey>> streams;
+  streams.reserve(tails_.size());
+  for (const auto& [key, tail] : tails_) {
+    const auto rank = static_cast<std::size_t>(key.first);
+    const auto* end = rank < outcome_.ranks.size() ? &outcome_.ranks[rank].end : nullptr;
+    const bool failed_itself =
+        end != nullptr && *end && !(*end)->succeeded() && !(*end)->stopped_by;
+    streams.emplace_back(Interest(failed_itself, key.second == rank::Kind::err, tail.last_heard),
+                         key);
+  }
+  std::ranges::sort(streams, std::greater{});
+  streams.resize(std::min(streams.size(), count));
+  std::vector<StreamKey> keys;
+  std::map<StreamKey, Tail> kept;
+  for (const auto& [interest, key] : streams) {
+    keys.push_back(key);
+    kept.insert(tails_.extract(key));
+  }
+  tails_ = std::move(kept);
+  return keys;
 }
 
 std::string Fold::finish() {
   constexpr std::size_t streams_shown = 4;
-  using Entry = const decltype(streams_)::value_type*;
-  std::vector<Entry> entries;
-  for (auto& entry : streams_) {
-    entry.second.lines.finish(log_);
-    entries.push_back(&entry);
-  }
-  const auto interest = [&](Entry entry) {
-    const auto [rank, kind] = entry->first;
-    const bool known = static_cast<std::size_t>(rank) < outcome_.ranks.size();
-    const auto end = known ? outcome_.ranks[static_cast<std::size_t>(rank)].end : std::nullopt;
-    const bool failed_itself = end && !end->succeeded() && !end->stopped_by;
-    return std::tuple(failed_itself, kind == rank::Kind::err, entry->second.last_heard);
-  };
-  const auto shown = entries.begin() + static_cast<long>(std::min(entries.size(), streams_shown));
-  std::ranges::partial_sort(entries, shown, std::greater{}, interest);
+  while (!open_lines_.empty()) end_line(open_lines_.begin()->first);
   std::string text;
-  for (auto entry = shown; entry-- != entries.begin();) {
-    const auto& [key, stream] = **entry;
-    text +=
-        stream.lines.last_lines(outcome_.ranks.size() > 1 ? fmt::format("[{}] ", key.first) : "");
+  for (const StreamKey& key : keep_tails(streams_shown)) {
+    const std::string prefix = outcome_.ranks.size() > 1 ? fmt::format("[{}] ", key.first) : "";
+    text.insert(0, last_lines_of(tails_[key].bytes, prefix));
   }
   return text;
 }

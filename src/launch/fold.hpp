@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <unordered_map>
+#include <utility>
 
 #include "launch/log.hpp"
 #include "launch/outcome.hpp"
@@ -24,19 +26,31 @@ class Fold {
   std::string finish();
 
  private:
-  struct RankStream {
-    LineJoiner lines;
+  using StreamKey = std::pair<int, rank::Kind>;
+  struct Tail {
+    std::string bytes;
     std::uint64_t last_heard = 0;
   };
 
   void take(rank::Kind kind, int rank, std::string_view body);
-  void take_fields(rank::Kind kind, int rank, const rank::Fields& fields);
+  void take_output(StreamKey key, std::string_view bytes);
+  void take_start(RankOutcome& result, std::string_view body);
+  void take_seen(RankOutcome& result, std::string_view body);
+  std::uint32_t cpu_set(std::string_view text);
+  void end_line(StreamKey key);
+  void write_lines();
+  /// Drops all but the `count` most telling tails, and returns those, the most telling first.
+  std::vector<StreamKey> keep_tails(std::size_t count);
 
   std::filesystem::path folder_;
   Log& log_;
   Outcome& outcome_;
   std::map<std::filesystem::path, std::uint64_t> offsets_;
-  std::map<std::pair<int, rank::Kind>, RankStream> streams_;
+  std::string lines_;                           ///< whole, and not yet in the log
+  std::map<StreamKey, LineJoiner> open_lines_;  ///< only of streams that are within a line
+  std::map<StreamKey, Tail> tails_;
+  std::unordered_map<std::string, std::uint32_t> cpu_sets_;
+  std::uint32_t host_ = 0;  ///< of the last start record
   std::uint64_t pieces_ = 0;
   std::size_t ended_ = 0;
 };

@@ -88,6 +88,7 @@ Outcome launch_ranks(const base::Command& command, const Request& request, Log& 
   outcome.log_end = log.size();
   std::error_code ignored;
   std::filesystem::remove_all(request.records, ignored);
+  if (outcome.wrapper_fault) throw base::Error(*outcome.wrapper_fault);
   if (failure_of(outcome)) throw_wrapper_fault(outcome.launcher_errors);
   return outcome;
 }

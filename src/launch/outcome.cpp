@@ -24,6 +24,7 @@ std::pair<int, std::string> fault_of(const RankOutcome& rank) {
 }  // namespace
 
 std::optional<std::string> failure_of(const Outcome& outcome) {
+  if (outcome.wrapper_fault) return outcome.wrapper_fault->what();
   if (outcome.repeated_rank) return outcome.repeated_rank;
   std::map<std::pair<int, std::string>, base::IdSet> faults;
   for (std::size_t rank = 0; rank < outcome.ranks.size(); ++rank) {
@@ -56,7 +57,7 @@ std::vector<std::pair<std::string, pid_t>> survivors_of(const Outcome& outcome) 
     for (const pid_t pid : end->survivors) survivors.emplace_back(host, pid);
   };
   add("", outcome.launcher);
-  for (const RankOutcome& rank : outcome.ranks) add(rank.host, rank.end);
+  for (const RankOutcome& rank : outcome.ranks) add(outcome.host_of(rank), rank.end);
   return survivors;
 }
 

@@ -5,19 +5,45 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/id_set.hpp"
+#include "base/interned.hpp"
 #include "base/supervise.hpp"
 #include "rank/mpi_library.hpp"
 
 namespace assay::launch {
 
+/// A GPU on which a rank held a context. One of the two may be empty.
+struct GpuContext {
+  std::string uuid;
+  std::string bus_id;
+
+  auto operator<=>(const GpuContext&) const = default;
+};
+
+/// What a rank was given, and what it was seen to use.
+struct GpuUse {
+  std::string entry;      ///< several, with commas, for a rank that sees all of its node's
+  std::string inherited;  ///< the list that its launcher had set, if any
+  bool scheduler_chose = false;
+  std::vector<GpuContext> contexts;
+  std::string blind;  ///< why contexts could not be seen
+
+  auto operator<=>(const GpuUse&) const = default;
+};
+
+/// There may be a million, so what ranks have in common lies in the Outcome's tables.
 struct RankOutcome {
   bool started = false;
-  std::string host;
+  /// A thread ended while outside the rank's CPUs, too soon to tell a rebinding from a probe.
+  bool glimpsed_outside = false;
+  std::optional<rank::MpiFamily> loaded_mpi;  ///< only in an inspected run
   pid_t pid = 0;
   int local = 0;
-  base::IdSet cpus;
-  std::optional<rank::MpiFamily> loaded_mpi;  ///< only in an inspected run
+  std::uint32_t host = 0;       ///< in `hosts`
+  std::uint32_t cpus = 0;       ///< in `cpu_sets`: those that it started on
+  std::uint32_t seen_cpus = 0;  ///< in `cpu_sets`; empty unless inspected
+  std::uint32_t gpu_use = 0;    ///< in `gpu_uses`
   std::optional<base::Ending> end;
 };
 
@@ -32,6 +58,12 @@ struct Outcome {
   std::string last_lines;
   std::string launcher_errors;
   std::optional<std::string> repeated_rank;  ///< set if two processes claimed one rank
+  std::optional<base::Error> wrapper_fault;  ///< the first that `assay-rank` recorded
+  base::Interned<std::string> hosts;
+  base::Interned<base::IdSet> cpu_sets;
+  base::Interned<GpuUse> gpu_uses;
+
+  const std::string& host_of(const RankOutcome& rank) const { return hosts[rank.host]; }
 };
 
 /// Why the run does not count, if it does not. Only an end record from every rank, each of a

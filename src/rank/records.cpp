@@ -39,17 +39,6 @@ std::string encode_fields(const Fields& fields) {
   return body;
 }
 
-Fields decode_fields(std::string_view body) {
-  Fields fields;
-  for (const std::string_view line : base::split(body, '\n')) {
-    const std::size_t equals = line.find('=');
-    if (equals != std::string_view::npos) {
-      fields.emplace(line.substr(0, equals), line.substr(equals + 1));
-    }
-  }
-  return fields;
-}
-
 Fields fields_of(const base::Ending& ending) {
   Fields fields{{"elapsed_ns", nanoseconds(ending.elapsed)},
                 {"cpu_ns", nanoseconds(ending.cpu)},
@@ -64,27 +53,44 @@ Fields fields_of(const base::Ending& ending) {
   return fields;
 }
 
-base::Ending ending_of(const Fields& fields) {
-  const auto text = [&](std::string_view name) {
-    const auto found = fields.find(name);
-    return found == fields.end() ? std::string_view() : std::string_view(found->second);
-  };
-  const auto large = [&](std::string_view name) {
-    return base::to_number<std::uint64_t>(text(name)).value_or(0);
-  };
-  base::Ending ending{.exit_code = base::to_number<int>(text("exit")),
-                      .signal = base::to_number<int>(text("signal")),
-                      .timed_out = fields.contains("timed_out"),
-                      .stopped_by = base::to_number<int>(text("stopped_by")),
-                      .suspended = fields.contains("suspended"),
-                      .elapsed = std::chrono::nanoseconds(large("elapsed_ns")),
-                      .cpu = std::chrono::nanoseconds(large("cpu_ns")),
-                      .peak_bytes = large("peak_bytes"),
-                      .strays = static_cast<int>(large("strays"))};
-  for (const std::string_view pid : base::words(text("survivors"))) {
-    ending.survivors.push_back(base::to_number<pid_t>(pid).value_or(0));
-  }
+base::Ending ending_of(std::string_view body) {
+  base::Ending ending;
+  for_each_field(body, [&](std::string_view name, std::string_view value) {
+    const auto large = [&] { return base::to_number<std::uint64_t>(value).value_or(0); };
+    if (name == "exit") ending.exit_code = base::to_number<int>(value);
+    if (name == "signal") ending.signal = base::to_number<int>(value);
+    if (name == "timed_out") ending.timed_out = true;
+    if (name == "stopped_by") ending.stopped_by = base::to_number<int>(value);
+    if (name == "suspended") ending.suspended = true;
+    if (name == "elapsed_ns") ending.elapsed = std::chrono::nanoseconds(large());
+    if (name == "cpu_ns") ending.cpu = std::chrono::nanoseconds(large());
+    if (name == "peak_bytes") ending.peak_bytes = large();
+    if (name == "strays") ending.strays = static_cast<int>(large());
+    if (name != "survivors") return;
+    for (const std::string_view pid : base::words(value)) {
+      ending.survivors.push_back(base::to_number<pid_t>(pid).value_or(0));
+    }
+  });
   return ending;
+}
+
+Fields fields_of(const base::Error& fault) {
+  return {
+      {"exit", std::to_string(fault.exit_code())}, {"message", fault.what()}, {"fix", fault.fix()}};
+}
+
+base::Error fault_of(std::string_view body) {
+  base::Exit exit = base::Exit::failed;
+  std::string message(fault_prefix);
+  std::string fix;
+  for_each_field(body, [&](std::string_view name, std::string_view value) {
+    for (const auto known : {base::Exit::usage, base::Exit::too_many_ranks, base::Exit::no_gpu}) {
+      if (name == "exit" && base::to_number<int>(value) == static_cast<int>(known)) exit = known;
+    }
+    if (name == "message") message += base::printable(value);
+    if (name == "fix") fix = base::printable(value);
+  });
+  return {exit, message, fix};
 }
 
 std::string encode_record(Kind kind, int rank, std::string_view body) {

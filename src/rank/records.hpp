@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -19,20 +20,34 @@ inline constexpr std::string_view records_version = "1";
 inline constexpr std::string_view fault_prefix = "assay-rank: ";
 
 enum class Kind : char {
-  start = 'S',  ///< fields: version, host, pid, local, cpus
+  start = 'S',  ///< fields: version, host, pid, local, cpus; gpu, gpu_inherited, gpu_chosen_by
   out = 'O',    ///< bytes of the rank's stdout
   err = 'E',
-  seen = 'N',  ///< fields that were observed while the rank ran
-  end = 'X',   ///< the fields of an Ending
+  seen = 'N',   ///< observed while the rank ran: mpi, cpus, glimpsed, gpu_uuid, gpu_bus_id, blind
+  end = 'X',    ///< the fields of an Ending
+  fault = 'F',  ///< of the wrapper's own, whatever its rank says: exit, message, fix
 };
 
 /// The body of a record that is not output: one NAME=VALUE a line.
 using Fields = std::map<std::string, std::string, std::less<>>;
 std::string encode_fields(const Fields& fields);
-Fields decode_fields(std::string_view body);
+
+/// Visits each field without copying it, since a large run has ten million.
+template <typename Visitor>
+void for_each_field(std::string_view body, const Visitor& visit) {
+  while (!body.empty()) {
+    const std::string_view line = body.substr(0, body.find('\n'));
+    body.remove_prefix(std::min(body.size(), line.size() + 1));
+    const std::size_t equals = line.find('=');
+    if (equals != std::string_view::npos) visit(line.substr(0, equals), line.substr(equals + 1));
+  }
+}
 
 Fields fields_of(const base::Ending& ending);
-base::Ending ending_of(const Fields& fields);
+base::Ending ending_of(std::string_view body);
+
+Fields fields_of(const base::Error& fault);
+base::Error fault_of(std::string_view body);
 
 std::string encode_record(Kind kind, int rank, std::string_view body);
 

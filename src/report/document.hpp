@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -57,7 +58,29 @@ struct Facts {
   std::vector<std::pair<std::string, std::string>> items;
 };
 
-using Block = std::variant<Heading, Headline, Paragraph, Warning, Code, Table, Facts, Plot>;
+struct Tile {
+  std::string label;
+  std::string note;                  ///< below the label
+  std::optional<std::size_t> style;  ///< picks a colour; absent for a tile that is not in use
+  bool marked = false;               ///< something is wrong with it
+};
+
+/// A frame around tiles: a row of wide ones above rows of small ones.
+struct TileGroup {
+  std::string label;
+  std::vector<Tile> wide;
+  std::vector<Tile> small;
+};
+
+/// A drawing of the parts of something, and of who has which. HTML only.
+struct TileMap {
+  std::string title;
+  std::string caption;
+  std::vector<TileGroup> groups;
+};
+
+using Block =
+    std::variant<Heading, Headline, Paragraph, Warning, Code, Table, Facts, Plot, TileMap>;
 
 struct Document {
   std::string title;  ///< HTML only: the other formats open with their first block

@@ -35,6 +35,15 @@ dt{color:var(--faint)}dd{margin:0;white-space:pre-wrap}
 .plots{display:grid;gap:0 2.5rem;grid-template-columns:repeat(auto-fit,minmax(min(22rem,100%),1fr))}
 .plots figure{margin:.8rem 0}.plots h3{font-size:1rem;margin:0}
 .plots svg{display:block;width:100%;max-width:34rem;height:auto}
+.map h3{font-size:1rem;margin:0 0 .4rem}
+.groups{display:grid;gap:.6rem;grid-template-columns:repeat(auto-fit,minmax(min(26rem,100%),1fr))}
+.group{border:1px solid var(--rule);border-radius:6px;padding:.4rem .5rem;font-size:.8rem}
+.tiles{display:grid;gap:3px;margin:.3rem 0;grid-template-columns:repeat(auto-fill,minmax(3.1rem,1fr))}
+.tiles.wide{grid-template-columns:repeat(auto-fit,minmax(7rem,1fr))}
+.tile{padding:.15rem;border-radius:3px;text-align:center;line-height:1.25;background:var(--panel);
+color:var(--faint)}.tile b{display:block;min-height:1.25em}
+.tile[style]{color:var(--ink);background:hsl(var(--hue) 65% 55%/.33)}
+.tile.marked{outline:2px solid var(--bad);outline-offset:-2px}.tile.marked b::before{content:"✗ "}
 @media(max-width:30rem){table{font-size:.85rem}th,td{padding:.3rem .4rem}}
 )";
 
@@ -49,6 +58,19 @@ std::string html_caption(const std::string& caption) {
 std::string html_cell(const std::string& tag, const Column& column, std::string_view text) {
   return "<" + tag + (column.align == Align::right ? " class=\"right\">" : ">") +
          escape_markup(text) + "</" + tag + ">";
+}
+
+std::string html_tiles(const std::vector<Tile>& tiles, const std::string& classes) {
+  if (tiles.empty()) return "";
+  std::string out = "<div class=\"" + classes + "\">";
+  for (const Tile& tile : tiles) {
+    out += tile.marked ? "<div class=\"tile marked\"" : "<div class=\"tile\"";
+    // Steps of the golden angle keep neighbours apart.
+    if (tile.style)
+      out += " style=\"--hue:" + std::to_string((210 + *tile.style * 137) % 360) + '"';
+    out += ">" + escape_markup(tile.label) + "<b>" + escape_markup(tile.note) + "</b></div>";
+  }
+  return out + "</div>\n";
 }
 
 struct HtmlWriter {
@@ -102,6 +124,16 @@ struct HtmlWriter {
   std::string operator()(const Plot& plot) const {
     return "<figure><h3>" + escape_markup(plot.title) + "</h3>\n" + inline_svg(plot) +
            html_caption(plot.caption) + "</figure>\n";
+  }
+
+  std::string operator()(const TileMap& map) const {
+    std::string out =
+        "<figure class=\"map\"><h3>" + escape_markup(map.title) + "</h3><div class=\"groups\">\n";
+    for (const TileGroup& group : map.groups) {
+      out += "<div class=\"group\">" + escape_markup(group.label) +
+             html_tiles(group.wide, "tiles wide") + html_tiles(group.small, "tiles") + "</div>\n";
+    }
+    return out + "</div>" + html_caption(map.caption) + "</figure>\n";
   }
 };
 

@@ -92,6 +92,7 @@ struct MarkdownWriter {
   }
 
   std::string operator()(const Plot& /*plot*/) const { return ""; }
+  std::string operator()(const TileMap& /*map*/) const { return ""; }
 };
 
 }  // namespace

@@ -85,6 +85,7 @@ struct TextWriter {
   }
 
   std::string operator()(const Plot& /*plot*/) const { return ""; }
+  std::string operator()(const TileMap& /*map*/) const { return ""; }
 };
 
 // Blocks of one line each stand together; the others have a blank line around them.
