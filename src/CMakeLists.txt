@@ -8,7 +8,7 @@ assay_folder(journal USES base LIBRARIES nlohmann_json::nlohmann_json Boost::hea
 assay_folder(readers USES base LIBRARIES PkgConfig::re2)
 assay_folder(report USES base)
 assay_folder(placement USES base)
-assay_folder(rank USES base)
+assay_folder(rank USES base placement)
 assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json)
 # In an object of its own, so that only assay-node loads hwloc.
 set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -27,7 +27,7 @@ assay_program(assay-node node libexec/assay)
 file(GLOB rank_sources CONFIGURE_DEPENDS rank/*.cpp)
 set(plain_base affinity command error file host_list id_set process_list signals spawn supervise text)
 list(TRANSFORM plain_base REPLACE ".+" "base/\\0.cpp")
-assay_static_program(assay-rank libexec/assay ${rank_sources} ${plain_base})
+assay_static_program(assay-rank libexec/assay ${rank_sources} ${plain_base} placement/visibility.cpp)
 set_target_properties(assay-rank PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 add_dependencies(assay assay-rank assay-node)

@@ -108,10 +108,11 @@ class Supervisor {
 
   // Returns at the first output or signal.
   void wait_until(Moment moment) {
-    std::array<pollfd, 4> waiting{{{pipes_[0].get(), POLLIN, 0},
+    std::array<pollfd, 5> waiting{{{pipes_[0].get(), POLLIN, 0},
                                    {pipes_[1].get(), POLLIN, 0},
                                    {watch_signals(), POLLIN, 0},
-                                   {stop_ ? -1 : how_.lifeline.value_or(-1), 0, 0}}};
+                                   {stop_ ? -1 : how_.lifeline.value_or(-1), 0, 0},
+                                   {readable_, POLLIN, 0}}};
     const double left = std::clamp(Seconds(moment - Clock::now()).count(), 0.0, 60.0);
     ::poll(waiting.data(), waiting.size(), static_cast<int>(std::ceil(left * 1e3)));
     if (waiting[2].revents != 0) {
@@ -119,6 +120,10 @@ class Supervisor {
       reap();
     }
     if (waiting[3].revents != 0) stop_ = SIGHUP;
+    if (waiting[4].revents != 0) {
+      const int descriptor = std::exchange(readable_, -1);
+      guarded([&] { readable_ = how_.on_readable() ? descriptor : -1; });
+    }
     for (const Stream stream : {Stream::out, Stream::err}) {
       const short events = waiting[static_cast<std::size_t>(stream)].revents;
       if ((events & POLLIN) != 0) {
@@ -132,9 +137,16 @@ class Supervisor {
   void reap() {
     int status = 0;
     rusage usage{};
-    const pid_t whom = strangers_.empty() ? -1 : child_.pid;
-    for (pid_t pid = 0; (pid = wait4(whom, &status, WNOHANG, &usage)) > 0;) {
-      if (pid != child_.pid || reaped_) continue;
+    const idtype_t whom = strangers_.empty() ? P_ALL : P_PID;
+    for (;;) {
+      siginfo_t ended{};
+      waitid(whom, static_cast<id_t>(child_.pid), &ended, WEXITED | WNOHANG | WNOWAIT);
+      if (ended.si_pid == 0) return;
+      const bool is_child = ended.si_pid == child_.pid && !reaped_;
+      if (is_child && how_.before_reap)
+        guarded([&] { how_.before_reap(ended.si_code != CLD_EXITED); });
+      if (wait4(ended.si_pid, &status, WNOHANG, &usage) <= 0) return;
+      if (!is_child) continue;
       reaped_ = true;
       ending_.elapsed = Clock::now() - child_.start;
       ending_.cpu = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
@@ -213,6 +225,7 @@ class Supervisor {
   std::uint64_t continued_ = times_continued();
   std::vector<pid_t> strangers_ = present_children();
   std::optional<int> stop_;
+  int readable_ = how_.readable.value_or(-1);
   Pipe input_;
   std::array<Descriptor, 2> pipes_;
   Spawned child_;

@@ -38,7 +38,12 @@ struct Supervision {
   std::function<void(pid_t)> on_start;
   /// Called at growing intervals, from 2 ms up to `tick`.
   std::function<void()> on_tick;
-  Seconds tick{1};
+  Seconds tick{1};  ///< read anew after each call
+  /// Called once the child has ended, while the kernel still answers questions about its pid.
+  std::function<void(bool by_signal)> before_reap;
+  /// `on_readable` is called whenever `readable` is, until it returns false.
+  std::optional<int> readable;
+  std::function<bool()> on_readable;
   /// If set, the child alone gets the first SIGTERM and its grace. This is then called, and only
   /// after it is anything killed: a launcher must be let to end its remote ranks.
   std::function<void()> before_kill;

@@ -122,6 +122,7 @@ class PrivateVariables {
 Outcome launch(Program program, Request request, Log& log) {
   std::optional<PrivateVariables> secrets;
   if (request.plan) base::make_folder(request.records);
+  if (request.plan) write_layouts(request);
   if (request.target.scheduler != nullptr && request.target.scheduler->stores_environment()) {
     secrets.emplace(program, request);
   }

@@ -48,6 +48,7 @@ struct Request {
   bool inspect = false;
   bool echo = false;
   std::string cpus;  ///< in a dry run, a shell variable in place of the plan's
+  std::string gpus;  ///< likewise, for VENDOR:ENTRY/ENTRY
   std::filesystem::path private_variables;  ///< set by `launch`
 };
 
@@ -59,6 +60,9 @@ bool is_tuning_variable(std::string_view name);
 
 /// Exactly what `launch` runs.
 base::Command launch_command(const Program& program, const Request& request);
+
+/// Writes the file that `launch_command` names where the layouts are too many for its words.
+void write_layouts(const Request& request);
 
 /// Runs the program once, and appends its output to `log`. No local process of the run is alive
 /// afterwards, but for those that the outcome names as survivors.

@@ -10,14 +10,37 @@ namespace assay::launch {
 namespace {
 
 // The commonest layout goes without its hosts, so that the command does not grow with the nodes.
-std::vector<std::string> cpu_words(const Request& request) {
-  if (!request.cpus.empty()) return {request.cpus};
+template <typename WordOf>
+std::vector<std::string> layout_words(const placement::Plan& plan, const WordOf& word_of) {
   std::vector<std::string> words;
-  for (const placement::Layout& layout : request.plan->layouts) {
-    words.push_back((words.empty() ? "" : base::compress_hosts(layout.hosts) + "=") +
-                    placement::to_string(layout.cpus));
+  for (const placement::Layout& layout : plan.layouts) {
+    const std::string word = word_of(layout);
+    if (word.empty() || (!words.empty() && word == words[0])) continue;
+    words.push_back((words.empty() ? "" : base::compress_hosts(layout.hosts) + "=") + word);
   }
   return words;
+}
+
+std::string cpu_word(const placement::Layout& layout) { return placement::to_string(layout.cpus); }
+
+std::string gpu_word(const placement::Layout& layout) {
+  if (layout.gpus.empty()) return "";
+  return std::string(placement::vendor_names.at(static_cast<std::size_t>(layout.vendor))) + ":" +
+         base::join(layout.gpus, "/");
+}
+
+void add_layouts(const Request& request, rank::Instructions& instructions) {
+  // Half of what the kernel allows one argument, which is what ssh makes of a whole command.
+  constexpr std::size_t most_bytes = 64'000;
+  const placement::Plan& plan = request.plan.value();
+  instructions.cpus =
+      request.cpus.empty() ? layout_words(plan, cpu_word) : std::vector{request.cpus};
+  instructions.gpus =
+      request.gpus.empty() ? layout_words(plan, gpu_word) : std::vector{request.gpus};
+  instructions.all_gpus = !instructions.gpus.empty() && plan.gpu_bind == placement::GpuBind::all;
+  if (base::join(rank::layout_arguments(instructions), " ").size() > most_bytes) {
+    instructions.layouts = request.records / ".layouts";
+  }
 }
 
 cluster::Step step_for(const Program& program, const Request& request) {
@@ -44,6 +67,13 @@ bool is_tuning_variable(std::string_view name) {
   return std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
 }
 
+void write_layouts(const Request& request) {
+  rank::Instructions instructions;
+  add_layouts(request, instructions);
+  if (instructions.layouts.empty()) return;
+  base::replace_file(instructions.layouts, base::join(rank::layout_arguments(instructions), "\n"));
+}
+
 base::Command launch_command(const Program& program, const Request& request) {
   base::Command each = program.command;
   if (!request.mark.empty()) each.inherited[base::mark_variable] = request.mark;
@@ -52,11 +82,11 @@ base::Command launch_command(const Program& program, const Request& request) {
   cluster::Scheduler* scheduler = request.target.scheduler;
   rank::Instructions instructions{.records = request.records,
                                   .size = request.plan->ranks(),
-                                  .cpus = cpu_words(request),
                                   .timeout = request.timeout,
                                   .inspect = request.inspect,
                                   .environment = request.private_variables,
                                   .command = program.command.argv};
+  add_layouts(request, instructions);
   // A launcher that finds no such folder on a node runs in another, and says little.
   if (scheduler != nullptr) instructions.folder = each.folder;
   if (program.launcher == Launcher::mpirun) {

@@ -5,6 +5,7 @@
 
 #include "base/command.hpp"
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/host_list.hpp"
 #include "base/text.hpp"
 
@@ -51,6 +52,12 @@ void apply_argument(const std::string& argument, Instructions& instructions) {
     instructions.start = required(base::IdSet::parse(value), argument);
   } else if (name == "--cpus") {
     instructions.cpus.push_back(value);
+  } else if (name == "--gpus") {
+    instructions.gpus.push_back(value);
+  } else if (name == "--all-gpus") {
+    instructions.all_gpus = true;
+  } else if (name == "--layouts") {
+    instructions.layouts = value;
   } else if (name == "--environment") {
     instructions.environment = value;
   } else if (name == "--dir") {
@@ -65,14 +72,37 @@ void apply_argument(const std::string& argument, Instructions& instructions) {
   }
 }
 
+// The last word that is for all nodes or names `host`, without its hosts.
+std::optional<std::string> word_for(const std::vector<std::string>& words,
+                                    const std::string& host) {
+  for (auto word = words.rbegin(); word != words.rend(); ++word) {
+    const std::size_t equals = word->find('=');
+    if (equals == std::string::npos) return *word;
+    const auto hosts = required(base::expand_hosts(word->substr(0, equals)), *word);
+    if (std::ranges::count(hosts, host) > 0) return word->substr(equals + 1);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::vector<std::string> layout_arguments(const Instructions& instructions) {
+  std::vector<std::string> arguments;
+  arguments.reserve(instructions.cpus.size() + instructions.gpus.size());
+  for (const std::string& cpus : instructions.cpus) arguments.push_back("--cpus=" + cpus);
+  for (const std::string& gpus : instructions.gpus) arguments.push_back("--gpus=" + gpus);
+  return arguments;
+}
 
 std::vector<std::string> to_arguments(const Instructions& instructions) {
   std::vector<std::string> arguments{"--records=" + instructions.records.string(),
                                      "--size=" + std::to_string(instructions.size)};
   arguments.push_back(instructions.start.empty() ? "--launcher=" + instructions.launcher
                                                  : "--start=" + instructions.start.to_string());
-  for (const std::string& cpus : instructions.cpus) arguments.push_back("--cpus=" + cpus);
+  base::append(arguments, instructions.layouts.empty()
+                              ? layout_arguments(instructions)
+                              : std::vector{"--layouts=" + instructions.layouts.string()});
+  if (instructions.all_gpus) arguments.emplace_back("--all-gpus");
   if (!instructions.folder.empty()) arguments.push_back("--dir=" + instructions.folder.string());
   if (!instructions.environment.empty())
     arguments.push_back("--environment=" + instructions.environment.string());
@@ -105,18 +135,43 @@ Instructions parse_arguments(const std::vector<std::string>& arguments) {
 
 std::vector<base::IdSet> cpus_on(const Instructions& instructions, const std::string& host) {
   std::vector<base::IdSet> sets;
-  for (const std::string& word : instructions.cpus) {
-    const std::size_t equals = word.find('=');
-    if (equals != std::string::npos &&
-        std::ranges::count(required(base::expand_hosts(word.substr(0, equals)), word), host) == 0) {
-      continue;
-    }
-    sets.clear();
-    for (const std::string_view set : base::split(std::string_view(word).substr(equals + 1), '/')) {
-      sets.push_back(required(base::IdSet::parse(set), word));
-    }
+  const auto word = word_for(instructions.cpus, host);
+  if (!word) return sets;
+  for (const std::string_view set : base::split(*word, '/')) {
+    sets.push_back(required(base::IdSet::parse(set), *word));
   }
   return sets;
+}
+
+NodeGpus gpus_on(const Instructions& instructions, const std::string& host) {
+  const auto word = word_for(instructions.gpus, host);
+  if (!word) return {};
+  const std::size_t colon = word->find(':');
+  const auto* vendor = std::ranges::find(placement::vendor_names, word->substr(0, colon));
+  if (colon == std::string::npos || vendor == placement::vendor_names.end()) {
+    throw bad_argument("--gpus=" + *word);
+  }
+  NodeGpus gpus{static_cast<placement::Vendor>(vendor - placement::vendor_names.begin())};
+  for (const std::string_view part : base::split(std::string_view(*word).substr(colon + 1), '/')) {
+    if (part.empty()) throw bad_argument("--gpus=" + *word);
+    // The older name of a MIG instance has slashes of its own: MIG-GPU-UUID/1/0.
+    const bool continues = !gpus.entries.empty() && gpus.entries.back().starts_with("MIG-GPU-") &&
+                           std::ranges::count(gpus.entries.back(), '/') < 2;
+    if (continues) {
+      gpus.entries.back().append("/").append(part);
+    } else {
+      gpus.entries.emplace_back(part);
+    }
+  }
+  return gpus;
+}
+
+void take_layouts(Instructions& instructions) {
+  if (instructions.layouts.empty()) return;
+  const std::string text = base::read_file(instructions.layouts);
+  for (const std::string_view line : base::split(text, '\n')) {
+    if (!line.empty()) apply_argument(std::string(line), instructions);
+  }
 }
 
 Identity identify(const std::string& launcher) {

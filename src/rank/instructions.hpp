@@ -7,6 +7,7 @@
 
 #include "base/id_set.hpp"
 #include "base/units.hpp"
+#include "placement/visibility.hpp"
 
 namespace assay::rank {
 
@@ -20,6 +21,11 @@ struct Instructions {
   /// Each is CPU sets by local rank, as in `0/1`, for all nodes or, behind `HOSTLIST=`, for those.
   /// None leaves the ranks unbound.
   std::vector<std::string> cpus;
+  /// Likewise each rank's GPU, as in `nvidia:0/1`.
+  std::vector<std::string> gpus;
+  bool all_gpus = false;  ///< each rank sees all of its node's
+  /// A file with `layout_arguments`, one a line, where argv could not hold them.
+  std::filesystem::path layouts;
   std::optional<base::Seconds> timeout;
   bool inspect = false;  ///< watch the rank as it runs, which perturbs it
   /// A file of variables to take, NUL after each. `-` is stdin, as over ssh, and the ranks then end
@@ -29,11 +35,23 @@ struct Instructions {
   std::vector<std::string> command;
 };
 
+/// The arguments for `cpus` and `gpus`.
+std::vector<std::string> layout_arguments(const Instructions& instructions);
 std::vector<std::string> to_arguments(const Instructions& instructions);
 Instructions parse_arguments(const std::vector<std::string>& arguments);
 
 /// The sets of `instructions.cpus` that apply to `host`.
 std::vector<base::IdSet> cpus_on(const Instructions& instructions, const std::string& host);
+
+struct NodeGpus {
+  placement::Vendor vendor = placement::Vendor::nvidia;
+  std::vector<std::string> entries;  ///< by local rank
+};
+
+NodeGpus gpus_on(const Instructions& instructions, const std::string& host);
+
+/// Adds what the file `instructions.layouts` says.
+void take_layouts(Instructions& instructions);
 
 struct Identity {
   int rank = 0;

@@ -4,14 +4,16 @@
 
 int main(int argc, char** argv) {
   using namespace assay::rank;
+  Instructions instructions;
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() == 2 && arguments[0] == "--guard") return stand_guard(arguments[1]);
-    const Instructions instructions = parse_arguments(arguments);
+    instructions = parse_arguments(arguments);
+    take_layouts(instructions);
     take_environment(instructions);
     if (!instructions.start.empty()) return start_ranks(instructions);
     return run_rank(instructions, identify(instructions.launcher));
   } catch (const std::exception& fault) {
-    return report_fault(fault);
+    return report_fault(fault, instructions.records);
   }
 }

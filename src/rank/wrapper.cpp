@@ -13,7 +13,8 @@
 #include "base/affinity.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
-#include "rank/mpi_library.hpp"
+#include "rank/binding.hpp"
+#include "rank/inspector.hpp"
 #include "rank/records.hpp"
 
 namespace assay::rank {
@@ -45,32 +46,20 @@ class NodeFile {
   int rank_;
 };
 
-void bind_rank(const Instructions& instructions, Identity identity) {
-  if (instructions.cpus.empty()) return;
-  const auto cpus = cpus_on(instructions, base::host_name());
-  if (static_cast<std::size_t>(identity.local) >= cpus.size()) {
-    throw base::usage_error(base::host_name() + " got more ranks than were planned",
-                            "remove any --launcher-arg that changes where ranks go");
-  }
-  base::set_affinity(cpus[static_cast<std::size_t>(identity.local)]);
-}
-
-// A script or container hides which MPI a program uses until the library is loaded.
-std::optional<MpiFamily> loaded_mpi() {
-  for (const pid_t pid : base::own_descendants()) {
-    const std::string maps = base::read_if_present("/proc/" + std::to_string(pid) + "/maps");
-    for (const std::string_view line : base::split(maps, '\n')) {
-      if (const auto family = mpi_family_of(line)) return family;
-    }
-  }
-  return std::nullopt;
-}
-
 base::Ending run_application(const Instructions& instructions, Identity identity, NodeFile& file) {
+  const GpuChoice gpu =
+      choose_gpu(instructions, identity, base::host_name(), base::own_variables());
+  std::optional<Inspector> inspector;
+  if (instructions.inspect) {
+    inspector.emplace([&](const Fields& seen) { file.write(Kind::seen, encode_fields(seen)); },
+                      identity.local == 0, !instructions.gpus.empty());
+  }
+  bind_cpus(instructions, identity);
   base::Command command{.argv = instructions.command, .folder = instructions.folder};
   command.variables = {{"ASSAY_RANK", std::to_string(identity.rank)},
                        {"ASSAY_LOCAL_RANK", std::to_string(identity.local)},
                        {"ASSAY_WORLD_SIZE", std::to_string(instructions.size)}};
+  command.variables.insert(gpu.variables.begin(), gpu.variables.end());
   // In a group of its own, the application would escape a launcher that kills ours.
   base::Supervision how{
       .timeout = instructions.timeout, .group = base::Group::ours, .end_strays = true};
@@ -80,29 +69,20 @@ base::Ending run_application(const Instructions& instructions, Identity identity
   bool started = false;
   how.on_start = [&](pid_t pid) {
     started = true;
-    file.write(Kind::start, encode_fields({{"version", std::string(records_version)},
-                                           {"host", base::host_name()},
-                                           {"pid", std::to_string(pid)},
-                                           {"local", std::to_string(identity.local)},
-                                           {"cpus", base::affinity().to_string()}}));
+    Fields start{{"version", std::string(records_version)},
+                 {"host", base::host_name()},
+                 {"pid", std::to_string(pid)},
+                 {"local", std::to_string(identity.local)},
+                 {"cpus", base::affinity().to_string()}};
+    start.insert(gpu.fields.begin(), gpu.fields.end());
+    file.write(Kind::start, encode_fields(start));
   };
   if (instructions.environment == "-") how.lifeline = STDOUT_FILENO;
-  std::optional<MpiFamily> mpi;
-  auto next_look = base::Clock::now();
-  if (instructions.inspect && identity.local == 0) {
-    // Often enough for a program that lives for some milliseconds, yet a twentieth of the time at
-    // most.
-    how.tick = base::Seconds(0.004);
-    how.on_tick = [&] {
-      const auto start = base::Clock::now();
-      if (mpi || start < next_look) return;
-      mpi = loaded_mpi();
-      if (mpi) file.write(Kind::seen, encode_fields({{"mpi", std::string(name_of(*mpi))}}));
-      next_look = start + 20 * (base::Clock::now() - start);
-    };
-  }
+  if (inspector) inspector->attach(how);
   try {
-    return base::supervise(command, how);
+    const base::Ending ending = base::supervise(command, how);
+    if (inspector) inspector->finish();
+    return ending;
   } catch (const base::Error& error) {
     if (started) throw;
     if (const auto signal = base::stop_signal()) return {.signal = signal, .stopped_by = signal};
@@ -137,7 +117,6 @@ void take_environment(const Instructions& instructions) {
 int run_rank(const Instructions& instructions, Identity identity) {
   base::watch_signals();
   NodeFile file(instructions.records, identity.rank);
-  bind_rank(instructions, identity);
   const base::Ending ending = run_application(instructions, identity, file);
   file.write(Kind::end, encode_fields(fields_of(ending)));
   file.flush();
@@ -193,9 +172,17 @@ int stand_guard(const std::string& mark) {
   return 0;
 }
 
-int report_fault(const std::exception& fault) {
+int report_fault(const std::exception& fault, const std::filesystem::path& records) {
   std::fputs((std::string(fault_prefix) + fault.what() + "\n").c_str(), stderr);
-  return status_own_fault;
+  const auto* known = dynamic_cast<const base::Error*>(&fault);
+  const base::Error error =
+      known != nullptr ? *known : base::Error(base::Exit::failed, fault.what(), "try again");
+  try {
+    if (!records.empty()) NodeFile(records, 0).write(Kind::fault, encode_fields(fields_of(error)));
+  } catch (const base::Error& another) {
+    std::fputs((std::string(fault_prefix) + another.what() + "\n").c_str(), stderr);
+  }
+  return error.exit() == base::Exit::failed ? status_own_fault : error.exit_code();
 }
 
 }  // namespace assay::rank

@@ -19,7 +19,7 @@ int start_ranks(const Instructions& instructions);
 /// has died, and it ends every process that carries `mark`.
 int stand_guard(const std::string& mark);
 
-/// Prints a fault of `assay-rank`'s own, and returns the status for it.
-int report_fault(const std::exception& fault);
+/// Prints a fault of `assay-rank`'s own, records it if it can, and returns the status for it.
+int report_fault(const std::exception& fault, const std::filesystem::path& records);
 
 }  // namespace assay::rank
