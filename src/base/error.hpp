@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace assay::base {
 
@@ -31,9 +32,21 @@ class Error : public std::runtime_error {
   int exit_code() const { return static_cast<int>(exit_); }
   const std::string& fix() const { return fix_; }
 
+  /// A further member of the object that `--json` prints.
+  struct Field {
+    std::string name;
+    std::string json;
+  };
+  const std::vector<Field>& fields() const { return fields_; }
+  Error with(std::string name, std::string json) && {
+    fields_.push_back({std::move(name), std::move(json)});
+    return std::move(*this);
+  }
+
  private:
   Exit exit_;
   std::string fix_;
+  std::vector<Field> fields_;
 };
 
 inline Error usage_error(const std::string& message, std::string fix) {

@@ -28,6 +28,7 @@ Command compare_command();
 Command noise_command();
 Command analyze_command();
 Command report_command();
+Command grid_command();
 Command status_command();
 Command stop_command();
 Command doctor_command();

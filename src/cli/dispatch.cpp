@@ -13,8 +13,8 @@ namespace assay::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {compare_command(), noise_command(), analyze_command(), report_command(),
-          status_command(),  stop_command(),  doctor_command()};
+  return {compare_command(), noise_command(),  analyze_command(), report_command(),
+          grid_command(),    status_command(), stop_command(),    doctor_command()};
 }
 
 std::string overview() {

@@ -76,12 +76,13 @@ void print_report(const experiment::Stored& stored, const experiment::Presentati
 void print_error(const base::Error& error, bool json) {
   base::note(std::string("error: ") + error.what() + "\n  fix: " + error.fix());
   if (!json) return;
-  std::fputs(json_text({{"schema", "assay.error/1"},
-                        {"exit", error.exit_code()},
-                        {"message", base::printable(error.what())},
-                        {"fix", base::printable(error.fix())}})
-                 .c_str(),
-             stdout);
+  nlohmann::ordered_json object{{"schema", "assay.error/1"},
+                                {"exit", error.exit_code()},
+                                {"message", base::printable(error.what())},
+                                {"fix", base::printable(error.fix())}};
+  for (const auto& [name, text] : error.fields())
+    object[name] = nlohmann::ordered_json::parse(text);
+  std::fputs(json_text(object).c_str(), stdout);
 }
 
 void print_dry_run(const std::vector<std::string>& lines, bool json) {
