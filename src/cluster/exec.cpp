@@ -166,6 +166,9 @@ class Adapter final : public Scheduler {
                    base::join(step.hosts, ","),
                    std::to_string(step.ranks_per_node),
                    fmt::format("cpus-per-rank={}", step.cpus_per_rank)};
+    if (step.uneven_ranks) launch.argv.push_back(fmt::format("ranks={}", step.ranks()));
+    if (step.order == placement::Order::cyclic) launch.argv.emplace_back("order=cyclic");
+    if (step.shares) launch.argv.emplace_back("oversubscribe=yes");
     if (step.mpi) launch.argv.push_back(fmt::format("mpi={}", rank::name_of(*step.mpi)));
     if (where_.gpus_per_node) {
       launch.argv.push_back(fmt::format("gpus-per-node={}", *where_.gpus_per_node));

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/id_set.hpp"
 #include "base/text.hpp"
+#include "cluster/flux_placement.hpp"
 #include "cluster/query.hpp"
 
 namespace assay::cluster::flux {
@@ -50,7 +51,7 @@ Words task_words(const Words& argv, const std::string& flux) {
 
 // Offered no PMI that it speaks, MPICH runs as many worlds of one rank, and succeeds.
 Words pmi_words(const Step& step) {
-  if (!step.mpi || step.nodes * step.ranks_per_node == 1) return {};
+  if (!step.mpi || step.ranks() == 1) return {};
   const bool is_mpich = step.mpi == rank::MpiFamily::mpich;
   for (const std::string& argument : step.launcher_arguments) {
     const std::size_t at = argument.find("pmi=");
@@ -68,43 +69,16 @@ Words pmi_words(const Step& step) {
   return is_mpich ? Words{"-o", "pmi=simple"} : Words{};
 }
 
-Words gpu_words(const Where& where, const Step& step, const base::Command& each) {
-  const int gpus = where.gpus_per_node.value_or(0);
-  if (gpus % step.ranks_per_node != 0) {
-    throw base::usage_error(
-        fmt::format("{} a node cannot be shared evenly among {}",
-                    base::counted(static_cast<std::size_t>(gpus), "GPU"),
-                    base::counted(static_cast<std::size_t>(step.ranks_per_node), "rank")),
-        "make --gpus-per-node a multiple of --ranks-per-node");
-  }
+// Whole nodes bring all their GPUs, of which assay-rank gives each rank its own.
+Words gpu_words(const base::Command& each) {
   // Flux would replace a list of devices that the arm has chosen.
-  const bool is_chosen = each.variables.contains("CUDA_VISIBLE_DEVICES");
-  Words words{"--exclusive"};
-  // Without --cores the request is for whole nodes, and brings every GPU.
-  if (gpus > 0) {
-    words = {fmt::format("--cores={}", step.nodes), fmt::format("--gpus-per-node={}", gpus)};
-  }
-  if (is_chosen || gpus > 0) {
-    base::append(words, {"-o", is_chosen ? "gpu-affinity=off" : "gpu-affinity=per-task"});
-  }
-  return words;
+  if (!each.variables.contains("CUDA_VISIBLE_DEVICES")) return {"--exclusive"};
+  return {"--exclusive", "-o", "gpu-affinity=off"};
 }
 
-// A constraint picks the nodes but not their order.
-Words placement_words(const Step& step, const std::vector<int>& ranks) {
-  const base::IdSet set(ranks);
-  Words words{fmt::format("-N{}", step.nodes),
-              fmt::format("--tasks-per-node={}", step.ranks_per_node),
-              "--requires=rank:" + set.to_string()};
-  if (std::ranges::is_sorted(ranks)) return words;
-  const std::vector<int> ascending = set.ids();
-  Words blocks;
-  for (const int rank : ranks) {
-    const auto index = std::ranges::lower_bound(ascending, rank) - ascending.begin();
-    blocks.push_back(fmt::format("[{},1,{},1]", index, step.ranks_per_node));
-  }
-  words.push_back("--taskmap=manual:[" + base::join(blocks, ",") + "]");
-  return words;
+// Flux sets only CUDA's list, and a login node's list for ROCm would filter the devices again.
+void drop_other_gpu_lists(base::Command& command) {
+  drop_variables(command, {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"});
 }
 
 // An arm's set-up may have taken Flux off the PATH, or put another there.
@@ -182,7 +156,7 @@ base::Command run_command(const Where& where, const Step& step, const Target& ta
     run.argv.push_back("--queue=" + where.partition);
   }
   base::append(run.argv, placement_words(step, target.ranks));
-  base::append(run.argv, gpu_words(where, step, each));
+  base::append(run.argv, gpu_words(each));
   base::append(run.argv, {"--input=/dev/null", "-o", "cpu-affinity=off", "-o", "exit-on-error",
                           "-o", "exit-timeout=none"});
   base::append(run.argv, pmi_words(step));
@@ -190,23 +164,24 @@ base::Command run_command(const Where& where, const Step& step, const Target& ta
   base::append(run.argv, task_words(each.argv, flux));
   if (!target.uri.empty()) run.variables["FLUX_URI"] = target.uri;
   drop_task_variables(run);
-  // Flux sets only CUDA's list, and a login node's list for ROCm would filter the devices again.
-  drop_variables(run, {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"});
+  drop_other_gpu_lists(run);
   return run;
 }
 
 // `flux exec` goes past the scheduler, so it works beside a step that is stuck.
 base::Command exec_command(const Target& target, const std::vector<std::string>& argv) {
-  Words words{
-      "exec",
-      "--noinput",
-      "--rank=" + base::IdSet(target.ranks).to_string(),
-      "/bin/sh",
-      "-c",
-      R"sh(r=$(flux getattr rank) && exec "$@" --name="$(echo "$0" | cut -d, -f$((r+1)))")sh",
-      target.names};
+  Words words{"exec",
+              "--noinput",
+              "--rank=" + base::IdSet(target.ranks).to_string(),
+              "/bin/sh",
+              "-c",
+              "r=$(flux getattr rank) && " + see_task_gpus() +
+                  R"sh( && exec "$@" --name="$(echo "$0" | cut -d, -f$((r+1)))")sh",
+              target.names};
   base::append(words, argv);
-  return command(words, target.uri);
+  base::Command probe = command(words, target.uri);
+  drop_other_gpu_lists(probe);
+  return probe;
 }
 
 }  // namespace assay::cluster::flux

@@ -9,6 +9,7 @@
 #include "base/command.hpp"
 #include "base/units.hpp"
 #include "placement/plan.hpp"
+#include "placement/ranks.hpp"
 #include "rank/mpi_library.hpp"
 
 namespace assay::cluster {
@@ -71,8 +72,10 @@ struct Step {
   std::string pmi;  ///< the type that the program's libraries call for, where they show it
   std::optional<int> uneven_ranks;  ///< in all, where `ranks_per_node` is only the most
   placement::Order order = placement::Order::block;
+  bool shares = false;  ///< ranks may outnumber the launcher's slots
 
   int ranks() const { return uneven_ranks.value_or(nodes * ranks_per_node); }
+  base::IdSet ranks_on(int node) const { return placement::ranks_on(node, nodes, ranks(), order); }
 };
 
 /// The lines of a dry run that get a job and give it back.
@@ -109,8 +112,8 @@ class Scheduler {
 
   /// Whose variables give a rank its number under `launch_command`; see rank::identify.
   virtual std::string rank_source() const = 0;
-  /// Starts `each` once for each rank, in its folder and environment, in blocks of
-  /// `ranks_per_node`, each rank free to use all the CPUs and GPUs that the job has on its node.
+  /// Starts `each` once for each rank, in its folder and environment, as `Step::ranks_on`
+  /// says, each rank free to use all the CPUs and GPUs that the job has on its node.
   virtual base::Command launch_command(const Step& step, const base::Command& each) = 0;
   /// Runs `assay-node` once on each of `step.hosts`, beside whatever else runs there, and has it
   /// answer under that name; see node::to_arguments. `step.hosts` may be a shell variable here too.

@@ -117,7 +117,12 @@ class Slurm : public Scheduler {
 
   base::Command launch_command(const Step& step, const base::Command& each) override {
     auto argv = srun_words(step);
-    base::append(argv, {"--distribution=block", "--kill-on-bad-exit=1", "--mpi=" + pmi_type(step)});
+    // Where a site packs nodes, uneven blocks would fill the first and starve the last.
+    const bool is_cyclic = step.order == placement::Order::cyclic;
+    argv.push_back(fmt::format("--distribution={}{}", is_cyclic ? "cyclic" : "block",
+                               step.uneven_ranks ? ",NoPack" : ""));
+    if (step.shares) argv.emplace_back("--overcommit");
+    base::append(argv, {"--kill-on-bad-exit=1", "--mpi=" + pmi_type(step)});
     base::append(argv, step.launcher_arguments);
     base::append(argv, each.argv);
     return slurm_command(argv, each);
@@ -191,17 +196,20 @@ class Slurm : public Scheduler {
   // all the CPUs, unbound, for assay-rank to bind, and waits for no other.
   // --cpus-per-task would override --whole.
   static std::vector<std::string> srun_words(const Step& step) {
-    return {"srun",
-            "--jobid=" + step.job,
-            "--job-name=" + step.name,
-            fmt::format("--nodes={}", step.nodes),
-            "--nodelist=" + base::compress_hosts(step.hosts),
-            fmt::format("--ntasks={}", step.nodes * step.ranks_per_node),
-            fmt::format("--ntasks-per-node={}", step.ranks_per_node),
-            "--whole",
-            "--overlap",
-            "--cpu-bind=none",
-            "--export=ALL"};
+    std::vector<std::string> words{"srun",
+                                   "--jobid=" + step.job,
+                                   "--job-name=" + step.name,
+                                   fmt::format("--nodes={}", step.nodes),
+                                   "--nodelist=" + base::compress_hosts(step.hosts),
+                                   fmt::format("--ntasks={}", step.ranks()),
+                                   "--whole",
+                                   "--overlap",
+                                   "--cpu-bind=none",
+                                   "--export=ALL"};
+    // srun would warn of a count that only some nodes reach, and ignore it.
+    if (!step.uneven_ranks)
+      words.push_back(fmt::format("--ntasks-per-node={}", step.ranks_per_node));
+    return words;
   }
 
   // Under the wrong type, MPICH runs each rank as a world of its own and exits with 0.

@@ -3,8 +3,6 @@
 #include <cstdlib>
 #include <functional>
 
-#include <fmt/format.h>
-
 #include "base/supervise.hpp"
 #include "base/text.hpp"
 
@@ -83,11 +81,9 @@ class Ssh : public Scheduler {
   // The environment travels on stdin, so that no value is in any argv.
   base::Command launch_command(const Step& step, const base::Command& each) override {
     const auto line = [&](std::size_t node) {
-      const int first = static_cast<int>(node) * step.ranks_per_node;
       std::vector<std::string> argv = each.argv;
-      argv.insert(argv.begin() + 1,
-                  {fmt::format("--start={}-{}", first, first + step.ranks_per_node - 1),
-                   "--environment=-"});
+      argv.insert(argv.begin() + 1, {"--start=" + step.ranks_on(static_cast<int>(node)).to_string(),
+                                     "--environment=-"});
       auto options = step.launcher_arguments;
       options.emplace_back("-oControlMaster=no");
       // One node's failure ends the launch, since the other ranks may wait for it for ever.

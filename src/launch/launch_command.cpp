@@ -50,7 +50,10 @@ cluster::Step step_for(const Program& program, const Request& request) {
                      .nodes = request.plan->nodes,
                      .ranks_per_node = request.plan->ranks_per_node,
                      .cpus_per_rank = request.plan->cpus_per_rank,
-                     .launcher_arguments = program.launcher_arguments};
+                     .launcher_arguments = program.launcher_arguments,
+                     .uneven_ranks = request.plan->uneven_ranks,
+                     .order = request.plan->order,
+                     .shares = request.plan->shares};
   if (program.mpi) {
     step.mpi = program.mpi->family;
     step.pmi = program.mpi->pmi;

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "cluster/query.hpp"
+#include "placement/ranks.hpp"
 
 namespace assay::launch {
 namespace {
@@ -43,25 +44,54 @@ void forward_variables(const base::Command& each, std::vector<std::string>& word
   }
 }
 
+// HOST:RANKS,…
+std::string hosts_with_counts(const placement::Plan& plan, std::vector<std::string> hosts) {
+  if (hosts == std::vector{base::shell_variable("NODES")}) {
+    // The names come later, so a command in the variable's place adds the counts.
+    return base::shell_variable(fmt::format(
+        R"sh((echo "$NODES" | awk -F, -v OFS=, '{{for (i = 1; i <= NF; i++) $i = $i ":" {} + (i <= {})}} 1'))sh",
+        plan.ranks() / plan.nodes, plan.ranks() % plan.nodes));
+  }
+  int node = 0;
+  for (std::string& host : hosts) {
+    host += fmt::format(":{}",
+                        placement::ranks_on(node++, plan.nodes, plan.ranks(), plan.order).size());
+  }
+  return base::join(hosts, ",");
+}
+
+// `ppr` would fill the first nodes and leave the last ones short, or empty.
+std::vector<std::string> mapping_words(const placement::Plan& plan, bool past_slots) {
+  const std::string map =
+      plan.uneven_ranks ? "node" : fmt::format("ppr:{}:node", plan.ranks_per_node);
+  std::vector<std::string> words{"--map-by", map + (past_slots ? ":OVERSUBSCRIBE" : "")};
+  if (plan.order == placement::Order::cyclic) {
+    base::append(words, {"--rank-by", "node"});
+  } else if (plan.uneven_ranks) {
+    base::append(words, {"--rank-by", "slot"});
+  }
+  return words;
+}
+
 // --host and never --hostfile, which makes a Slurm-aware Open MPI ask for an allocation and abort.
 void add_open_mpi_words(const Request& request, const base::Command& each, base::Command& command) {
   const Target& target = request.target;
-  const int per_node = request.plan->ranks_per_node;
-  std::vector<std::string> slots =
-      target.scheduler != nullptr ? target.addresses : std::vector<std::string>{"localhost"};
-  for (std::string& host : slots) host += fmt::format(":{}", per_node);
+  const placement::Plan& plan = *request.plan;
+  const std::string slots = hosts_with_counts(
+      plan, target.scheduler != nullptr ? target.addresses : std::vector<std::string>{"localhost"});
   base::append(command.argv,
-               {"--host", target.slots.empty() ? base::join(slots, ",") : target.slots, "--bind-to",
-                "none"});
+               {"--host", target.slots.empty() ? slots : target.slots, "--bind-to", "none"});
   if (geteuid() == 0) command.argv.emplace_back("--allow-run-as-root");
-  if (target.scheduler == nullptr) return;
-  // Slurm's idea of a node's slots is the job's task count. The ranks are known to fit the cores,
-  // so they must not yield to each other as oversubscribed ones would.
+  if (target.scheduler == nullptr) {
+    if (plan.shares) base::append(command.argv, {"--map-by", "slot:OVERSUBSCRIBE"});
+    return;
+  }
+  // Slurm's idea of a node's slots is the job's task count. Ranks that are known to fit the cores
+  // must not yield to each other as oversubscribed ones would.
   const bool inside = is_inside_the_slurm_job(target);
-  base::append(command.argv, {"--map-by", fmt::format("ppr:{}:node{}", per_node,
-                                                      inside ? ":OVERSUBSCRIBE" : "")});
+  base::append(command.argv, mapping_words(plan, inside || plan.shares));
   if (inside) {
-    set_default(command, "OMPI_MCA_mpi_yield_when_idle", "0");
+    if (!plan.shares) set_default(command, "OMPI_MCA_mpi_yield_when_idle", "0");
   } else if (const std::string options = options_for_ssh(target); !options.empty()) {
     for (const char* name : {"OMPI_MCA_plm_rsh_args", "PRTE_MCA_plm_ssh_args"})
       set_default(command, name, options);
@@ -79,8 +109,15 @@ void add_hydra_words(const Request& request, base::Command& command) {
     base::append(command.argv, {"-hosts", "localhost", "-launcher", "fork"});
     return;
   }
-  base::append(command.argv, {"-hosts", base::join(target.addresses, ","), "-ppn",
-                              std::to_string(request.plan->ranks_per_node)});
+  // Hydra goes round the hosts until it has placed every rank.
+  const placement::Plan& plan = *request.plan;
+  const bool is_cyclic = plan.order == placement::Order::cyclic;
+  if (plan.uneven_ranks && !is_cyclic) {
+    base::append(command.argv, {"-hosts", hosts_with_counts(plan, target.addresses)});
+  } else {
+    base::append(command.argv, {"-hosts", base::join(target.addresses, ","), "-ppn",
+                                std::to_string(is_cyclic ? 1 : plan.ranks_per_node)});
+  }
   if (!target.where->interface.empty())
     base::append(command.argv, {"-iface", target.where->interface});
   if (is_inside_the_slurm_job(target)) return;

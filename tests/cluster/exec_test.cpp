@@ -116,6 +116,36 @@ TEST_F(PoolAdapter, RanksGoInBlocksWithTheirEnvironment) {
                                             "3 1 a it's $a"));
 }
 
+TEST_F(PoolAdapter, UnevenRanksAreDealtOutInEitherOrder) {
+  const std::string job = pool->submit({"j", 3, base::Seconds(300)});
+  pool->status(job);
+  const auto dealt = [&](placement::Order order) {
+    const cluster::Step step{.job = job,
+                             .name = "mark-1",
+                             .hosts = {"c", "a", "b"},
+                             .nodes = 3,
+                             .ranks_per_node = 2,
+                             .uneven_ranks = 4,
+                             .order = order};
+    const base::Command each{{"sh", "-c", "echo $ASSAY_RANK$ASSAY_NODE$ASSAY_LOCAL_RANK"}};
+    return reply_of(
+               {{"sh", "-c", base::to_shell(pool->launch_command(step, each)) + " | sort | xargs"}})
+        .out;
+  };
+  EXPECT_EQ(dealt(placement::Order::block), "0c0 1c1 2a0 3b0\n");
+  EXPECT_EQ(dealt(placement::Order::cyclic), "0c0 1a0 2b0 3c1\n");
+}
+
+TEST_F(ExecAdapter, ANodeMaySayHowManyGpusItHas) {
+  const auto nodes =
+      answering("nodes) echo a idle gpus=4; echo b idle gpus=0; echo c idle")->nodes();
+  EXPECT_EQ(nodes.at(0).gpus, 4);
+  EXPECT_EQ(nodes.at(1).gpus, 0);
+  EXPECT_EQ(nodes.at(2).gpus, std::nullopt);
+  EXPECT_THAT(thrown([&] { answering("nodes) echo a idle gpus=-1")->nodes(); }),
+              HasSubstr("gpus=-1"));
+}
+
 TEST_F(PoolAdapter, AFailedRankEndsTheRest) {
   const Reply reply = reply_of(
       launch("case $ASSAY_RANK in 0) ;; 1) sleep 1; exit 3;; *) sleep 60; echo survived;; esac"));

@@ -80,7 +80,7 @@ TEST_P(FluxAdapter, ImpossibleUnknownAndExpiredJobsHaveEnded) {
   scheduler->end_steps(brief, "mark");
 }
 
-TEST_P(FluxAdapter, RanksGoInBlocksOnTheStepsHostsWithTheirShareOfGpus) {
+TEST_P(FluxAdapter, RanksGoInBlocksOnTheStepsHostsWithAllTheirGpus) {
   start();
   const std::string job = allocate({.nodes = 3, .exclude = {"node02"}});
   const auto status = scheduler->status(job);
@@ -94,9 +94,10 @@ TEST_P(FluxAdapter, RanksGoInBlocksOnTheStepsHostsWithTheirShareOfGpus) {
               UnorderedElementsAre("0 1 0,1,2,3", "1 1 0,1,2,3"));
   where.gpus_per_node = 2;
   EXPECT_THAT(lines_of(launch(step_on(job, {"node04", "node01"}, 2), show)),
-              UnorderedElementsAre("0 2 0", "1 2 1", "2 0 0", "3 0 1"));
-  EXPECT_THAT(thrown([&] { launch(step_on(job, {"node01"}, 3), show); }),
-              HasSubstr("2: 2 GPUs a node cannot be shared evenly among 3 ranks"));
+              UnorderedElementsAre("0 2 0,1,2,3", "1 2 0,1,2,3", "2 0 0,1,2,3", "3 0 0,1,2,3"));
+  auto per_task = step_on(job, {"node01"}, 2);
+  per_task.launcher_arguments = {"-o", "gpu-affinity=per-task"};
+  EXPECT_THAT(lines_of(launch(per_task, show)), UnorderedElementsAre("0 0 0,1", "1 0 2,3"));
   EXPECT_THAT(thrown([&] { launch(step_on(job, {"node02"}), show); }),
               HasSubstr("node02 is not a node of job"));
   const base::Command own{{"printenv", "CUDA_VISIBLE_DEVICES"}, {{"CUDA_VISIBLE_DEVICES", "3"}}};
@@ -106,6 +107,46 @@ TEST_P(FluxAdapter, RanksGoInBlocksOnTheStepsHostsWithTheirShareOfGpus) {
   EXPECT_THAT(scheduler->status(job).nodes, ElementsAre("node01", "node04"));
   scheduler->cancel(job);
   EXPECT_EQ(flux({"jobs", "-n"}), "");
+}
+
+TEST_P(FluxAdapter, UnevenAndCyclicRanksGoWhereTheStepSays) {
+  start();
+  const auto dealt = [&](int each, std::optional<int> ranks, placement::Order order) {
+    auto step = step_on(this_job, {"node04", "node01", "node02"}, each);
+    step.uneven_ranks = ranks;
+    step.order = order;
+    Words lines =
+        lines_of(launch(step, "echo $FLUX_TASK_RANK:$(flux getattr rank):$FLUX_TASK_LOCAL_ID"));
+    std::ranges::sort(lines);
+    return base::join(lines, " ");
+  };
+  EXPECT_EQ(dealt(2, 4, placement::Order::block), "0:3:0 1:3:1 2:0:0 3:1:0");
+  EXPECT_EQ(dealt(2, 5, placement::Order::cyclic), "0:3:0 1:0:0 2:1:0 3:3:1 4:0:1");
+  EXPECT_EQ(dealt(3, {}, placement::Order::cyclic),
+            "0:3:0 1:0:0 2:1:0 3:3:1 4:0:1 5:1:1 6:3:2 7:0:2 8:1:2");
+}
+
+TEST_P(FluxAdapter, ShapeProbeAndTasksAgreeOnAJobWithSomeOfTheGpus) {
+  start();
+  flux({"submit", "-n1", "-g1", "--requires=rank:1", "--wait-event=start", "sleep", "300"});
+  const std::string job =
+      cluster::flux::parse_id(flux({"batch", "-n1", "-g2", "--requires=rank:1",
+                                    "--output=/dev/null", "--wrap", "sleep", "300"}))
+          .value();
+  await(job, JobState::running);
+  EXPECT_THAT(scheduler->shape(job).value().groups,
+              ElementsAre(testing::FieldsAre(Words{"node02"}, std::nullopt, 1, 2)));
+  EXPECT_THAT(scheduler->shape(this_job).value().groups,
+              ElementsAre(testing::FieldsAre(testing::SizeIs(4), std::nullopt, 2, 4)));
+  set("ROCR_VISIBLE_DEVICES", "7");
+  set("CUDA_VISIBLE_DEVICES", "7");
+  const auto step = step_on(job, {"node02"});
+  const std::string show = "echo $CUDA_VISIBLE_DEVICES $CUDA_DEVICE_ORDER $ROCR_VISIBLE_DEVICES";
+  EXPECT_EQ(launch(step, show).out, "1,2 PCI_BUS_ID\n");
+  EXPECT_EQ(reply_of(scheduler->probe_command(step, {"sh", "-c", show})).out, "1,2 PCI_BUS_ID\n");
+  scheduler->cancel(job);
+  EXPECT_FALSE(scheduler->shape(job).has_value());
+  EXPECT_FALSE(scheduler->shape("f1111111").has_value());
 }
 
 TEST_P(FluxAdapter, AFailedRankEndsTheRestEvenAfterAnotherHasFinished) {
