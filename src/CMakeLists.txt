@@ -9,7 +9,8 @@ assay_folder(readers USES base LIBRARIES PkgConfig::re2)
 assay_folder(report USES base)
 assay_folder(placement USES base)
 assay_folder(rank USES base placement)
-assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json)
+assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json
+             ${CMAKE_DL_LIBS})
 # In an object of its own, so that only assay-node loads hwloc.
 set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)

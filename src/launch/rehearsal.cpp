@@ -60,7 +60,8 @@ Rehearsal rehearse(cluster::Scheduler& scheduler, const cluster::Where& where, i
        .nodes = nodes},
       {base::helper_program("assay-node"),
        fmt::format("--plan={},{}", request.ranks_per_node, request.cpus_per_rank)});
-  rehearsal.before.push_back(fmt::format("CPUS=$( {} | sed -n 1p)", base::to_shell(ask_a_node)));
+  rehearsal.before.push_back(
+      fmt::format("CPUS=$( {} | sed -n 's/^cpus //p' | sed -n 1p)", base::to_shell(ask_a_node)));
   rehearsal.cpus = base::shell_variable("CPUS");
   return rehearsal;
 }

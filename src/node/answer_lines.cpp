@@ -29,12 +29,25 @@ std::string digest_of(std::string_view name, const std::string& text) {
 std::string encode(const Answer& answer) {
   Json json{{"host", answer.shape.host},
             {"cores", Json::array()},
+            {"numa", Json::array()},
+            {"gpus", Json::array()},
             {"cpu_model", answer.cpu_model},
             {"governor", answer.governor},
             {"problems", Json::array()},
             {"survivors", answer.survivors},
             {"missing_paths", answer.missing_paths}};
   for (const base::IdSet& core : answer.shape.cores) json["cores"].push_back(core.to_string());
+  for (const base::IdSet& cpus : answer.shape.numa_domains)
+    json["numa"].push_back(cpus.to_string());
+  for (const placement::Gpu& gpu : answer.shape.gpus) {
+    json["gpus"].push_back(
+        {{"vendor", placement::vendor_names.at(static_cast<std::size_t>(gpu.vendor))},
+         {"entry", gpu.entry},
+         {"uuid", gpu.uuid},
+         {"bus_id", gpu.bus_id},
+         {"near", gpu.near_cpus.to_string()},
+         {"slice", gpu.is_slice}});
+  }
   for (const Problem& problem : answer.problems) {
     json["problems"].push_back(
         {{"kind", kind_names.at(static_cast<std::size_t>(problem.kind))}, {"text", problem.text}});
@@ -46,6 +59,19 @@ std::string encode(const Answer& answer) {
   return text;
 }
 
+base::IdSet cpus_from(const Json& json) {
+  return base::IdSet::parse(json.get<std::string>()).value();
+}
+
+placement::Gpu gpu_from(const Json& json) {
+  const auto& names = placement::vendor_names;
+  const auto* name = std::ranges::find(names, json.at("vendor").get<std::string>());
+  std::optional<placement::Vendor> vendor;
+  if (name != names.end()) vendor = static_cast<placement::Vendor>(name - names.begin());
+  return {vendor.value(),    json.at("entry"),           json.at("uuid"),
+          json.at("bus_id"), cpus_from(json.at("near")), json.at("slice")};
+}
+
 std::optional<Answer> decode(const std::string& text) try {
   const Json json = Json::parse(text);
   Answer answer{.shape = {.host = json.at("host")}};
@@ -53,11 +79,9 @@ std::optional<Answer> decode(const std::string& text) try {
   json.at("governor").get_to(answer.governor);
   json.at("survivors").get_to(answer.survivors);
   json.at("missing_paths").get_to(answer.missing_paths);
-  for (const Json& core : json.at("cores")) {
-    const auto threads = base::IdSet::parse(core.get<std::string>());
-    if (!threads) return std::nullopt;
-    answer.shape.cores.push_back(*threads);
-  }
+  for (const Json& core : json.at("cores")) answer.shape.cores.push_back(cpus_from(core));
+  for (const Json& domain : json.at("numa")) answer.shape.numa_domains.push_back(cpus_from(domain));
+  for (const Json& gpu : json.at("gpus")) answer.shape.gpus.push_back(gpu_from(gpu));
   for (const Json& problem : json.at("problems")) {
     const auto* kind = std::ranges::find(kind_names, problem.at("kind").get<std::string>());
     if (kind == kind_names.end()) return std::nullopt;
@@ -66,6 +90,8 @@ std::optional<Answer> decode(const std::string& text) try {
   }
   return answer;
 } catch (const Json::exception&) {
+  return std::nullopt;
+} catch (const std::bad_optional_access&) {
   return std::nullopt;
 }
 

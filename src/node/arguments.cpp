@@ -18,10 +18,21 @@ base::Error bad_argument(const std::string& argument, const std::string& fix) {
 placement::Request plan_request(const std::string& argument, std::string_view value) {
   const auto counts = base::split(value, ',');
   const auto count = [&](std::size_t i) { return base::to_number<int>(counts[i]).value_or(0); };
-  if (counts.size() != 2 || count(0) < 1 || count(1) < 1) {
-    throw bad_argument(argument, "write --plan=RANKS_PER_NODE,CPUS_PER_RANK, both at least 1");
+  const bool has_gpus = counts.size() == 3;
+  if ((counts.size() != 2 && !has_gpus) || count(0) < 1 || count(1) < 1 ||
+      (has_gpus && count(2) < 1)) {
+    throw bad_argument(
+        argument, "write --plan=RANKS_PER_NODE,CPUS_PER_RANK[,GPUS_PER_NODE], each at least 1");
   }
-  return {.ranks_per_node = count(0), .cpus_per_rank = count(1)};
+  return {.ranks_per_node = count(0),
+          .cpus_per_rank = count(1),
+          .gpus_per_node = has_gpus ? std::optional(count(2)) : std::nullopt};
+}
+
+pid_t watched_pid(const std::string& argument, std::string_view value) {
+  const pid_t pid = base::to_number<pid_t>(value).value_or(0);
+  if (pid < 1) throw bad_argument(argument, "give the id of a process");
+  return pid;
 }
 
 double load_limit(const std::string& argument, std::string_view value) {
@@ -49,6 +60,12 @@ void take_argument(Invocation& invocation, const std::string& argument) {
     question.topology = true;
   } else if (argument == "--health") {
     question.health = true;
+  } else if (argument == "--gpus") {
+    question.gpus = question.limits.gpus = true;
+  } else if (argument == "--oversubscribe") {
+    invocation.oversubscribe = true;
+  } else if (is("--watch-gpus")) {
+    invocation.watched = watched_pid(argument, value);
   } else if (is("--load-max")) {
     question.limits.load_max = load_limit(argument, value);
   } else if (is("--end-mark")) {
@@ -72,6 +89,7 @@ std::vector<std::string> to_arguments(const Question& question) {
   std::vector<std::string> arguments;
   if (question.topology) arguments.emplace_back("--topology");
   if (question.health) arguments.emplace_back("--health");
+  if (question.gpus || question.limits.gpus) arguments.emplace_back("--gpus");
   if (const auto limit = question.limits.load_max) {
     arguments.push_back(fmt::format("--load-max={}", *limit));
   }

@@ -42,14 +42,14 @@ std::vector<Problem> judge_and_confirm(const std::function<Snapshot(const Snapsh
 }
 
 std::vector<Problem> check_health(const HealthLimits& limits) {
-  const Viewpoint from = own_viewpoint(Observer::probe);
+  const Viewpoint from = own_viewpoint(Observer::probe, limits);
   return judge_and_confirm([&](const Snapshot* earlier) { return take_snapshot(from, earlier); },
                            [](base::Seconds time) { std::this_thread::sleep_for(time); }, limits);
 }
 
 struct HealthWatch::State {
   HealthLimits limits;
-  Viewpoint from = own_viewpoint(Observer::driver);
+  Viewpoint from;
   std::vector<Snapshot> window;
   base::Seconds next_look{};
 
@@ -64,6 +64,7 @@ struct HealthWatch::State {
 
 HealthWatch::HealthWatch(const HealthLimits& limits) : state_(std::make_unique<State>()) {
   state_->limits = limits;
+  state_->from = own_viewpoint(Observer::driver, limits);
   state_->sample();
 }
 

@@ -12,6 +12,8 @@ struct HealthLimits {
   /// The mean number of strangers' threads that may be runnable or in D state: what the load
   /// average measures, but over the short window, so that it has no memory of our last run.
   std::optional<double> load_max;
+  /// The runs use GPUs, so NVML is asked about their users too. Starting it can take seconds.
+  bool gpus = false;
 };
 
 enum class ProblemKind : std::uint8_t { stuck, cpu, load, gpu };

@@ -159,19 +159,33 @@ std::optional<Problem> load_problem(const Window& window, const CpuUse& use, dou
                  fmt::format("the load is {:.2f}, over the limit of {:g}", load, limit)};
 }
 
-std::optional<Problem> gpu_problem(const Window& window) {
+/// Those in `list` throughout the window, but for NVIDIA's own daemons.
+std::vector<std::string> lasting_users(const Window& window, std::vector<pid_t> Snapshot::* list) {
   std::vector<std::string> names;
   const Snapshot& last = window.back();
-  for (const pid_t pid : last.gpu_users) {
-    const auto uses = [&](const Snapshot& at) { return std::ranges::count(at.gpu_users, pid) > 0; };
+  for (const pid_t pid : last.*list) {
+    const auto uses = [&](const Snapshot& at) { return std::ranges::count(at.*list, pid) > 0; };
     if (!std::ranges::all_of(window, uses)) continue;
     const auto process = last.strangers.find(pid);
-    names.push_back(process == last.strangers.end() ? describe_process(pid, "")
-                                                    : describe(process->second));
+    if (process == last.strangers.end()) {
+      names.push_back(describe_process(pid, ""));
+    } else if (const std::string& name = process->second.info.name;
+               !is_mps_server(name) && name != "nv-hostengine") {
+      names.push_back(describe(process->second));
+    }
   }
-  if (names.size() <= resident_monitors) return std::nullopt;
-  return Problem{ProblemKind::gpu,
-                 fmt::format("{} processes hold the GPUs: {}", names.size(), first_few(names))};
+  return names;
+}
+
+std::optional<Problem> gpu_problem(const Window& window) {
+  std::vector<std::string> names = lasting_users(window, &Snapshot::gpu_users);
+  if (names.size() <= resident_monitors) names.clear();
+  base::append(names, lasting_users(window, &Snapshot::context_holders));
+  if (names.empty()) return std::nullopt;
+  return Problem{
+      ProblemKind::gpu,
+      fmt::format("{} {} the GPUs: {}", names.size(),
+                  names.size() == 1 ? "process holds" : "processes hold", first_few(names))};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/command.hpp"
 #include "base/text.hpp"
 
 namespace assay::node {
@@ -29,6 +30,10 @@ std::vector<int> numbered_entries(const std::filesystem::path& folder) {
   std::ranges::sort(numbers);
   return numbers;
 }
+
+std::filesystem::path sysfs_folder() { return base::variable("ASSAY_SYSFS").value_or("/sys"); }
+
+bool is_mps_server(std::string_view name) { return name.starts_with("nvidia-cuda-mps"); }
 
 std::string describe_process(int pid, const std::string& name) {
   std::string shown = base::printable(name);

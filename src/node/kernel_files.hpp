@@ -13,6 +13,12 @@ std::string_view value_of(std::string_view text, std::string_view key);
 /// The entries of a folder whose names are numbers, ascending; none if it cannot be read.
 std::vector<int> numbered_entries(const std::filesystem::path& folder);
 
+/// /sys, or what ASSAY_SYSFS names, for a container that has its host's somewhere else.
+std::filesystem::path sysfs_folder();
+
+/// By the name that the kernel keeps, which is cut short.
+bool is_mps_server(std::string_view name);
+
 /// "process 4412 (python)".
 std::string describe_process(int pid, const std::string& name);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -13,57 +12,61 @@
 namespace assay::node {
 namespace {
 
-struct KfdGpu {
-  std::string id;
-  std::string uuid;  ///< in lower case; empty if it has none
-};
-
 std::uint64_t number_in(std::string_view text) {
   return base::to_number<std::uint64_t>(base::trim(text)).value_or(0);
 }
 
-/// An entry is an index, or the start of exactly one UUID.
-const KfdGpu* named_gpu(const std::vector<KfdGpu>& gpus, std::string_view entry) {
-  if (const auto index = base::to_number<std::size_t>(entry)) {
-    return *index < gpus.size() ? &gpus[*index] : nullptr;
-  }
-  const std::string start = base::lower_case(entry);
-  const auto matches = [&](const KfdGpu& gpu) { return gpu.uuid.starts_with(start); };
-  if (start.size() <= 4 || std::ranges::count_if(gpus, matches) != 1) return nullptr;
-  return &*std::ranges::find_if(gpus, matches);
-}
-
-/// As the ROCm runtime does it: a wrong or repeated entry ends the list.
-std::vector<KfdGpu> visible_gpus(const std::vector<KfdGpu>& gpus, std::string_view list) {
-  std::vector<KfdGpu> chosen;
-  std::set<const KfdGpu*> named;
-  for (const std::string_view entry : base::split(list, ',')) {
-    const KfdGpu* gpu = named_gpu(gpus, base::trim(entry));
-    if (gpu == nullptr || !named.insert(gpu).second) break;
-    chosen.push_back(*gpu);
-  }
-  return chosen;
-}
-
 }  // namespace
 
-GpuShare our_gpus(const std::filesystem::path& kfd, const std::optional<std::string>& visible) {
-  GpuShare share;
-  std::vector<KfdGpu> gpus;
+std::filesystem::path kfd_folder(const std::filesystem::path& sys) { return sys / "class/kfd/kfd"; }
+
+KfdGpus kfd_gpus(const std::filesystem::path& kfd) {
+  KfdGpus found;
   for (const int number : numbered_entries(kfd / "topology/nodes")) {
     const auto folder = kfd / "topology/nodes" / std::to_string(number);
     const std::string properties = base::read_if_present(folder / "properties");
-    // A device cgroup makes the GPUs of other jobs unreadable.
-    if (properties.empty()) share.whole_node = false;
-    if (number_in(value_of(properties, "simd_count")) == 0) continue;
-    const std::uint64_t unique = number_in(value_of(properties, "unique_id"));
-    gpus.push_back({.id = std::string(base::trim(base::read_if_present(folder / "gpu_id"))),
-                    .uuid = unique == 0 ? "" : fmt::format("gpu-{:016x}", unique)});
+    const auto property = [&](std::string_view key) {
+      return number_in(value_of(properties, key));
+    };
+    found.some_are_hidden |= properties.empty();
+    if (property("simd_count") == 0) continue;
+    const std::uint64_t unique = property("unique_id");
+    const std::uint64_t place = property("location_id");
+    found.gpus.push_back({.id = std::string(base::trim(base::read_if_present(folder / "gpu_id"))),
+                          .uuid = unique == 0 ? "" : fmt::format("GPU-{:016x}", unique),
+                          .bus_id = fmt::format("{:04x}:{:02x}:{:02x}.{}", property("domain"),
+                                                place / 256, place % 256 / 8, place % 8)});
   }
-  for (const KfdGpu& gpu : visible ? visible_gpus(gpus, *visible) : gpus) {
-    share.ids.push_back(gpu.id);
+  return found;
+}
+
+std::vector<Device> amd_devices(const KfdGpus& found) {
+  std::vector<Device> devices;
+  devices.reserve(found.gpus.size());
+  for (const KfdGpu& gpu : found.gpus) {
+    devices.push_back(
+        device_of({placement::Vendor::amd, std::to_string(devices.size()), gpu.uuid, gpu.bus_id}));
   }
-  if (share.ids.size() < gpus.size()) share.whole_node = false;
+  return devices;
+}
+
+bool has_memory_on(const std::filesystem::path& kfd, pid_t pid, const std::string& gpu_id) {
+  return number_in(base::read_if_present(kfd / "proc" / std::to_string(pid) / ("vram_" + gpu_id))) >
+         0;
+}
+
+GpuShare our_gpus(const std::filesystem::path& kfd, const std::optional<std::string>& visible) {
+  const KfdGpus found = kfd_gpus(kfd);
+  GpuShare share;
+  if (const auto entries =
+          placement::visible_entries(placement::Vendor::amd, {{"ROCR_VISIBLE_DEVICES", visible}})) {
+    for (const std::size_t place : named_devices(amd_devices(found), *entries)) {
+      share.ids.push_back(found.gpus[place].id);
+    }
+  } else {
+    for (const KfdGpu& gpu : found.gpus) share.ids.push_back(gpu.id);
+  }
+  share.whole_node = !found.some_are_hidden && share.ids.size() == found.gpus.size();
   return share;
 }
 
@@ -71,10 +74,8 @@ std::vector<pid_t> gpu_users(const std::filesystem::path& kfd, const GpuShare& o
   std::vector<pid_t> users = numbered_entries(kfd / "proc");
   if (ours.whole_node) return users;
   std::erase_if(users, [&](pid_t pid) {
-    return std::ranges::none_of(ours.ids, [&](const std::string& id) {
-      return number_in(base::read_if_present(kfd / "proc" / std::to_string(pid) / ("vram_" + id))) >
-             0;
-    });
+    return std::ranges::none_of(ours.ids,
+                                [&](const std::string& id) { return has_memory_on(kfd, pid, id); });
   });
   return users;
 }

@@ -6,6 +6,7 @@
 #include "base/command.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "node/contexts.hpp"
 #include "node/kernel_files.hpp"
 #include "node/marks.hpp"
 #include "node/probe.hpp"
@@ -30,10 +31,18 @@ std::string governor(const base::IdSet& core) {
   return base::printable(base::trim(base::read_if_present(cpu + "/cpufreq/scaling_governor")));
 }
 
+placement::NodeShape own_shape(bool gpus) {
+  TopologySource source{.gpus = gpus, .environment = base::own_variables(), .sys = sysfs_folder()};
+  if (const auto xml = base::variable("HWLOC_XMLFILE"); xml && !xml->empty()) source.xml = *xml;
+  placement::NodeShape shape = read_shape(source);
+  shape.host = base::host_name();
+  return shape;
+}
+
 Answer answer_to(const Question& question) {
   Answer answer{.shape = {.host = base::host_name()}, .survivors = end_marked(question.end_marks)};
   if (question.topology) {
-    answer.shape.cores = usable_cores();
+    answer.shape = own_shape(question.gpus);
     answer.cpu_model = cpu_model();
     if (!answer.shape.cores.empty()) answer.governor = governor(answer.shape.cores.front());
   }
@@ -44,9 +53,14 @@ Answer answer_to(const Question& question) {
   return answer;
 }
 
-std::string planned_cpus(const placement::Request& request) {
-  const placement::Plan plan = placement::plan({{base::host_name(), usable_cores()}}, request);
-  return placement::to_string(plan.layouts.at(0).cpus) + "\n";
+std::string plan_lines(placement::Request request, bool oversubscribe) {
+  request.oversubscribe = oversubscribe;
+  const placement::Layout layout =
+      placement::plan({own_shape(request.gpus_per_node.has_value())}, request).layouts.at(0);
+  std::string lines = "cpus " + placement::to_string(layout.cpus) + "\n";
+  if (layout.gpus.empty()) return lines;
+  const std::string vendor(placement::vendor_names.at(static_cast<std::size_t>(layout.vendor)));
+  return lines + "gpus " + vendor + ":" + base::join(layout.gpus, "/") + "\n";
 }
 
 void print_at_once(const std::string& line) {
@@ -56,8 +70,12 @@ void print_at_once(const std::string& line) {
 }
 
 void serve(const Invocation& invocation) {
+  if (invocation.watched) {
+    watch_gpus(*invocation.watched, [](const std::string& line) { print_at_once(line + "\n"); });
+    return;
+  }
   if (invocation.plan) {
-    print_at_once(planned_cpus(*invocation.plan));
+    print_at_once(plan_lines(*invocation.plan, invocation.oversubscribe));
     return;
   }
   for (const std::string& line : answer_lines(invocation.name, answer_to(invocation.question))) {

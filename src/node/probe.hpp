@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -21,6 +23,8 @@ struct Question {
   std::vector<std::string> end_marks;
   /// Paths that must exist on the node. A folder must be writable too.
   std::vector<std::filesystem::path> paths;
+  /// Look for GPUs: they join the shape, and their users the health check.
+  bool gpus = false;
 };
 
 /// An adapter adds `--name=NAME` or `--name-from=VARIABLE`, to say what it calls the node. With
@@ -31,8 +35,13 @@ std::vector<std::string> to_arguments(const Question& question);
 struct Invocation {
   Question question;
   std::string name;
-  /// `--plan=RANKS_PER_NODE,CPUS_PER_RANK`: print only the CPU sets, as `assay-rank` takes them.
+  /// `--plan=RANKS_PER_NODE,CPUS_PER_RANK[,GPUS_PER_NODE]`: print only `cpus SET/SET` and, with
+  /// GPUs, `gpus VENDOR:ENTRY/ENTRY`, as `assay-rank` takes them. `--oversubscribe` lets ranks
+  /// share.
   std::optional<placement::Request> plan;
+  bool oversubscribe = false;
+  /// `--watch-gpus=PID`: print only where it and its descendants hold contexts; see contexts.hpp.
+  std::optional<pid_t> watched;
 };
 
 Invocation parse_arguments(const std::vector<std::string>& arguments);

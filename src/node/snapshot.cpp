@@ -3,12 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "base/affinity.hpp"
 #include "base/command.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "node/gpus.hpp"
 #include "node/kernel_files.hpp"
 #include "node/kfd.hpp"
 
@@ -79,19 +81,29 @@ std::int64_t busy_ticks(const Viewpoint& from) {
 }
 
 std::vector<pid_t> users_of_our_gpus(const Viewpoint& from) {
-  const auto kfd = from.sys / "class/kfd/kfd";
+  const auto kfd = kfd_folder(from.sys);
   if (numbered_entries(kfd / "proc").empty()) return {};
   return gpu_users(kfd, our_gpus(kfd, from.visible_gpus));
 }
 
 }  // namespace
 
-Viewpoint own_viewpoint(Observer observer) {
-  return {.observer = observer,
-          .self = getpid(),
-          .user = getuid(),
-          .cpus = base::affinity(),
-          .visible_gpus = base::variable("ROCR_VISIBLE_DEVICES")};
+Viewpoint own_viewpoint(Observer observer, const HealthLimits& limits) {
+  Viewpoint from{.sys = sysfs_folder(),
+                 .observer = observer,
+                 .self = getpid(),
+                 .user = getuid(),
+                 .cpus = base::affinity()};
+  const base::Variables environment = base::own_variables();
+  if (const auto entries = placement::visible_entries(placement::Vendor::amd, environment)) {
+    from.visible_gpus = base::join(*entries, ",");
+  }
+  if (limits.gpus) {
+    from.nvidia_users = [nvml = std::make_shared<Nvml>(), environment] {
+      return nvidia_users(*nvml, environment);
+    };
+  }
+  return from;
 }
 
 Snapshot take_snapshot(const Viewpoint& from, const Snapshot* earlier) {
@@ -103,7 +115,10 @@ Snapshot take_snapshot(const Viewpoint& from, const Snapshot* earlier) {
     for (const auto& process : base::descendants(processes, from.self)) ours.insert(process.pid);
   }
   snapshot.gpu_users = users_of_our_gpus(from);
-  std::erase_if(snapshot.gpu_users, [&](pid_t pid) { return ours.contains(pid); });
+  if (from.nvidia_users) snapshot.context_holders = from.nvidia_users();
+  for (auto* users : {&snapshot.gpu_users, &snapshot.context_holders}) {
+    std::erase_if(*users, [&](pid_t pid) { return ours.contains(pid); });
+  }
 
   std::uint64_t our_ticks = 0;
   for (const base::ProcessInfo& process : processes) {
@@ -111,7 +126,8 @@ Snapshot take_snapshot(const Viewpoint& from, const Snapshot* earlier) {
       our_ticks += process.cpu_ticks + process.reaped_ticks;
     } else if (!process.kernel_thread) {
       const bool may_be_named = (earlier != nullptr && has_run_since(*earlier, process)) ||
-                                std::ranges::binary_search(snapshot.gpu_users, process.pid);
+                                std::ranges::binary_search(snapshot.gpu_users, process.pid) ||
+                                std::ranges::binary_search(snapshot.context_holders, process.pid);
       snapshot.strangers.emplace(process.pid, read_stranger(from, process, may_be_named));
     }
   }

@@ -29,10 +29,11 @@ struct Viewpoint {
   pid_t self = 0;
   uid_t user = 0;
   base::IdSet cpus;
-  std::optional<std::string> visible_gpus;  ///< ROCR_VISIBLE_DEVICES
+  std::optional<std::string> visible_gpus;           ///< the AMD GPUs that the variables leave
+  std::function<std::vector<pid_t>()> nvidia_users;  ///< of our GPUs; unset if none are in use
 };
 
-Viewpoint own_viewpoint(Observer observer);
+Viewpoint own_viewpoint(Observer observer, const HealthLimits& limits = {});
 
 struct Thread {
   std::uint64_t cpu_ticks = 0;
@@ -53,7 +54,8 @@ struct Stranger {
 struct Snapshot {
   base::Seconds time{};
   std::map<pid_t, Stranger> strangers;
-  std::vector<pid_t> gpu_users;
+  std::vector<pid_t> gpu_users;        ///< by kfd, which lists a monitor too
+  std::vector<pid_t> context_holders;  ///< by NVML, which does not
   /// Only where /proc hides processes: all the busy time of our CPUs, less that of our processes.
   std::optional<std::int64_t> others_ticks;
 };

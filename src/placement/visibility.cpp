@@ -29,7 +29,7 @@ bool is_uuid_entry(Vendor vendor, std::string_view entry) {
   if (vendor == Vendor::nvidia && entry.starts_with("MIG-GPU-")) {
     entry.remove_prefix(prefix);
   } else if (!entry.starts_with("GPU-") &&
-             !(vendor == Vendor::nvidia && entry.starts_with("MIG-"))) {
+             (vendor != Vendor::nvidia || !entry.starts_with("MIG-"))) {
     return false;
   }
   return entry.find_first_not_of("0123456789abcdefABCDEF-/", prefix) == std::string_view::npos;
@@ -63,7 +63,7 @@ std::optional<Entries> amd_entries(const base::Variables& environment) {
   const auto first_list = value_in(environment, rocr_list);
   const auto second_list = second_amd_list(environment);
   if (!first_list && !second_list) return std::nullopt;
-  const Entries first = valid_start(Vendor::amd, first_list ? *first_list : *second_list);
+  Entries first = valid_start(Vendor::amd, first_list ? *first_list : *second_list);
   if (!first_list || !second_list) return first;
   const Entries second = valid_start(Vendor::amd, *second_list);
   // Slurm writes one list into every vendor's variable, and means it once.

@@ -116,15 +116,16 @@ TEST(NodeProgram, PlansOneCoreForEachRankOrExits12) {
   sets.reserve(shape.cores.size());
   for (const base::IdSet& core : shape.cores) sets.push_back(core.to_string());
   EXPECT_EQ(ask_node({"--plan=" + std::to_string(sets.size()) + ",1"}).out,
-            base::join(sets, "/") + "\n");
+            "cpus " + base::join(sets, "/") + "\n");
   const auto refused = ask_node({"--plan=" + std::to_string(sets.size()) + ",2"});
   EXPECT_EQ(refused.ending.status(), 12);
   EXPECT_EQ(refused.out, "");
 }
 
 TEST(NodeProgram, AFaultGoesToStderr) {
-  for (const char* argument : {"--what", "--plan=0,1", "--plan=2", "--load-max=nan",
-                               "--end-mark=", "--name=a b", "--name-from=WHO"}) {
+  for (const char* argument :
+       {"--what", "--plan=0,1", "--plan=2", "--plan=1,1,0", "--plan=1,1,1,1", "--watch-gpus=0",
+        "--load-max=nan", "--end-mark=", "--name=a b", "--name-from=WHO"}) {
     const auto run = ask_node({argument}, {{"WHO", std::nullopt}});
     EXPECT_EQ(run.ending.status(), 2) << argument;
     EXPECT_EQ(run.out, "");
