@@ -53,6 +53,19 @@ requests() {
 assay_path=$(realpath "$assay")
 interleave with_assay with_srun
 figure 'an MPI run on 2 nodes' assay_run "srun $(scripts/lab run srun -V | cut -d ' ' -f 2)" srun_run 0 1.1
+
+# whole_launch SERIES COMMAND: the warm-up is the run that learns the nodes' shapes.
+whole_launch() {
+  as_alice hyperfine -N --warmup 1 --runs 3 --style none --export-json whole.json "$2"
+  record "$1" "$(jq '.results[0].median' "$LAB_DIR/home/alice/whole.json")"
+}
+run_by_assay() { whole_launch run_assay "$assay_path run --job $job --nodes 2 $launched"; }
+run_by_srun() { whole_launch run_srun "srun --jobid=$job -N2 --ntasks-per-node=1 --mpi=$pmi $launched"; }
+
+for launched in "$program single" true; do
+  interleave run_by_assay run_by_srun
+  figure "assay run of $(basename "${launched% *}")" run_assay srun run_srun 0 1.25
+done
 as_alice scancel "$job"
 
 for nodes in 1 2 4; do

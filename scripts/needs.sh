@@ -36,6 +36,7 @@ list_needs() {
   need lint jq jq tools jq has_program jq
 
   need bench hyperfine hyperfine tools hyperfine has_program hyperfine
+  need bench "GNU time" time tools time type -P time
   need bench jq jq tools jq has_program jq
 
   # These are daemons, so no make target asks for this group.

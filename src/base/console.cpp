@@ -18,14 +18,6 @@ bool& live_line_shown() {
   return shown;
 }
 
-void write_to_stderr(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(STDERR_FILENO, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return;
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-}
-
 void say(const std::string& line) {
   clear_live_line();
   write_to_stderr(line + "\n");
@@ -44,6 +36,14 @@ std::string_view fit_to_terminal(std::string_view text) {
 }
 
 }  // namespace
+
+void write_to_stderr(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(STDERR_FILENO, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
 
 void note(std::string_view text) { say(printable(text)); }
 

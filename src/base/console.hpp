@@ -7,6 +7,8 @@
 // What Assay says on stderr while it works. A closed terminal is no error.
 namespace assay::base {
 
+/// As it is, colours and all.
+void write_to_stderr(std::string_view bytes);
 void note(std::string_view text);
 void warn(std::string_view text);
 /// Shows a command that is about to run.

@@ -33,11 +33,12 @@ struct SignalWatch {
   bool interrupt_ignored = is_ignored(SIGINT);
   bool background = in_terminal_background();
   Descriptor descriptor;
+  sigset_t watched{};
+  std::vector<Signal> arrived;
   std::optional<int> stop;
   std::uint64_t continued = 0;
 
   SignalWatch() {
-    sigset_t watched;
     sigemptyset(&watched);
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGCONT})
       sigaddset(&watched, signal);
@@ -62,6 +63,10 @@ struct SignalWatch {
   void read_pending() {
     signalfd_siginfo info{};
     while (::read(descriptor.get(), &info, sizeof info) == sizeof info) {
+      const auto number = static_cast<int>(info.ssi_signo);
+      if (asks_for_stop(info) || number == SIGUSR1 || number == SIGUSR2) {
+        arrived.push_back({number, info.ssi_code == SI_KERNEL, asks_for_stop(info)});
+      }
       if (!stop && asks_for_stop(info)) stop = static_cast<int>(info.ssi_signo);
       // A hang-up brings a SIGCONT with it, which ends no suspension.
       if (info.ssi_signo == SIGHUP) hung_up = true;
@@ -87,6 +92,17 @@ int watch_signals() { return signal_watch().descriptor.get(); }
 std::optional<int> stop_signal() {
   signal_watch().read_pending();
   return signal_watch().stop;
+}
+
+std::vector<Signal> take_signals() {
+  SignalWatch& watch = signal_watch();
+  if (sigismember(&watch.watched, SIGUSR1) == 0) {
+    for (const int signal : {SIGUSR1, SIGUSR2}) sigaddset(&watch.watched, signal);
+    pthread_sigmask(SIG_BLOCK, &watch.watched, nullptr);
+    signalfd(watch.descriptor.get(), &watch.watched, 0);
+  }
+  watch.read_pending();
+  return std::exchange(watch.arrived, {});
 }
 
 std::uint64_t times_continued() {

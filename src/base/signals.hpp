@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/units.hpp"
@@ -16,6 +17,16 @@ int watch_signals();
 
 /// The first signal that asked for a stop.
 std::optional<int> stop_signal();
+
+struct Signal {
+  int number = 0;
+  bool from_terminal = false;
+  bool asks_for_stop = false;
+};
+
+/// The stop signals that have come since the last call. From the first call on, SIGUSR1 and
+/// SIGUSR2 are among them, and do nothing else.
+std::vector<Signal> take_signals();
 
 /// How often this process was continued after a suspension.
 std::uint64_t times_continued();

@@ -47,7 +47,9 @@ class Supervisor {
     Pipe err = make_pipe();
     const int input = open_input();
     prctl(PR_SET_CHILD_SUBREAPER, how.end_strays ? 1 : 0);
-    child_ = spawn(command, {input, out.write.get(), err.write.get()}, how.group);
+    const auto output = how.output.value_or(std::array{out.write.get(), err.write.get()});
+    if (how.on_signal) take_signals();
+    child_ = spawn(command, {input, output[0], output[1]}, how.group);
     pipes_ = {std::move(out.read), std::move(err.read)};
   }
 
@@ -94,9 +96,10 @@ class Supervisor {
     Seconds interval{0.002};
     Moment next_tick = how_.on_tick ? Moment(child_.start + interval) : deadline;
     while (!failure_) {
-      wait_until(std::min(deadline, next_tick));
+      wait_until(std::min({deadline, next_tick, patience_.value_or(deadline)}));
+      if (how_.on_signal) pass_signals_on();
       if (how_.interruptible) ending_.stopped_by = stop_;
-      if (reaped_ || ending_.stopped_by) return;
+      if (reaped_ || (ending_.stopped_by && !(patience_ && Clock::now() < *patience_))) return;
       ending_.timed_out = Clock::now() >= deadline;
       if (ending_.timed_out) return;
       if (Clock::now() < next_tick) continue;
@@ -104,6 +107,21 @@ class Supervisor {
       interval = std::min(interval * 1.5, how_.tick);
       next_tick = Clock::now() + interval;
     }
+  }
+
+  // The callback may supervise a child of its own, which takes our signals and our orphans.
+  void pass_signals_on() {
+    for (auto signals = take_signals(); !signals.empty(); signals = take_signals()) {
+      for (const Signal& signal : signals) {
+        if (signal.asks_for_stop) {
+          stop_ = stop_signal();
+          patience_ = Clock::now() + Seconds(patience_ ? 0 : 10);
+        }
+        guarded([&] { how_.on_signal(signal); });
+        prctl(PR_SET_CHILD_SUBREAPER, how_.end_strays ? 1 : 0);
+      }
+    }
+    reap();
   }
 
   // Returns at the first output or signal.
@@ -226,6 +244,7 @@ class Supervisor {
   std::vector<pid_t> strangers_ = present_children();
   std::optional<int> stop_;
   int readable_ = how_.readable.value_or(-1);
+  std::optional<Moment> patience_;
   Pipe input_;
   std::array<Descriptor, 2> pipes_;
   Spawned child_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/process_list.hpp"
+#include "base/signals.hpp"
 #include "base/spawn.hpp"
 
 namespace assay::base {
@@ -34,6 +35,11 @@ struct Supervision {
   std::optional<int> lifeline;
   bool interruptible = true;  ///< false for clean-up, which must run after a stop signal too
 
+  /// Descriptors that the child writes to directly, as its stdout and stderr.
+  std::optional<std::array<int, 2>> output;
+  /// If set, it gets each signal, and after a stop signal the child has ten seconds to leave by
+  /// itself, or until the next.
+  std::function<void(const Signal&)> on_signal;
   std::function<void(Stream, std::string_view)> on_output;
   std::function<void(pid_t)> on_start;
   /// Called at growing intervals, from 2 ms up to `tick`.

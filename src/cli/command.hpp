@@ -22,10 +22,12 @@ struct Command {
   std::string_view examples;
   std::vector<base::OptionGroup> options;
   int (*run)(const Arguments&);
+  bool takes_the_rest = false;  ///< all from its first operand on belongs to another program
 };
 
 Command compare_command();
 Command noise_command();
+Command run_command();
 Command analyze_command();
 Command report_command();
 Command grid_command();

@@ -13,8 +13,8 @@ namespace assay::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {compare_command(), noise_command(),  analyze_command(), report_command(),
-          grid_command(),    status_command(), stop_command(),    doctor_command()};
+  return {compare_command(), noise_command(),  run_command(),  analyze_command(), report_command(),
+          grid_command(),    status_command(), stop_command(), doctor_command()};
 }
 
 std::string overview() {
@@ -45,8 +45,12 @@ void declare(CLI::App& app, const base::OptionGroup& group, const base::Option& 
 }
 
 // CLI11 would call an unknown flag's value an operand, and suggest nothing.
-void check_flags(const Command& command, const std::vector<std::string>& words) {
+void check_flags(const Command& command, std::vector<std::string>& words) {
   for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    if (command.takes_the_rest && !word->starts_with('-')) {
+      words.insert(word, "--");
+      return;
+    }
     if (!word->starts_with('-') || *word == "-h" || *word == "--help" || *word == "--json")
       continue;
     const std::string flag = word->substr(0, word->find('='));
@@ -66,7 +70,7 @@ void check_flags(const Command& command, const std::vector<std::string>& words) 
   }
 }
 
-int run_command(const Command& command, std::vector<std::string> words) {
+int parse_and_run(const Command& command, std::vector<std::string> words) {
   check_flags(command, words);
   CLI::App app(std::string(command.summary), "assay " + std::string(command.name));
   app.footer(std::string(command.examples));
@@ -117,7 +121,7 @@ int dispatch(const std::vector<std::string>& words) {
   rest.insert(rest.end(), named + 1, words.end());
   std::vector<std::string> names;
   for (const Command& command : all_commands()) {
-    if (command.name == *named) return run_command(command, rest);
+    if (command.name == *named) return parse_and_run(command, rest);
     names.emplace_back(command.name);
   }
   throw base::usage_error("there is no command '" + *named + "'",

@@ -228,6 +228,8 @@ class Slurm : public Scheduler {
                               "leave the PMI type out, or use --launcher mpirun");
     }
     if (!named.empty()) return named;
+    if (!pmi_types_ && !base::find_program("srun"))
+      pmi_types_ = "pmix pmi2 cray_shasta";  // a dry run
     if (!pmi_types_) {
       const base::Captured list = ask(slurm_command({"srun", "--mpi=list"}), {where_.retry_for});
       pmi_types_ = list.out + list.err;

@@ -108,12 +108,13 @@ class Examination {
   void check_profile() {
     std::optional<base::Error> wrong_usage;
     checks_.run("profile", {}, [&]() -> std::string {
-      const cluster::Site site = cluster::find_site(settings_, experiment::compare_options());
+      const cluster::Site site = cluster::find_site(settings_, experiment::site_options());
       try {
         experiment::Given given{flags_, {"uname", "uname"}};
         std::erase_if(given.flags, [](const auto& flag) {
           return base::find_option(experiment::compare_options(), flag.first) == nullptr;
         });
+        given.offline = true;
         spec_ = experiment::resolve_spec(given, experiment::Purpose::compare);
       } catch (const base::Error& error) {
         if (site.name.empty() || !std::string_view(error.what()).starts_with(site.file.native()))

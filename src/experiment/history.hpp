@@ -77,7 +77,8 @@ struct ScaleHistory {
   std::vector<VoidPair> voids;
   std::vector<Run> failed_warmups;
   std::vector<Event> events;
-  std::optional<Halt> halt;  ///< cleared when work on the scale goes on
+  std::vector<std::string> caveats;  ///< what every result at this scale is labelled with
+  std::optional<Halt> halt;          ///< cleared when work on the scale goes on
   std::string halt_cause;
 };
 

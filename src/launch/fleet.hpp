@@ -64,6 +64,10 @@ struct FleetSetting {
   Spending spending{where.budget};
   std::set<std::string> banned;  ///< nodes where a process survived SIGKILL
 
+  bool gpus = false;  ///< the nodes' shapes must have their GPUs
+  /// If set, where the shapes of this very job's nodes are kept from one start to the next.
+  std::filesystem::path shapes_file;
+
   std::function<void(const std::string& text)> on_event;
   std::function<void(const std::string& node, const std::string& cause)> on_ban;
 };
@@ -90,7 +94,7 @@ class Fleet {
   virtual std::optional<std::string> confirm() = 0;
 };
 
-std::unique_ptr<Fleet> make_local_fleet(FleetSetting& setting, bool needs_shape);
+std::unique_ptr<Fleet> make_local_fleet(FleetSetting& setting, placement::NodeShape here);
 std::unique_ptr<Fleet> make_cluster_fleet(FleetSetting& setting, int nodes);
 
 /// "process 1 …; process 2 …".

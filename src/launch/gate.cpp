@@ -8,6 +8,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "cluster/features.hpp"
+#include "launch/known_shapes.hpp"
 
 namespace assay::launch {
 
@@ -60,10 +61,12 @@ Survey Gate::ask(const std::vector<Node>& nodes, const node::Question& question)
 }
 
 void Gate::look_at(const std::vector<Node>& nodes) {
+  if (first_answers_.empty()) first_answers_ = recall_shapes(setting_.shapes_file, names_of(nodes));
   node::Question question{.topology = first_answers_.empty(),
                           .health = setting_.health.mode != HealthMode::off,
                           .limits = setting_.health.limits};
   if (question.topology) {
+    question.gpus = setting_.gpus;
     question.paths = {setting_.folder, base::helper_program("assay-rank")};
     if (!setting_.earlier_mark.empty()) question.end_marks = {setting_.earlier_mark};
   }
@@ -71,6 +74,7 @@ void Gate::look_at(const std::vector<Node>& nodes) {
   const Survey result = ask(std::vector(nodes), question);
   if (question.topology) first_answers_ = result.answers;
   for (const auto& [name, answer] : result.answers) take_answer(name, answer);
+  if (question.topology && unfit_.empty()) remember_shapes(setting_.shapes_file, first_answers_);
 }
 
 void Gate::take_answer(const std::string& name, const node::Answer& answer) {

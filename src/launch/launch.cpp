@@ -8,6 +8,7 @@
 #include "base/console.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "launch/attach.hpp"
 #include "launch/fold.hpp"
 
 namespace assay::launch {
@@ -72,6 +73,7 @@ Outcome launch_ranks(const base::Command& command, const Request& request, Log& 
       outcome.launcher_errors += bytes;
     }
   };
+  if (request.attached) attach(request, how);
   outcome.launcher = base::supervise(command, how);
   outcome.elapsed = outcome.launcher->elapsed;
   for (LineJoiner& stream : said) {

@@ -38,6 +38,14 @@ struct Target {
   std::string slots;                   ///< in a dry run, a shell variable with HOST:RANKS,…
 };
 
+/// The ranks get our own stdin, output and signals, and nothing goes to the log.
+struct Attachment {
+  bool has_input = true;
+  bool stdout_to_stderr = false;
+};
+
+Attachment attachment(bool stdout_to_stderr);
+
 struct Request {
   /// Absent for a plain local command, which runs without `assay-rank`.
   std::optional<placement::Plan> plan;
@@ -47,6 +55,7 @@ struct Request {
   std::string mark;               ///< see base::mark_variable; empty for none
   bool inspect = false;
   bool echo = false;
+  std::optional<Attachment> attached;
   std::string cpus;  ///< in a dry run, a shell variable in place of the plan's
   std::string gpus;  ///< likewise, for VENDOR:ENTRY/ENTRY
   std::filesystem::path private_variables;  ///< set by `launch`

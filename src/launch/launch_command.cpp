@@ -90,6 +90,8 @@ base::Command launch_command(const Program& program, const Request& request) {
                                   .environment = request.private_variables,
                                   .command = program.command.argv};
   add_layouts(request, instructions);
+  instructions.attached = request.attached.has_value();
+  instructions.has_input = request.attached && request.attached->has_input;
   // A launcher that finds no such folder on a node runs in another, and says little.
   if (scheduler != nullptr) instructions.folder = each.folder;
   if (program.launcher == Launcher::mpirun) {

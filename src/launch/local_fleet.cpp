@@ -2,15 +2,14 @@
 
 #include "base/signals.hpp"
 #include "launch/fleet.hpp"
-#include "launch/local_node.hpp"
 
 namespace assay::launch {
 namespace {
 
 class LocalFleet : public Fleet {
  public:
-  LocalFleet(FleetSetting& setting, bool needs_shape) : setting_(setting) {
-    shapes_.push_back(needs_shape ? local_node() : placement::NodeShape{base::host_name()});
+  LocalFleet(FleetSetting& setting, placement::NodeShape here)
+      : setting_(setting), shapes_{std::move(here)} {
     if (setting.health.mode == HealthMode::warn) watch_.emplace(setting.health.limits);
     setting.spending.hold(1);
   }
@@ -72,8 +71,8 @@ class LocalFleet : public Fleet {
 
 }  // namespace
 
-std::unique_ptr<Fleet> make_local_fleet(FleetSetting& setting, bool needs_shape) {
-  return std::make_unique<LocalFleet>(setting, needs_shape);
+std::unique_ptr<Fleet> make_local_fleet(FleetSetting& setting, placement::NodeShape here) {
+  return std::make_unique<LocalFleet>(setting, std::move(here));
 }
 
 }  // namespace assay::launch

@@ -6,9 +6,11 @@
 
 namespace assay::launch {
 
-placement::NodeShape local_node() {
+placement::NodeShape local_node(bool gpus) {
+  node::Question question{.topology = true};
+  question.gpus = gpus;
   base::Command command{.argv = {base::helper_program("assay-node")}};
-  base::append(command.argv, node::to_arguments({.topology = true}));
+  base::append(command.argv, node::to_arguments(question));
   const base::Captured helper = base::capture(command);
   const auto answers = node::parse_answers(helper.out);
   if (!helper.ending.succeeded() || answers.empty()) {

@@ -5,6 +5,6 @@
 namespace assay::launch {
 
 /// This machine, as `assay-node` sees it.
-placement::NodeShape local_node();
+placement::NodeShape local_node(bool gpus = false);
 
 }  // namespace assay::launch

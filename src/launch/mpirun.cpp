@@ -10,9 +10,13 @@
 #include "base/text.hpp"
 #include "cluster/query.hpp"
 #include "placement/ranks.hpp"
+#include "rank/instructions.hpp"
 
 namespace assay::launch {
 namespace {
+
+// The kernel takes no argument over 128 KiB.
+constexpr std::size_t longest_host_word = 120'000;
 
 bool is_inside_the_slurm_job(const Target& target) {
   return target.where->kind == cluster::Kind::slurm && base::variable("SLURM_JOB_ID") == target.job;
@@ -79,9 +83,19 @@ void add_open_mpi_words(const Request& request, const base::Command& each, base:
   const placement::Plan& plan = *request.plan;
   const std::string slots = hosts_with_counts(
       plan, target.scheduler != nullptr ? target.addresses : std::vector<std::string>{"localhost"});
-  base::append(command.argv,
-               {"--host", target.slots.empty() ? slots : target.slots, "--bind-to", "none"});
+  for (std::string_view rest = target.slots.empty() ? slots : target.slots; !rest.empty();) {
+    const std::size_t end =
+        rest.size() > longest_host_word ? rest.rfind(',', longest_host_word) : rest.size();
+    base::append(command.argv, {"--host", std::string(rest.substr(0, end))});
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  base::append(command.argv, {"--bind-to", "none"});
   if (geteuid() == 0) command.argv.emplace_back("--allow-run-as-root");
+  // Open MPI puts its own library folder first, where it could hide one of the arm's libraries.
+  if (const auto path = base::variable(each, "LD_LIBRARY_PATH")) {
+    command.inherited[rank::library_path_variable] = path;
+    base::append(command.argv, {"-x", rank::library_path_variable});
+  }
   if (target.scheduler == nullptr) {
     if (plan.shares) base::append(command.argv, {"--map-by", "slot:OVERSUBSCRIBE"});
     return;
@@ -141,6 +155,11 @@ base::Command mpirun_command(const Program& program, const Request& request,
     add_open_mpi_words(request, each, command);
   } else {
     add_hydra_words(request, command);
+    if (std::ranges::max(command.argv, {}, &std::string::size).size() > longest_host_word) {
+      throw base::usage_error(
+          "MPICH's mpirun takes its hosts in one argument, and these are too many for that",
+          "leave out --launcher mpirun, so that the scheduler starts the ranks");
+    }
   }
   base::append(command.argv, request.target.where->mpirun_arguments);
   base::append(command.argv, program.launcher_arguments);

@@ -12,15 +12,16 @@ struct Rehearsal {
   std::vector<std::string> before;  ///< lines that get the nodes and set those variables
   std::vector<std::string> after;
   Target target;
+  std::string gpus;  ///< for Request::gpus
   std::string cpus;  ///< for Request::cpus
 };
 
-Rehearsal rehearse(cluster::Scheduler& scheduler, const cluster::Where& where, int nodes,
-                   const placement::Request& request, bool needs_slots);
+struct RehearsalNeeds {
+  bool slots = false;         ///< a host list for Open MPI
+  bool hypothetical = false;  ///< the cluster is not asked, since it is too small or not there
+};
 
-/// Throws what would otherwise be found only once nodes are paid for: a borrowed job that is not
-/// running, or more ranks than any node has CPUs.
-void check_cluster(cluster::Scheduler& scheduler, const cluster::Where& where,
-                   const std::vector<placement::Request>& requests);
+Rehearsal rehearse(cluster::Scheduler& scheduler, const cluster::Where& where, int nodes,
+                   const placement::Request& request, RehearsalNeeds needs);
 
 }  // namespace assay::launch

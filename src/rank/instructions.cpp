@@ -65,6 +65,10 @@ void apply_argument(const std::string& argument, Instructions& instructions) {
   } else if (name == "--timeout-ms") {
     instructions.timeout =
         std::chrono::milliseconds(required(base::to_number<long>(value), argument));
+  } else if (name == "--attached") {
+    instructions.attached = true;
+  } else if (name == "--stdin") {
+    instructions.has_input = true;
   } else if (name == "--inspect") {
     instructions.inspect = true;
   } else {
@@ -111,6 +115,8 @@ std::vector<std::string> to_arguments(const Instructions& instructions) {
     arguments.push_back("--timeout-ms=" + std::to_string(timeout.count()));
   }
   if (instructions.inspect) arguments.emplace_back("--inspect");
+  if (instructions.attached) arguments.emplace_back("--attached");
+  if (instructions.has_input) arguments.emplace_back("--stdin");
   arguments.emplace_back("--");
   // mpirun takes a lone colon for the start of another program, wherever it stands.
   if (std::ranges::find(instructions.command, ":") != instructions.command.end()) {

@@ -11,6 +11,9 @@
 
 namespace assay::rank {
 
+/// If set, `assay-rank` puts its value in front of LD_LIBRARY_PATH.
+inline constexpr const char* library_path_variable = "ASSAY_LIBRARY_PATH";
+
 /// What `assay-rank` is told, all of it in argv: mpirun over ssh drops variables.
 struct Instructions {
   std::filesystem::path records;  ///< the run's folder
@@ -32,6 +35,8 @@ struct Instructions {
   /// with the connection.
   std::filesystem::path environment;
   std::filesystem::path folder;  ///< to work in
+  bool attached = false;         ///< the rank writes to our stdout and stderr, not to the records
+  bool has_input = false;        ///< it reads our stdin
   std::vector<std::string> command;
 };
 

@@ -1,5 +1,6 @@
 #include <exception>
 
+#include "rank/relay.hpp"
 #include "rank/wrapper.hpp"
 
 int main(int argc, char** argv) {
@@ -8,6 +9,10 @@ int main(int argc, char** argv) {
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() == 2 && arguments[0] == "--guard") return stand_guard(arguments[1]);
+    if (arguments.size() >= 3 && arguments[0] == "--signal") {
+      relay_signal(arguments[2], std::stoi(arguments[1]));
+      return 0;
+    }
     instructions = parse_arguments(arguments);
     take_layouts(instructions);
     take_environment(instructions);

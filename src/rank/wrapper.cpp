@@ -67,8 +67,10 @@ base::Ending run_application(const Instructions& instructions, Identity identity
     file.write(stream == base::Stream::out ? Kind::out : Kind::err, bytes);
   };
   bool started = false;
+  pid_t application = 0;
   how.on_start = [&](pid_t pid) {
     started = true;
+    application = pid;
     Fields start{{"version", std::string(records_version)},
                  {"host", base::host_name()},
                  {"pid", std::to_string(pid)},
@@ -77,6 +79,15 @@ base::Ending run_application(const Instructions& instructions, Identity identity
     start.insert(gpu.fields.begin(), gpu.fields.end());
     file.write(Kind::start, encode_fields(start));
   };
+  if (instructions.attached) {
+    how.output = {STDOUT_FILENO, STDERR_FILENO};
+    // Where the launcher is this program, the ranks would take turns at one stdin.
+    const bool may_read = instructions.start.empty() || identity.rank == 0;
+    if (instructions.has_input && may_read) how.input = base::Input::ours;
+    how.on_signal = [&](const base::Signal& signal) {
+      if (signal.asks_for_stop && !signal.from_terminal) kill(application, signal.number);
+    };
+  }
   if (instructions.environment == "-") how.lifeline = STDOUT_FILENO;
   if (inspector) inspector->attach(how);
   try {
@@ -94,6 +105,11 @@ base::Ending run_application(const Instructions& instructions, Identity identity
 }  // namespace
 
 void take_environment(const Instructions& instructions) {
+  const std::string wanted = base::variable(library_path_variable).value_or("");
+  const std::string path = base::variable("LD_LIBRARY_PATH").value_or("");
+  if (!wanted.empty() && !(path + ":").starts_with(wanted + ":")) {
+    setenv("LD_LIBRARY_PATH", (path.empty() ? wanted : wanted + ":" + path).c_str(), 1);
+  }
   if (instructions.environment.empty()) return;
   std::string entries;
   if (instructions.environment != "-") {

@@ -68,8 +68,8 @@ TEST_F(BadInput, ValuesNeedTheirUnitsAndMustAgree) {
   expect_refusal({"--higher-is-better", "wal", "true", "true"}, 2, {"did you mean wall?"});
   expect_refusal({"--pairs", "3", "--fail-if", "regression", "true", "true"}, 2,
                  {"could never trip"});
-  expect_refusal({"--nodes", "2", "--cluster", "local", "true", "true"}, 2, {"need a cluster"});
-  expect_refusal({"--nodes", "2", "--ranks", "3", "true", "true"}, 2, {"evenly"});
+  expect_refusal({"--nodes", "2", "--cluster", "local", "true", "true"}, 12, {"--cluster slurm"});
+  expect_refusal({"--nodes", "4", "--ranks", "3", "true", "true"}, 2, {"evenly"});
   expect_refusal({"--job", "", "true", "true"}, 2, {"is no job id"});
   expect_refusal({"true"}, 2, {"two commands"});
 }
@@ -112,6 +112,12 @@ TEST_F(BadInput, FiveFailuresInARowEndWithNoVerdict) {
   EXPECT_EQ(assay({"report", "out", "--json"}).primary()["verdict"], "undecided");
   dir.write("runs", "");
   EXPECT_EQ(compare(printed({"echo t=0.5", "./wears-out"})).primary()["failures"]["b"], 5);
+}
+
+TEST_F(BadInput, AnArmWithNoGoodRunIsNoSuccessHoweverFewThePairs) {
+  const Reply reply = compare({"--pairs", "2", "--warmup", "0", "true", "false"});
+  EXPECT_EQ(reply.status, 1);
+  EXPECT_THAT(reply.err, HasSubstr("every measured run of b failed"));
 }
 
 TEST_F(BadInput, AnArmThatNeverWorksGivesUpInTheWarmUp) {

@@ -87,6 +87,26 @@ TEST_P(MpiOnFlux, OneWorldSpansTwoOfFourNodesInAJobOfItsOwn) {
   expect_nothing_left();
 }
 
+TEST_F(OnFlux, RunGivesRanksDistinctGpusAndThePlannedCores) {
+  const Words four{"run", "--gpus", "4", "--gpus-per-node", "2"};
+  const Reply reply = assay(
+      four + Words{"--json", "sh", "-c", "echo rank $ASSAY_RANK sees $CUDA_VISIBLE_DEVICES."});
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  const auto cpus = base::affinity().ids();
+  for (std::size_t rank = 0; rank < 4; ++rank) {
+    EXPECT_EQ(reply.json()["processes"][rank]["cpus"], std::to_string(cpus.at(rank % 2)));
+    EXPECT_THAT(reply.err, HasSubstr("rank " + std::to_string(rank) + " sees " +
+                                     std::to_string(rank % 2) + "."));
+  }
+  EXPECT_EQ(assay({"run", "--gpus", "17", "true"}).status, 12);
+  EXPECT_EQ(assay(four + Words{"taskset", "-c", std::to_string(cpus[0]), "sleep", "0.3"}).status,
+            14);
+  const Words exits_7 = Words{assay_program} + four + Words{"sh", "-c", "cat; sleep 1; exit 7"};
+  const Reply piped = shell("echo hi | " + base::quote_all(exits_7));
+  EXPECT_EQ(piped.status, 7);
+  EXPECT_EQ(piped.out, "hi\nhi\nhi\nhi\n");
+}
+
 TEST_F(OnFlux, ABorrowedJobIsUsedAndLeftRunningButNeverReplaced) {
   variables["FLUX_URI_RESOLVE_LOCAL"] = "t";
   const std::string job = allocate("5m");

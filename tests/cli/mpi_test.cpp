@@ -12,8 +12,7 @@ const Words allreduce_metric{"--metric", R"(t=allreduce (\S+) (\S+))", "--expect
 class TwoCores : public AssayTest {
  public:
   void SetUp() override {
-    if (assay({"compare", "--dry-run", "--ranks", "2", "--launcher", "none", "true", "true"})
-            .status == 12) {
+    if (assay({"run", "--ranks", "2", "--launcher", "none", "true"}).status == 12) {
       GTEST_SKIP() << "two MPI ranks need two cores";
     }
   }
@@ -77,6 +76,13 @@ bind = "none"
   EXPECT_EQ(occurrences(dir.read("out/1n-2r/b.log"), all), 2);
 }
 
+TEST_P(Mpi, AnArmsLibraryPathStaysInFront) {
+  const Reply reply = compare({"--ranks", "2", "--mpi", GetParam(), "--pairs", "1", "--env",
+                               "LD_LIBRARY_PATH=/mine", "--require", "^/mine(:|$)",
+                               "printenv LD_LIBRARY_PATH", "printenv LD_LIBRARY_PATH"});
+  EXPECT_EQ(reply.status, 0) << reply.err;
+}
+
 TEST_P(Mpi, TheMessageOfAnAbortAfterTwoMegabytesIsShown) {
   const Reply reply = compare({"--ranks", "2", "--fail-max", "1", program("faults") + " abort",
                                program("faults") + " none"});
@@ -103,9 +109,9 @@ TEST_P(Mpi, AKilledAssayLeavesNoRank) {
 }
 
 TEST_P(Mpi, ARunWithAnEndRecordMissingLosesItsPair) {
-  const Reply reply =
-      compare(printed({"--ranks", "2", "--mpi", GetParam(), "--pairs", "1", "--warmup", "0",
-                       "echo t=1", "echo t=1; if [ $ASSAY_RANK = 1 ]; then kill -KILL $PPID; fi"}));
+  const Reply reply = compare(
+      printed({"--ranks", "2", "--mpi", GetParam(), "--pairs", "2", "--warmup", "0", "echo t=1",
+               "echo t=1; if [ $ASSAY_RANK = 1 ] && mkdir once; then kill -KILL $PPID; fi"}));
   EXPECT_EQ(reply.primary()["failures"]["b"], 1);
   EXPECT_THAT(reply.err, HasSubstr("left no end record"));
 }

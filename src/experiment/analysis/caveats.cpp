@@ -102,7 +102,7 @@ std::vector<std::string> caveats(const History& history, const Result& result,
                                  const stats::Judgement& judgement,
                                  std::span<const stats::Pair> values) {
   const Design& design = history.design;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = history.scales[result.scale].caveats;
   for (const Caveat& caveat :
        {coin_caveat(design), sample_count_caveat(history, result.scale, result.arm, result.metric),
         short_table_caveat(design, result), won_by_failures_caveat(design, result, values),

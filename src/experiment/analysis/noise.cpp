@@ -21,7 +21,7 @@ std::vector<std::string> noise_warnings(const History& history, const Noise& noi
                                         const std::vector<double>& runs) {
   constexpr std::size_t steady_pairs = 20;
   const Metric& metric = history.design.metrics[0];
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = history.scales[noise.scale].caveats;
   if (noise.pairs < steady_pairs) {
     warnings.push_back(
         fmt::format("{} pairs give only a rough idea of the noise: take at least {} with --pairs",

@@ -86,13 +86,16 @@ Scale only_scale(const base::Settings& settings) {
   if (!settings.find("nodes")) {
     throw base::usage_error("N is not set", "set it to the number of nodes, as in N=4");
   }
-  const auto scales = resolve_scales(settings);
-  if (scales.size() > 1) {
+  if (settings.at("nodes").items().size() > 1) {
     throw base::usage_error(
         "--from-env takes one scale at a time, since each has its own folder",
         "loop in the shell: for N in 1 2 4; do N=$N assay compare --from-env; done");
   }
-  return scales[0];
+  const int nodes = settings.at("nodes").count();
+  if (const auto ranks = settings.find("ranks")) return {nodes, ranks->count()};
+  const auto per_node = settings.find("ranks-per-node");
+  return {nodes,
+          nodes * (per_node ? static_cast<int>(per_node->integer(1, 100'000'000 / nodes)) : 1)};
 }
 
 void add_flux_settings(const base::Settings& settings, const Scale& scale, base::Layer& variables,
@@ -102,8 +105,12 @@ void add_flux_settings(const base::Settings& settings, const Scale& scale, base:
     offer(variables, "gpus-per-node",
           base::Value{std::to_string(gpus->integer(0, 1024) * per_node), gpus->origin});
   }
-  offer(fallbacks, "gpus-per-node",
+  offer(variables, "gpus-per-node",
         base::Value{std::to_string(per_node), "the default GPUS_PER_TASK"});
+  // A rank that is to use several GPUs picks them itself.
+  if (const auto gpus = exported_value("GPUS_PER_TASK"); gpus && gpus->count(0) > 1) {
+    offer(fallbacks, "gpu-bind", base::Value{"all", gpus->origin});
+  }
   offer(variables, "feature-map", exported_value("FLUX_FEATURE_MAP"));
   if (settings.find("feature-map")) {
     offer(variables, "feature", exported_value("NODE_FEATURE"));

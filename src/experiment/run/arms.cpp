@@ -69,7 +69,8 @@ ReadyArms make_arms_ready(const Spec& spec) {
     launch::Program& program = ready.programs[i];
     // A dry run may be for another machine, or lack what a set-up provides.
     const bool may_be_missing =
-        spec.dry_run && (!arm.setup.empty() || spec.where.kind != cluster::Kind::local);
+        spec.dry_run && (!arm.setup.empty() || spec.where.kind != cluster::Kind::local ||
+                         spec.is_hypothetical() || spec.purpose == Purpose::run);
     if (!may_be_missing) check_program(arm, program.command);
     const auto libraries = finder.add_arm(arm, program.command);
     if (spec.has_ranks) choose_launcher(spec, arm, libraries, program);

@@ -16,34 +16,9 @@
 #include "experiment/run/live_runner.hpp"
 #include "experiment/store/results_folder.hpp"
 #include "launch/guard.hpp"
-#include "launch/local_node.hpp"
-#include "launch/rehearsal.hpp"
 
 namespace assay::experiment {
 namespace {
-
-// All that can be refused is refused before a folder is made or a node paid for.
-void check_scales(const Spec& spec, cluster::Scheduler* scheduler) {
-  std::vector<placement::Request> requests;
-  requests.reserve(spec.scales.size());
-  for (const Scale& scale : spec.scales) requests.push_back(placement_request(spec, scale, 0));
-  if (scheduler != nullptr) {
-    launch::check_cluster(*scheduler, spec.where, requests);
-  } else if (spec.has_ranks) {
-    const placement::NodeShape here = launch::local_node();
-    for (const auto& request : requests)
-      placement::check_fit(here.host, here.cores.size(), request);
-  }
-}
-
-// An adapter refuses a launch that cannot be right, such as one with the wrong PMI type.
-void check_launches(const Spec& spec, const ReadyArms& arms, cluster::Scheduler* scheduler) {
-  if (scheduler == nullptr || spec.where.kind != cluster::Kind::slurm) return;
-  for (const launch::Program& program : arms.programs) {
-    launch::launch_command(program,
-                           {.plan = placement::Plan{}, .target = {&spec.where, scheduler}});
-  }
-}
 
 // Short enough for any JSON reader to keep exact.
 std::uint64_t fresh_seed() { return base::random_number() >> 16U; }
@@ -82,8 +57,32 @@ std::optional<base::Error> run_scales(const Workbench& bench) {
   return first_error;
 }
 
+// Too few pairs can end an experiment before `--fail-max` does, and that is no success.
+std::optional<base::Error> arm_without_runs(const History& history) {
+  for (const ScaleHistory& scale : history.scales) {
+    std::vector<const Failure*> failures(history.design.arms.size());
+    std::vector<bool> ran_well(failures.size());
+    for (const Pair& pair : scale.pairs) {
+      for (const Run& run : pair.runs) {
+        if (run.failure) failures[run.arm] = &*run.failure;
+        ran_well[run.arm] = ran_well[run.arm] || !run.failure;
+      }
+    }
+    for (std::size_t arm = 0; arm < failures.size(); ++arm) {
+      if (ran_well[arm] || failures[arm] == nullptr) continue;
+      return base::Error(
+          base::Exit::failed,
+          fmt::format("every measured run of {} failed: {}{}", history.design.arms[arm],
+                      failures[arm]->cause, launch::quoted_lines(failures[arm]->last_lines)),
+          "mend the cause, and start anew with --fresh");
+    }
+  }
+  return std::nullopt;
+}
+
 Comparison run_and_report(const Workbench& bench) {
   auto error = run_scales(bench);
+  if (!error) error = arm_without_runs(bench.recorder.stored().history);
   if (bench.fleets.scheduler != nullptr && bench.spec.where.kind != cluster::Kind::ssh) {
     base::note(
         fmt::format("this start used {:.2g} node-hours", bench.fleets.spending.node_hours()));
@@ -127,7 +126,8 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   const launch::Guard guard;
   const Meter meter(spec);
   const auto scheduler = cluster::make_scheduler(spec.where);
-  check_scales(spec, scheduler.get());
+  if (spec.uses_gpus() && spec.warmup == 0)
+    base::warn("with --warmup 0, the ranks' GPUs are not audited");
   const std::filesystem::path folder = results_folder(spec);
   // A set-up may build the program, so it waits for the lock. Otherwise a mistake in a command is
   // found before any folder is made.
@@ -159,13 +159,9 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   Inputs watched = recorder.stored().inputs;
   std::erase_if(watched, [&](const auto& input) { return !arms.inputs.contains(input.first); });
   InputWatch inputs(watched);
-  launch::FleetSetting fleets{.where = spec.where,
-                              .scheduler = scheduler.get(),
-                              .health = spec.health,
-                              .folder = std::filesystem::absolute(folder),
-                              .mark = guard.mark(),
-                              .earlier_mark = earlier_mark,
-                              .banned = recorder.stored().banned};
+  launch::FleetSetting fleets = fleet_setting(spec, scheduler.get(), folder, guard.mark());
+  fleets.earlier_mark = earlier_mark;
+  fleets.banned = recorder.stored().banned;
   fleets.on_ban = [&](const std::string& node, const std::string& cause) {
     recorder.exclude(node, cause);
   };

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "base/console.hpp"
 #include "base/text.hpp"
 #include "experiment/run/live_runner.hpp"
-#include "launch/local_node.hpp"
 #include "launch/rehearsal.hpp"
 
 namespace assay::experiment {
@@ -23,17 +23,18 @@ std::vector<std::string> lines_of_arm(const ArmSpec& arm, const launch::Program&
                       base::quote(arm.setup), base::join(lines, " && "))};
 }
 
-launch::Rehearsal rehearse_scale(const Spec& spec, const ReadyArms& arms, const Scale& scale,
-                                 cluster::Scheduler& scheduler) {
+launch::Rehearsal rehearse_scale(const Spec& spec, const ReadyArms& arms, std::size_t scale,
+                                 cluster::Scheduler* scheduler) {
+  if (scheduler == nullptr) return {.target = {&spec.where}};
   placement::Request request = placement_request(spec, scale, 0);
   if (std::ranges::count(spec.arms, placement::Bind::core, &ArmSpec::bind) > 0)
     request.bind = placement::Bind::core;
-  const bool needs_slots = std::ranges::any_of(arms.programs, [](const launch::Program& program) {
+  const bool slots = std::ranges::any_of(arms.programs, [](const launch::Program& program) {
     return program.launcher == launch::Launcher::mpirun &&
            program.mpi->family == launch::MpiFamily::openmpi;
   });
-  launch::check_cluster(scheduler, spec.where, {request});
-  return launch::rehearse(scheduler, spec.where, scale.nodes, request, needs_slots);
+  return launch::rehearse(*scheduler, spec.where, spec.scales[scale].nodes, request,
+                          {slots, spec.is_hypothetical()});
 }
 
 }  // namespace
@@ -41,25 +42,31 @@ launch::Rehearsal rehearse_scale(const Spec& spec, const ReadyArms& arms, const 
 std::vector<std::string> dry_run(const Spec& spec) {
   const Meter checks_the_patterns(spec);
   const auto scheduler = cluster::make_scheduler(spec.where);
-  const auto here = !scheduler && spec.has_ranks ? std::vector{launch::local_node()}
-                                                 : std::vector<placement::NodeShape>();
   const ReadyArms arms = make_arms_ready(spec);
+  const bool once = spec.purpose == Purpose::run;
   std::vector<std::string> lines;
-  for (const Scale& scale : spec.scales) {
-    const launch::Rehearsal rehearsal = scheduler ? rehearse_scale(spec, arms, scale, *scheduler)
-                                                  : launch::Rehearsal{.target = {&spec.where}};
+  for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
+    const std::string name = folder_name(spec.scales[scale]);
+    if (!once) {
+      if (spec.fits[scale].fit.resources == placement::Resources::hypothetical) {
+        base::warn(name +
+                   " is HYPOTHETICAL: it is more than there is, so a real run would refuse it");
+      }
+      for (const std::string& caveat : spec.fits[scale].caveats) base::warn(caveat);
+    }
+    const launch::Rehearsal rehearsal = rehearse_scale(spec, arms, scale, scheduler.get());
     base::append(lines, rehearsal.before);
     for (std::size_t index = 0; index < spec.arms.size(); ++index) {
       const ArmSpec& arm = spec.arms[index];
-      const launch::Request request{
-          .plan = scheduler
-                      ? placement::Plan{scale.nodes, scale.ranks / scale.nodes, spec.cpus_per_rank}
-                      : plan_for(spec, scale, index, here),
-          .target = rehearsal.target,
-          .timeout = spec.timeout,
-          .records = std::filesystem::absolute(results_folder(spec)) / "live" /
-                     fmt::format("{}-{}", folder_name(scale), arm.name),
-          .cpus = arm.bind == placement::Bind::core ? rehearsal.cpus : ""};
+      launch::Request request{.plan = spec.has_ranks ? imagined_plan(spec, scale, index)
+                                                     : plan_for(spec, scale, index, {}),
+                              .target = rehearsal.target,
+                              .timeout = spec.timeout,
+                              .records = std::filesystem::absolute(results_folder(spec)) / "live" /
+                                         (name + "-" + arm.name),
+                              .cpus = arm.bind == placement::Bind::core ? rehearsal.cpus : ""};
+      request.gpus = rehearsal.gpus;
+      if (once) request.attached = launch::Attachment{};
       base::append(lines, lines_of_arm(arm, arms.programs[index], request));
     }
     base::append(lines, rehearsal.after);

@@ -67,7 +67,7 @@ std::vector<fs::path> InputFinder::add_arm(const ArmSpec& arm, const base::Comma
   unseen_programs_.clear();
   add_line(arm.setup, command, true);
   add_line(arm.command, command, false);
-  if (spec_.dry_run) return std::exchange(libraries_, {});
+  if (spec_.dry_run || spec_.purpose == Purpose::run) return std::exchange(libraries_, {});
   // Behind a shell, or on a cluster's nodes, a library may be found by other means.
   if (!missing_libraries_.empty() && spec_.where.kind == cluster::Kind::local &&
       !launch::libraries_of(base::find_program(command.argv[0], command).value(), command)
@@ -152,7 +152,7 @@ void InputFinder::add_libraries(const fs::path& program, const base::Command& co
 }
 
 void InputFinder::add(const fs::path& file, Role role) {
-  if (spec_.dry_run) return;
+  if (spec_.dry_run || spec_.purpose == Purpose::run) return;
   // A link's own name is kept, so that pointing it elsewhere is a change.
   const fs::path path = fs::weakly_canonical(file.parent_path()) / file.filename();
   const auto is_it = [&](const fs::path& output) {

@@ -64,10 +64,11 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
         "leave out --launcher none");
   }
   program.mpi = launch::choose_mpi(libraries, arm.mpi, program.command);
-  if (spec.dry_run && !arm.setup.empty()) {
+  const bool lacks_mpirun = !program.mpi || !program.mpi->mpirun;
+  if (spec.dry_run && (!arm.setup.empty() || (spec.is_hypothetical() && lacks_mpirun))) {
     if (!program.mpi) program.mpi = launch::Mpi{.version = "Open MPI"};
     program.mpi->mpirun = program.mpi->mpirun.value_or("mpirun");
-    program.mpi->reason += " (a real run decides after the set-up)";
+    program.mpi->reason += " (a real run decides anew)";
   }
   const Kind kind = spec.where.kind;
   const bool by_hand = kind == Kind::local || kind == Kind::ssh;

@@ -10,6 +10,7 @@
 #include "base/console.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "launch/audit.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -39,18 +40,6 @@ std::string folder_name(const Scale& scale) {
   return fmt::format("{}n-{}r", scale.nodes, scale.ranks);
 }
 
-placement::Request placement_request(const Spec& spec, const Scale& scale, std::size_t arm) {
-  return {scale.ranks / scale.nodes, spec.cpus_per_rank, spec.arms[arm].bind};
-}
-
-std::optional<placement::Plan> plan_for(const Spec& spec, const Scale& scale, std::size_t arm,
-                                        const std::vector<placement::NodeShape>& nodes) {
-  if (spec.has_ranks) return placement::plan(nodes, placement_request(spec, scale, arm));
-  // A child of Assay's own would start with Assay's peak memory.
-  const bool needs_wrapper = std::ranges::count(spec.design.metrics, "memory", &Metric::name) > 0;
-  return needs_wrapper ? std::optional(placement::Plan{}) : std::nullopt;
-}
-
 LiveRunner::LiveRunner(const Workbench& bench, std::size_t scale) : bench_(bench), scale_(scale) {
   const auto folder = bench.folder / folder_name(bench.spec.scales[scale]);
   base::make_folder(folder);
@@ -62,9 +51,11 @@ LiveRunner::LiveRunner(const Workbench& bench, std::size_t scale) : bench_(bench
     base::note(text);
     recorder.event(scale, text);
   };
-  fleet_ = bench.fleets.scheduler != nullptr
-               ? launch::make_cluster_fleet(bench.fleets, bench.spec.scales[scale].nodes)
-               : launch::make_local_fleet(bench.fleets, bench.spec.has_ranks);
+  for (const std::string& caveat : bench.spec.fits[scale].caveats) {
+    base::warn(caveat);
+    bench.recorder.caveat(scale, caveat);
+  }
+  fleet_ = make_fleet(bench.spec, scale, bench.fleets);
 }
 
 bool LiveRunner::make_ready(std::optional<base::Seconds> needed) {
@@ -124,6 +115,7 @@ RunResult LiveRunner::judge(const Turn& turn, const launch::Outcome& outcome) {
     outside_cause = "the run was suspended for a while";
   if (outside_cause) return {.outside_cause = outside_cause};
   check_ranks(turn.arm, outcome);
+  if (!turn.attempt && !failed && bench_.spec.has_ranks) audit_ranks(turn.arm, outcome);
   return bench_.meter.measure(outcome, logs_[turn.arm],
                               fmt::format("{}, in {}{}", bench_.spec.arms[turn.arm].name,
                                           turn.attempt ? "" : "the ", title_of(turn)));
@@ -138,13 +130,12 @@ std::optional<std::string> LiveRunner::confirm_pair() {
 
 launch::Outcome LiveRunner::launch_arm(const Turn& turn) {
   const std::string& mark = bench_.fleets.mark;
-  launch::Request request{
-      .plan = plan_for(bench_.spec, bench_.spec.scales[scale_], turn.arm, fleet_->shapes()),
-      .target = fleet_->target(),
-      .timeout = bench_.spec.timeout,
-      .mark = mark,
-      .inspect = !turn.attempt,
-      .echo = is_new(fmt::format("run {}", turn.arm)) || bench_.spec.verbose};
+  launch::Request request{.plan = plan_for(bench_.spec, scale_, turn.arm, fleet_->shapes()),
+                          .target = fleet_->target(),
+                          .timeout = bench_.spec.timeout,
+                          .mark = mark,
+                          .inspect = !turn.attempt,
+                          .echo = is_new(fmt::format("run {}", turn.arm)) || bench_.spec.verbose};
   if (request.plan) {
     request.records =
         bench_.fleets.folder / "live" / fmt::format("{}-{}-{}", mark.substr(0, 6), scale_, ++runs_);
@@ -192,6 +183,19 @@ void LiveRunner::check_ranks(std::size_t arm, const launch::Outcome& outcome) {
     bench_.fleets.on_event(
         name + " leaves processes running when it exits; they are ended, and not timed");
   }
+}
+
+void LiveRunner::audit_ranks(std::size_t arm, const launch::Outcome& outcome) {
+  const std::string& name = bench_.spec.arms[arm].name;
+  const placement::Plan plan = plan_for(bench_.spec, scale_, arm, fleet_->shapes()).value();
+  const launch::Audit audit = launch::audit(outcome, plan, fleet_->shapes());
+  if (audit.mismatch) {
+    throw base::Error(base::Exit::mismatch, name + ": the binding audit failed: " + *audit.mismatch,
+                      "stop the program from choosing its own CPUs or GPU, or pass --bind none or "
+                      "--gpu-bind all");
+  }
+  const std::string summary = name + ": " + launch::summary_of(audit);
+  if (!plan.layouts.empty() && is_new(summary)) bench_.fleets.on_event(summary);
 }
 
 // Once any pair is stored, a file that changes could split the results in two.

@@ -9,9 +9,9 @@
 
 #include "base/folder_lock.hpp"
 #include "experiment/run/arms.hpp"
+#include "experiment/run/layout.hpp"
 #include "experiment/run/loop.hpp"
 #include "experiment/run/measure.hpp"
-#include "launch/fleet.hpp"
 
 namespace assay::experiment {
 
@@ -30,12 +30,6 @@ struct Workbench {
 /// "1n-2r".
 std::string folder_name(const Scale& scale);
 
-placement::Request placement_request(const Spec& spec, const Scale& scale, std::size_t arm);
-
-/// Where an arm's ranks go; nothing for a plain local command that needs no wrapper.
-std::optional<placement::Plan> plan_for(const Spec& spec, const Scale& scale, std::size_t arm,
-                                        const std::vector<placement::NodeShape>& nodes);
-
 /// Really runs the arms, on nodes that it holds from its first `make_ready` to its end.
 class LiveRunner : public Runner {
  public:
@@ -52,6 +46,7 @@ class LiveRunner : public Runner {
   void run_hook(std::size_t arm, const char* kind, const std::string& line, bool may_fail);
   bool is_new(const std::string& saying);
   void check_ranks(std::size_t arm, const launch::Outcome& outcome);
+  void audit_ranks(std::size_t arm, const launch::Outcome& outcome);
   void check_inputs();
 
   const Workbench& bench_;

@@ -9,14 +9,13 @@
 #include <vector>
 
 #include "launch/audit.hpp"
+#include "placement/resources.hpp"
 
 // What `assay run` found.
 namespace assay::experiment {
 
-/// All that there is, a part of it, or more than there is.
-enum class Resources : std::uint8_t { actual, requested, hypothetical };
-inline constexpr std::array<std::string_view, 3> resources_names{"actual", "requested",
-                                                                 "hypothetical"};
+using placement::Resources;
+using placement::resources_names;
 
 struct SingleRun {
   Resources resources = Resources::actual;
@@ -32,6 +31,7 @@ struct SingleRun {
   std::optional<launch::Outcome> outcome;
   std::optional<launch::Audit> audit;
   std::optional<int> app_status;
+  std::optional<base::Error> error;  ///< what the command ends with, in place of that status
 };
 
 /// The resources, and a table that folds like ranks together and stays within one screen.

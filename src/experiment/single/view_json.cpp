@@ -86,6 +86,11 @@ void write_processes(const launch::Outcome& outcome, const launch::Audit& audit,
 void write_single_run_json(const SingleRun& run,
                            const std::function<void(std::string_view)>& write) {
   write("{" + members_of(run_head(run)));
+  if (run.error) {
+    write("," + members_of({{"exit", run.error->exit_code()},
+                            {"message", run.error->what()},
+                            {"fix", run.error->fix()}}));
+  }
   if (!run.outcome) {
     write(R"(,"layouts":[)");
     for (std::size_t i = 0; i < run.plan.layouts.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "experiment/spec/options.hpp"
 
+#include "cluster/site_limits.hpp"
 #include "cluster/where.hpp"
 #include "launch/fleet.hpp"
 
@@ -68,18 +69,28 @@ OptionGroup running_options() {
 }
 
 OptionGroup rank_options() {
-  return {"Ranks",
-          {
-              {"nodes", Arity::commas, "N[,N...]", "Nodes to run on; a list sweeps"},
-              {"ranks", Arity::commas, "N[,N...]", "Ranks in all; a list sweeps"},
-              {"ranks-per-node", Arity::one, "N", "Ranks on each node (default: 1)"},
-              {"cpus-per-rank", Arity::one, "N", "Whole cores for each rank (default: 1)"},
-              {"bind", Arity::one, "core|none", "Bind each rank to its cores (default: core)"},
-              {"launcher", Arity::one, "NAME", "auto, none, mpirun, srun or flux", "auto"},
-              {"mpi", Arity::one, "NAME",
-               "openmpi, mpich or the path of an mpirun, where a script hides the program's MPI"},
-              {"launcher-arg", Arity::repeated, "ARG", "One more word for the launcher"},
-          }};
+  return {
+      "Ranks",
+      {
+          {"nodes", Arity::commas, "N[,N...]", "Nodes to run on; a list sweeps"},
+          {"ranks", Arity::commas, "N[,N...]", "Ranks in all; a list sweeps"},
+          {"gpus", Arity::commas, "N|all", "GPUs in all, with one rank each; a list sweeps"},
+          {"gpus-per-node", Arity::one, "N", "GPUs to use on each node"},
+          {"ranks-per-node", Arity::one, "N", "Ranks on each node (default: 1)"},
+          {"cpus-per-rank", Arity::one, "N", "Whole cores for each rank (default: 1)"},
+          {"bind", Arity::one, "core|none", "Bind each rank to its cores (default: core)"},
+          {"gpu-bind", Arity::one, "one|all",
+           "A rank sees its own GPU, or all of its node's and picks one", "one"},
+          {"order", Arity::one, "block|cyclic", "Fill a node with ranks, or deal them out in turn",
+           "block"},
+          {"gpu-aware", Arity::flag, "",
+           "The program hands GPU buffers to MPI, which a site may block"},
+          {"allow-oversubscribe", Arity::flag, "", "For debugging: let ranks share GPUs and cores"},
+          {"launcher", Arity::one, "NAME", "auto, none, mpirun, srun or flux", "auto"},
+          {"mpi", Arity::one, "NAME",
+           "openmpi, mpich or the path of an mpirun, where a script hides the program's MPI"},
+          {"launcher-arg", Arity::repeated, "ARG", "One more word for the launcher"},
+      }};
 }
 
 OptionGroup result_options() {
@@ -108,6 +119,36 @@ const std::vector<OptionGroup>& compare_options() {
     std::vector all{deciding_options(), metric_options(), running_options(), rank_options()};
     std::ranges::move(cluster::where_options(), std::back_inserter(all));
     all.insert(all.end(), {launch::health_options(), result_options()});
+    return all;
+  }();
+  return groups;
+}
+
+const std::vector<OptionGroup>& run_options() {
+  static const auto groups = [] {
+    std::vector<OptionGroup> all{
+        rank_options(),
+        {"The run",
+         {{"env", Arity::named, "NAME=VALUE", "A variable for the program"},
+          same_as_compare("dir"),
+          {"setup", Arity::repeated, "CMD",
+           "Run first, in a login shell whose environment the program gets"},
+          {"timeout", Arity::one, "DURATION", "End the run after this long, with exit 124"},
+          {"audit", Arity::one, "on|off", "Watch where each rank really runs", "on"},
+          {"out", Arity::one, "DIR", "Keep the report there, as HTML and JSON"},
+          {"dry-run", Arity::flag, "",
+           "Print the plan and the commands, for any size, and run nothing"}}}};
+    std::ranges::move(cluster::where_options(), std::back_inserter(all));
+    all.push_back(launch::health_options());
+    return all;
+  }();
+  return groups;
+}
+
+const std::vector<OptionGroup>& site_options() {
+  static const auto groups = [] {
+    std::vector all = compare_options();
+    all.push_back(cluster::site_limit_options());
     return all;
   }();
   return groups;

@@ -8,6 +8,9 @@ namespace assay::experiment {
 
 /// The options of `compare` and `noise`, and the keys of an experiment file.
 const std::vector<base::OptionGroup>& compare_options();
+const std::vector<base::OptionGroup>& run_options();
+/// The keys of a site profile.
+const std::vector<base::OptionGroup>& site_options();
 /// The keys of an experiment file's [[arm]].
 const std::vector<base::OptionGroup>& arm_options();
 const std::vector<base::OptionGroup>& analyze_options();

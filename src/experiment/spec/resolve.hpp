@@ -16,8 +16,12 @@ StopRule resolve_stop_rule(const base::Settings& settings);
 /// Refuses a gate that too few pairs would keep from ever tripping.
 void check_gate(const Design& design, const StopRule& rule);
 
-/// From `--nodes`, `--ranks` and `--ranks-per-node`, of which one may be a list.
-std::vector<Scale> resolve_scales(const base::Settings& settings);
+/// The HPCPERF_* variables, as the options that they stand for.
+base::Layer hpcperf_layer();
+
+/// Sets the scales and how their ranks are placed, from the rest of `spec` and, unless `offline`,
+/// from what there is to run on.
+void resolve_resources(Spec& spec, bool offline);
 
 /// `--names`, checked; empty if it was not given.
 std::vector<std::string> resolve_names(const base::Settings& settings);

@@ -27,6 +27,7 @@ std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& fi
   for (const std::string& command : given.commands) {
     arms.push_back({{"command", {{command, "command " + std::to_string(arms.size() + 1)}}}});
   }
+  if (purpose == Purpose::run) return arms;
   if (purpose == Purpose::noise) {
     if (arms.empty() || given.commands.size() > 1) {
       throw base::usage_error("noise takes one command", "quote it: assay noise './app -n 100'");
@@ -47,8 +48,8 @@ bool asks_for_ranks(const base::Settings& settings, const std::vector<base::Laye
   std::vector<base::Layer> layers(settings.layers.begin(), settings.layers.end() - 2);
   layers.insert(layers.end(), own.begin(), own.end());
   return std::ranges::any_of(layers, [](const base::Layer& layer) {
-    constexpr std::array names{"ranks",         "nodes", "ranks-per-node",
-                               "cpus-per-rank", "mpi",   "launcher-arg"};
+    constexpr std::array names{"gpus",           "gpus-per-node", "ranks", "nodes",
+                               "ranks-per-node", "cpus-per-rank", "mpi",   "launcher-arg"};
     const base::Settings one{{layer}};
     const std::string launcher = one.text("launcher");
     return std::ranges::any_of(names,
@@ -85,10 +86,12 @@ struct Sources {
   ExperimentFile file;
 };
 
-Sources read_sources(const Given& given) {
+Sources read_sources(const Given& given, Purpose purpose) {
   const base::Settings flags{{given.flags}};
   const ParameterSource parameters{flags.all("set"), flags.is_on("from-env")};
-  Sources sources{base::variable_layer(compare_options())};
+  Sources sources{
+      base::variable_layer(purpose == Purpose::run ? run_options() : compare_options())};
+  sources.variables.merge(hpcperf_layer());
   if (flags.is_on("from-env")) {
     sources.variables.merge(original_variables());
     sources.plugin = find_plugin(given.file);
@@ -106,8 +109,9 @@ Sources read_sources(const Given& given) {
 // From the strongest: flags, the file, variables, the site profile, defaults.
 base::Settings gather_settings(const Given& given, const Sources& sources, Purpose purpose) {
   base::Settings settings{{given.flags, sources.file.settings, sources.variables}};
-  settings.layers.push_back(cluster::load_site(settings, compare_options()).settings);
+  settings.layers.push_back(cluster::load_site(settings, site_options()).settings);
   settings.layers.push_back(base::default_layer(compare_options()));
+  settings.layers.back().merge(base::default_layer(run_options()));
   if (sources.plugin) {
     complete_original_settings(settings, sources.plugin->name, settings.layers[2],
                                settings.layers[3]);
@@ -130,14 +134,14 @@ base::Settings gather_settings(const Given& given, const Sources& sources, Purpo
 }  // namespace
 
 Spec resolve_spec(const Given& given, Purpose purpose) {
-  const Sources sources = read_sources(given);
+  const Sources sources = read_sources(given, purpose);
   const base::Settings settings = gather_settings(given, sources, purpose);
   const auto own = arm_layers(given, sources.file, purpose);
   Spec spec{.purpose = purpose,
             .design = resolve_design(settings, false),
             .rule = resolve_stop_rule(settings),
             .arms = resolve_arms(settings, own),
-            .scales = resolve_scales(settings),
+
             .where = cluster::resolve_where(settings),
             .warmup = settings.at("warmup").count(0),
             .fail_max = settings.at("fail-max").count(),
@@ -151,17 +155,11 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
             .from_env = sources.plugin.has_value()};
   if (sources.plugin && sources.plugin->is_script) spec.depends.push_back(sources.plugin->path);
   for (const ArmSpec& arm : spec.arms) spec.design.arms.push_back(arm.name);
-  if (spec.rule.gate.regression || !spec.rule.gate.verdicts.empty()) {
-    spec.design.scales_sharing_error = static_cast<int>(spec.scales.size());
-  }
-  const bool local = spec.where.kind == cluster::Kind::local;
-  if (local && std::ranges::any_of(spec.scales, [](Scale scale) { return scale.nodes > 1; })) {
-    throw base::usage_error("several nodes need a cluster, and this is no allocation",
-                            "add --cluster slurm or --cluster flux, or name hosts with --hosts");
-  }
   check_gate(spec.design, spec.rule);
   spec.health = launch::resolve_health(settings, spec.where);
-  spec.has_ranks = !local || asks_for_ranks(settings, own);
+  if (purpose == Purpose::run && !settings.find("health"))
+    spec.health.mode = launch::HealthMode::off;
+  spec.has_ranks = spec.where.kind != cluster::Kind::local || asks_for_ranks(settings, own);
   spec.expect = resolve_expectation(settings, spec.design);
   for (const base::Value& line : settings.all("require")) spec.required.push_back(line.text);
   if (const auto cpus = settings.find("cpus-per-rank")) spec.cpus_per_rank = cpus->count();
@@ -172,6 +170,10 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
   if (const auto out = settings.find("out")) {
     if (out->text.empty()) throw out->wrong("is no folder", "name one, or leave --out out");
     spec.out = out->text;
+  }
+  resolve_resources(spec, given.offline);
+  if (spec.rule.gate.regression || !spec.rule.gate.verdicts.empty()) {
+    spec.design.scales_sharing_error = static_cast<int>(spec.scales.size());
   }
   return spec;
 }

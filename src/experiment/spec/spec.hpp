@@ -9,6 +9,7 @@
 #include "base/command.hpp"
 #include "base/settings.hpp"
 #include "experiment/history.hpp"
+#include "launch/capacity.hpp"
 #include "launch/fleet.hpp"
 
 namespace assay::experiment {
@@ -34,7 +35,12 @@ struct Expectation {
   bool one_per_rank = false;
 };
 
-enum class Purpose : std::uint8_t { compare, noise };
+enum class Purpose : std::uint8_t { compare, noise, run };
+
+struct ScaleSpec {
+  placement::Fit fit;
+  std::vector<std::string> caveats;  ///< what any result at this scale is labelled with
+};
 
 /// An experiment, checked and with nothing left to default.
 struct Spec {
@@ -43,10 +49,15 @@ struct Spec {
   StopRule rule;
   std::vector<ArmSpec> arms;
   std::vector<Scale> scales;
+  std::vector<ScaleSpec> fits;  ///< by scale
+  std::optional<launch::Holdings> holdings;
   cluster::Where where;
   launch::HealthPolicy health;
   bool has_ranks = false;  ///< false for plain local commands
   int cpus_per_rank = 1;
+  placement::Order order = placement::Order::block;
+  placement::GpuBind gpu_bind = placement::GpuBind::one;
+  bool oversubscribe = false;
   Expectation expect;
   std::vector<std::string> required;
   std::optional<base::Seconds> timeout;
@@ -62,6 +73,9 @@ struct Spec {
   base::Settings settings;  ///< what it was resolved from
   bool from_file = false;
   bool from_env = false;
+
+  bool uses_gpus() const { return fits.at(0).fit.gpus_per_node.has_value(); }
+  bool is_hypothetical() const;
 };
 
 /// What the user gave.
@@ -69,6 +83,7 @@ struct Given {
   base::Layer flags;
   std::vector<std::string> commands;
   std::optional<std::filesystem::path> file;
+  bool offline = false;  ///< do not ask what there is to run on
 };
 
 Spec resolve_spec(const Given& given, Purpose purpose);

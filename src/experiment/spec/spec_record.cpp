@@ -44,12 +44,15 @@ base::Layer stored_settings(const Spec& spec) {
     const auto values = spec.settings.all(name);
     if (!values.empty() && base::find_option(arm_options(), name) == nullptr) layer[name] = values;
   }
+  // A site's count of GPUs would read as a request for them.
+  if (!spec.uses_gpus()) layer.erase("gpus-per-node");
   for (const char* name : {"names", "out", "fresh", "dry-run", "verbose", "depends", "writes",
                            "max-pairs", "job", "site"}) {
     layer.erase(name);
   }
   // Defaults that say nothing of this experiment would only hide a site profile's values.
-  for (const char* name : {"cluster", "spare", "time", "node-format", "retry-for", "settle"}) {
+  for (const char* name :
+       {"cluster", "spare", "time", "node-format", "retry-for", "settle", "order", "gpu-bind"}) {
     if (layer.at(name)[0].origin == spec.settings.layers.back().at(name)[0].origin)
       layer.erase(name);
   }
@@ -92,6 +95,8 @@ Identity identity_of(const Spec& spec) {
   if (design.fixed_pairs) identity["--pairs"] = std::to_string(*design.fixed_pairs);
   if (design.scales_sharing_error > 1) identity["--fail-if on a sweep"] = "given";
   if (spec.cpus_per_rank > 1) identity["--cpus-per-rank"] = std::to_string(spec.cpus_per_rank);
+  if (spec.uses_gpus()) identity["GPUs"] = "bound";
+  if (spec.oversubscribe) identity["--allow-oversubscribe"] = "given";
   for (const Scale& scale : spec.scales) {
     std::string& scales = identity["the scales"];
     scales += fmt::format("{}{}n-{}r", scales.empty() ? "" : ",", scale.nodes, scale.ranks);
@@ -99,7 +104,7 @@ Identity identity_of(const Spec& spec) {
   const base::Layer settings = stored_settings(spec);
   for (const std::string name :
        {"metric", "higher-is-better", "exact", "reduce", "expect", "require", "depends",
-        "mpirun-arg", "interface", "gpus-per-node"}) {
+        "mpirun-arg", "interface", "order", "gpu-bind"}) {
     if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
   }
   for (const ArmSpec& arm : spec.arms) {

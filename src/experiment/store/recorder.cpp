@@ -154,6 +154,11 @@ void Recorder::halt(std::size_t scale, Halt halt, const std::string& cause) {
          {"cause", cause}});
 }
 
+void Recorder::caveat(std::size_t scale, const std::string& text) {
+  if (std::ranges::count(stored_.history.scales.at(scale).caveats, text) > 0) return;
+  write({{"type", "caveat"}, {"scale", scale}, {"text", text}});
+}
+
 void Recorder::saw_mpi(std::size_t scale) { write({{"type", "mpi"}, {"scale", scale}}); }
 
 void Recorder::exclude(const std::string& node, const std::string& cause) {

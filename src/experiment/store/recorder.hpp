@@ -32,6 +32,8 @@ class Recorder {
   /// A file that was taken for an input is one that the runs write.
   void output(const std::string& path);
 
+  /// Does nothing if the scale has it already.
+  void caveat(std::size_t scale, const std::string& text);
   /// A program whose command hid its MPI was seen to load one.
   void saw_mpi(std::size_t scale);
   /// No later start uses this node either.

@@ -127,6 +127,8 @@ void apply_to_scale(const std::string& type, const Record& record, Stored& store
     Run run = take_run(record.at("run"), attempts, stored);
     if (run.failure) scale.failed_warmups.push_back(std::move(run));
     if (std::ranges::max(attempts.failures_in_a_row) == 0) scale.halt.reset();
+  } else if (type == "caveat") {
+    scale.caveats.push_back(record.at("text"));
   } else if (type == "mpi") {
     scale.mpi = true;
   } else if (type == "event") {

@@ -1,0 +1,128 @@
+#include "experiment/single/run_once.hpp"
+
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "base/hash.hpp"
+#include "base/signals.hpp"
+#include "experiment/run/dry_run.hpp"
+#include "experiment/run/live_runner.hpp"
+#include "experiment/single/run_folder.hpp"
+#include "launch/guard.hpp"
+
+namespace assay::experiment {
+namespace {
+
+SingleRun as_asked(const Spec& spec) {
+  const placement::Fit& fit = spec.fits[0].fit;
+  SingleRun run{.resources = fit.resources,
+                .place = spec.holdings ? spec.holdings->capacity.place : "this machine",
+                .warnings = spec.fits[0].caveats};
+  if (fit.gpus_per_node) run.gpus = std::min(fit.ranks, fit.nodes * *fit.gpus_per_node);
+  return run;
+}
+
+// As srun has it: the highest status of the ranks that failed by themselves.
+int application_status(const launch::Outcome& outcome) {
+  int own = 0;
+  int caused = 0;
+  for (const launch::RankOutcome& rank : outcome.ranks) {
+    if (!rank.end) continue;
+    int& highest = rank.end->stopped_by ? caused : own;
+    highest = std::max(highest, rank.end->status());
+  }
+  if (own != 0 || !launch::failure_of(outcome)) return own;
+  const int launcher = outcome.launcher ? outcome.launcher->status() : 0;
+  return launcher != 0 ? launcher : std::max(caused, 1);
+}
+
+std::optional<base::Error> judge_run(const Spec& spec, const SingleRun& run,
+                                     const std::optional<std::string>& outside_cause) {
+  const launch::Outcome& outcome = *run.outcome;
+  if (const auto signal = base::stop_signal()) {
+    return base::Error(base::stopped_by(*signal).exit(), base::stopped_by(*signal).what(),
+                       "its ranks have ended");
+  }
+  if (outside_cause)
+    return base::Error(base::Exit::failed, "the run was cut short: " + *outside_cause,
+                       "run it again");
+  if (run.audit->mismatch) {
+    return base::Error(base::Exit::mismatch, "the binding audit failed: " + *run.audit->mismatch,
+                       "stop the program from choosing its own CPUs or GPU, or pass --bind none or "
+                       "--gpu-bind all");
+  }
+  const auto is_late = [](const launch::RankOutcome& rank) {
+    return rank.end && rank.end->timed_out;
+  };
+  if (outcome.launcher->timed_out || std::ranges::any_of(outcome.ranks, is_late)) {
+    return base::Error(base::Exit::timed_out,
+                       "the run timed out after " + spec.settings.text("timeout"),
+                       "raise --timeout, or find out why it hangs");
+  }
+  if (const auto failure = launch::failure_of(outcome); failure && spec.has_ranks)
+    base::note(*failure);
+  return std::nullopt;
+}
+
+std::filesystem::path shapes_file(const Spec& spec) {
+  if (!spec.holdings || spec.holdings->fingerprint.empty()) return {};
+  const std::string key = spec.holdings->fingerprint + base::own_program().string() +
+                          (spec.fits[0].fit.gpus_per_node ? " with GPUs" : "");
+  return state_folder() / "shapes" / base::sha256(key).substr(0, 32);
+}
+
+}  // namespace
+
+SingleRun run_once(const Spec& spec, bool keep_stdout_clear) {
+  SingleRun run = as_asked(spec);
+  if (spec.dry_run) {
+    run.commands = dry_run(spec);
+    if (spec.has_ranks) {
+      run.nodes = {imagined_node(spec, 0)};
+      run.plan = imagined_plan(spec, 0, 0);
+    }
+    // Only the nodes of a real cluster can tell which of their cores and GPUs a rank would get.
+    if (!spec.is_hypothetical() && spec.where.kind != cluster::Kind::local) {
+      run.nodes.clear();
+      run.plan.layouts.clear();
+    }
+    return run;
+  }
+  for (const std::string& warning : run.warnings) base::warn(warning);
+  const launch::Guard guard;
+  const auto scheduler = cluster::make_scheduler(spec.where);
+  const ReadyArms arms = make_arms_ready(spec);
+  check_launches(spec, arms, scheduler.get());
+  const RunFolder folder(spec, guard.mark());
+  launch::FleetSetting setting = fleet_setting(spec, scheduler.get(), folder.path(), guard.mark());
+  setting.shapes_file = shapes_file(spec);
+  setting.on_event = [](const std::string& text) { base::note(text); };
+  setting.on_ban = [](const std::string& /*node*/, const std::string& /*cause*/) {};
+  const auto fleet = make_fleet(spec, 0, setting);
+  fleet->make_ready(std::nullopt);
+  run.nodes = fleet->shapes();
+  run.plan = plan_for(spec, 0, 0, run.nodes).value_or(placement::Plan{});
+
+  const launch::Request request{.plan = run.plan,
+                                .target = fleet->target(),
+                                .timeout = spec.timeout,
+                                .records = folder.path() / "live" / guard.mark(),
+                                .mark = guard.mark(),
+                                .inspect = spec.has_ranks && spec.settings.at("audit").boolean(),
+                                .echo = spec.has_ranks,
+                                .attached = launch::attachment(keep_stdout_clear)};
+  run.commands = {base::to_shell(launch::launch_command(arms.programs[0], request))};
+  launch::Log no_log("/dev/null");
+  const launch::Outcome& outcome =
+      run.outcome.emplace(launch::launch(arms.programs[0], request, no_log));
+  const auto outside_cause = launch::failure_of(outcome) ? fleet->recover(outcome) : std::nullopt;
+  if (scheduler && !outside_cause) launch::check_hosts(outcome, run.nodes);
+  launch::check_world(arms.programs[0], outcome, "the run");
+  run.audit = launch::audit(outcome, run.plan, run.nodes);
+  run.app_status = application_status(outcome);
+  run.error = judge_run(spec, run, outside_cause);
+  folder.keep(run);
+  return run;
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "experiment/single/result.hpp"
+#include "experiment/spec/spec.hpp"
+
+namespace assay::experiment {
+
+/// `assay run`: one launch, with our own stdin, output and signals passed through. With
+/// `keep_stdout_clear`, the program's stdout goes to stderr.
+SingleRun run_once(const Spec& spec, bool keep_stdout_clear);
+
+}  // namespace assay::experiment

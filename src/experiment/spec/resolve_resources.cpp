@@ -1,0 +1,158 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/console.hpp"
+#include "cluster/site_limits.hpp"
+#include "experiment/spec/resolve.hpp"
+#include "launch/capacity.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using cluster::Kind;
+using placement::Ask;
+
+// One absent value where the option is not given.
+std::vector<std::optional<int>> counts_of(const base::Settings& settings, const char* option) {
+  const auto value = settings.find(option);
+  if (!value || value->text == "all") return {std::nullopt};
+  std::vector<std::optional<int>> counts;
+  for (const base::Value& item : value->items()) {
+    if (std::ranges::count(counts, item.count()) > 0)
+      throw item.wrong("is listed twice", "list it once");
+    counts.emplace_back(item.count());
+  }
+  return counts;
+}
+
+std::optional<int> count_in(const base::Settings& settings, const char* option) {
+  const auto value = settings.find(option);
+  return value && value->count(0) > 0 ? std::optional(value->count()) : std::nullopt;
+}
+
+std::vector<Ask> resolve_asks(const Spec& spec) {
+  const base::Settings& settings = spec.settings;
+  for (const char* option : {"nodes", "ranks", "ranks-per-node"}) {
+    if (settings.text(option) == "all" || settings.text(option) == "0") settings.at(option).count();
+  }
+  // A site's GPUs for each node describe it, and are no request for them.
+  const base::Settings users{{settings.layers.begin(), settings.layers.end() - 2}};
+  Ask ask{.ranks_per_node = count_in(settings, "ranks-per-node"),
+          .all_gpus = settings.text("gpus") == "all",
+          .gpus_per_node = count_in(users, "gpus-per-node"),
+          .site_gpus_per_node = count_in(settings, "gpus-per-node"),
+          .cpus_per_rank = spec.cpus_per_rank,
+          .oversubscribe = settings.is_on("allow-oversubscribe"),
+          .dry_run = spec.dry_run};
+  std::vector<Ask> asks{ask};
+  for (const auto& [option, member] :
+       {std::pair("nodes", &Ask::nodes), std::pair("ranks", &Ask::ranks),
+        std::pair("gpus", &Ask::gpus)}) {
+    const auto counts = counts_of(settings, option);
+    if (counts.size() > 1 && (asks.size() > 1 || spec.purpose == Purpose::run)) {
+      throw settings.at(option).wrong(
+          "is one list too many",
+          "compare sweeps one of --nodes, --ranks and --gpus, and run none");
+    }
+    asks.resize(std::max(asks.size(), counts.size()), asks[0]);
+    for (std::size_t i = 0; i < asks.size(); ++i)
+      asks[i].*member = counts[counts.size() > 1 ? i : 0];
+  }
+  return asks;
+}
+
+// HPCPERF_NP is an older name for the GPUs, so the two must agree once `all` is a number.
+void check_alias(const base::Settings& settings, const placement::Fit& fit) {
+  const std::string alias = base::variable("HPCPERF_NP").value_or("");
+  const auto gpus = settings.find("gpus");
+  if (alias.empty() || !gpus || gpus->origin != "HPCPERF_GPUS") return;
+  const base::Value value{alias, "HPCPERF_NP"};
+  if (value.count() == fit.ranks) return;
+  throw value.wrong(fmt::format("contradicts HPCPERF_GPUS, which comes to {}", fit.ranks),
+                    "unset one of the two");
+}
+
+// A plan for more than there is still shows commands: those for a cluster that has enough.
+void imagine_cluster(Spec& spec) {
+  cluster::Where& where = spec.where;
+  const int nodes = std::ranges::max(spec.scales, {}, &Scale::nodes).nodes;
+  const auto uses = [&](launch::Launcher launcher) {
+    return std::ranges::count(spec.arms, launcher, &ArmSpec::launcher) > 0;
+  };
+  if (where.kind == Kind::local && uses(launch::Launcher::flux)) where.kind = Kind::flux;
+  if (where.kind == Kind::local && (nodes > 1 || uses(launch::Launcher::srun)))
+    where.kind = Kind::slurm;
+  where.tool.clear();
+  if (where.kind != Kind::ssh) where.job.reset();
+  while (where.kind == Kind::ssh && std::ssize(where.hosts) < nodes) {
+    where.hosts.push_back(fmt::format("hypothetical{}", where.hosts.size() + 1));
+  }
+}
+
+}  // namespace
+
+base::Layer hpcperf_layer() {
+  constexpr std::array<std::pair<const char*, const char*>, 9> options{
+      {{"NP", "gpus"},
+       {"GPUS", "gpus"},
+       {"NODES", "nodes"},
+       {"GPUS_PER_NODE", "gpus-per-node"},
+       {"CPUS_PER_RANK", "cpus-per-rank"},
+       {"LAUNCHER", "launcher"},
+       {"ALLOW_OVERSUBSCRIBE", "allow-oversubscribe"},
+       {"SITE_PROFILE", "site"},
+       {"DRY_RUN", "dry-run"}}};
+  base::Layer layer;
+  for (const auto& [suffix, option] : options) {
+    const std::string name = std::string("HPCPERF_") + suffix;
+    const std::string text = base::variable(name).value_or("");
+    if (!text.empty() &&
+        (text != "auto" || (name != "HPCPERF_SITE_PROFILE" && name != "HPCPERF_LAUNCHER"))) {
+      layer[option] = {{text, name}};
+    }
+  }
+  return layer;
+}
+
+bool Spec::is_hypothetical() const {
+  return dry_run && std::ranges::any_of(fits, [](const ScaleSpec& scale) {
+           return scale.fit.resources == placement::Resources::hypothetical;
+         });
+}
+
+void resolve_resources(Spec& spec, bool offline) {
+  const std::vector<Ask> asks = resolve_asks(spec);
+  const base::Settings& settings = spec.settings;
+  spec.order = settings.at("order").choice<placement::Order>(placement::order_names);
+  spec.gpu_bind = settings.at("gpu-bind").choice<placement::GpuBind>(placement::gpu_bind_names);
+  spec.oversubscribe = asks[0].oversubscribe;
+  const bool has_cluster = spec.where.tool.empty() || base::find_program(spec.where.tool);
+  const bool wants_absent_launcher =
+      spec.where.kind == Kind::local && std::ranges::any_of(spec.arms, [](const ArmSpec& arm) {
+        return arm.launcher == launch::Launcher::srun || arm.launcher == launch::Launcher::flux;
+      });
+  if (spec.has_ranks && !offline && (!spec.dry_run || (has_cluster && !wants_absent_launcher))) {
+    spec.holdings = launch::find_holdings(spec.where, asks[0].wants_gpus(), spec.dry_run);
+  }
+  const auto capacity = spec.holdings ? std::optional(spec.holdings->capacity) : std::nullopt;
+  for (const Ask& ask : asks) {
+    ScaleSpec scale{spec.has_ranks ? placement::fit(ask, capacity)
+                                   : placement::Fit{.resources = placement::Resources::actual}};
+    check_alias(settings, scale.fit);
+    scale.caveats = cluster::check_site_limits(settings, scale.fit.nodes,
+                                               settings.is_on("gpu-aware"), spec.dry_run);
+    if (!scale.fit.sharing.empty()) {
+      scale.caveats.push_back("OVERSUBSCRIBED, so times say nothing of the program: " +
+                              scale.fit.sharing);
+    }
+    if (scale.fit.gpus_per_node)
+      spec.where.gpus_per_node = std::max(spec.where.gpus_per_node, scale.fit.gpus_per_node);
+    spec.scales.push_back({scale.fit.nodes, scale.fit.ranks});
+    spec.fits.push_back(std::move(scale));
+  }
+  if (!asks[0].wants_gpus()) spec.where.gpus_per_node.reset();
+  if (spec.is_hypothetical()) imagine_cluster(spec);
+}
+
+}  // namespace assay::experiment
