@@ -20,12 +20,6 @@ namespace {
 constexpr const char* note_name = "allocation.json";
 constexpr const char* note_schema = "assay.allocation/1";
 
-struct JobNote {
-  std::string cluster;
-  std::string name;
-  std::string request;
-};
-
 std::string request_text(const JobRequest& request, const Where& where) {
   const std::set features(request.features.begin(), request.features.end());
   return fmt::format(
@@ -33,21 +27,6 @@ std::string request_text(const JobRequest& request, const Where& where) {
       request.nodes, request.time.count(), base::join({features.begin(), features.end()}, ","),
       base::compress_hosts(request.exclude), where.partition, where.account, where.qos,
       where.gpus_per_node.value_or(0));
-}
-
-std::optional<JobNote> read_note(const std::filesystem::path& folder) {
-  const auto path = folder / note_name;
-  if (!std::filesystem::exists(path)) return std::nullopt;
-  const auto note = nlohmann::json::parse(base::read_file(path), nullptr, false);
-  const auto text = [&](const char* key) {
-    return note.contains(key) && note[key].is_string() ? note[key].get<std::string>() : "";
-  };
-  // Only a name of Assay's making is ever looked up and cancelled.
-  if (text("schema") != note_schema || !text("name").starts_with("assay-")) {
-    throw base::usage_error(path.string() + " is not a note of a job of Assay's",
-                            "check your queue for jobs named assay-*, then move the file away");
-  }
-  return JobNote{text("cluster"), text("name"), text("request")};
 }
 
 void cancel_named(Scheduler& scheduler, const std::string& name,
@@ -138,7 +117,7 @@ OwnJob::~OwnJob() {
 }
 
 bool OwnJob::take_over_leftover() {
-  const auto note = read_note(folder_);
+  const auto note = read_job_note(folder_);
   if (!note || note->cluster != cluster_name(where_)) return false;
   if (note->request != request_text(request_, where_)) return false;
   const auto jobs = scheduler_.find(note->name);
@@ -187,13 +166,37 @@ JobStatus OwnJob::start(const std::function<void(const std::string&)>& say) {
   }
 }
 
+bool has_job_note(const std::filesystem::path& folder) {
+  return std::filesystem::exists(folder / note_name);
+}
+
+std::optional<JobNote> read_job_note(const std::filesystem::path& folder) {
+  const auto path = folder / note_name;
+  const std::string content = base::read_if_present(path);
+  // Its owner may remove it at any moment.
+  if (content.empty() && !has_job_note(folder)) return std::nullopt;
+  const auto note = nlohmann::json::parse(content, nullptr, false);
+  const auto text = [&](const char* key) {
+    return note.contains(key) && note[key].is_string() ? note[key].get<std::string>() : "";
+  };
+  // Only a name of Assay's making is ever looked up and cancelled.
+  if (text("schema") != note_schema || !text("name").starts_with("assay-")) {
+    throw base::usage_error(path.string() + " is not a note of a job of Assay's",
+                            "check your queue for jobs named assay-*, then move the file away");
+  }
+  return JobNote{text("cluster"), text("name"), text("request")};
+}
+
+Where where_noted(const JobNote& note, const std::filesystem::path& folder) {
+  return resolve_where({{{{"cluster", {{note.cluster, (folder / note_name).string()}}}},
+                         base::default_layer(where_options())}});
+}
+
 void release_leftover(const std::filesystem::path& folder,
                       const std::optional<std::string>& spared) {
-  const auto note = read_note(folder);
+  const auto note = read_job_note(folder);
   if (!note) return;
-  const Where where =
-      resolve_where({{{{"cluster", {{note->cluster, (folder / note_name).string()}}}},
-                      base::default_layer(where_options())}});
+  const Where where = where_noted(*note, folder);
   cancel_named(*make_scheduler(where), note->name, folder, spared);
 }
 

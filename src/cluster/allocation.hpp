@@ -59,6 +59,19 @@ class OwnJob {
   bool taken_over_ = false;
 };
 
+/// What `folder` says about the job that Assay holds for it, or has left behind.
+struct JobNote {
+  std::string cluster;
+  std::string name;
+  std::string request;
+};
+
+bool has_job_note(const std::filesystem::path& folder);
+/// Throws if the file is not such a note.
+std::optional<JobNote> read_job_note(const std::filesystem::path& folder);
+/// The note's cluster, with every other setting at its default.
+Where where_noted(const JobNote& note, const std::filesystem::path& folder);
+
 /// Cancels any job that a killed Assay left for `folder`, unless its id is `spared`.
 void release_leftover(const std::filesystem::path& folder,
                       const std::optional<std::string>& spared = std::nullopt);

@@ -1,7 +1,6 @@
 #include "overnight/status.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "base/console.hpp"
 #include "base/file.hpp"
@@ -18,21 +17,23 @@ namespace {
 namespace fs = std::filesystem;
 using base::FolderLock;
 
-constexpr const char* job_note_name = "allocation.json";
 constexpr const char* how_to_resume = "all finished pairs are kept; run the same command to go on";
 
-void look_up_job(Status& status) {
-  const fs::path path = status.folder / job_note_name;
-  const auto note = nlohmann::ordered_json::parse(base::read_if_present(path), nullptr, false);
-  if (!note.is_object()) return;
-  const auto text = [&](const char* key) {
-    return note.contains(key) && note[key].is_string() ? note[key].get<std::string>() : "";
-  };
-  HeldJob job{text("cluster"), text("name")};
+std::optional<cluster::JobNote> job_note_of(Status& status) {
   try {
-    cluster::Where where =
-        cluster::resolve_where({{{{"cluster", {{job.cluster, path.string()}}}},
-                                 base::default_layer(cluster::where_options())}});
+    return cluster::read_job_note(status.folder);
+  } catch (const base::Error& error) {
+    status.warnings.push_back({error.what(), error.fix()});
+    return std::nullopt;
+  }
+}
+
+void look_up_job(Status& status) {
+  const auto note = job_note_of(status);
+  if (!note) return;
+  HeldJob job{note->cluster, note->name};
+  try {
+    cluster::Where where = cluster::where_noted(*note, status.folder);
     where.retry_for = base::Seconds(0);
     const auto scheduler = cluster::make_scheduler(where);
     if (!scheduler) return;
@@ -156,7 +157,7 @@ Status stop(const fs::path& folder) {
   const auto owner = FolderLock::owner(folder);
   if (owner) await_stop(folder, *owner);
   const bool died = FolderLock::last_owner(folder).has_value();
-  if (died || fs::exists(folder / job_note_name)) {
+  if (died || cluster::has_job_note(folder)) {
     clear_away(folder);
     // The lock no longer shows that its owner died.
     const auto stored = experiment::load_journal(folder / experiment::journal_name);
