@@ -39,6 +39,8 @@ if(ASSAY_SANITIZE)
 endif()
 assay_tests(lab assay_launch nlohmann_json::nlohmann_json)
 add_executable(stuck programs/stuck.cpp)
+assay_mpi_program(patient lab/patient.c)
+add_dependencies(lab_tests patient_mpi)
 add_dependencies(lab_tests assay allreduce_mpi faults_mpi stuck)
 add_dependencies(node_tests assay-node)
 
