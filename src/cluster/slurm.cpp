@@ -67,8 +67,13 @@ class Slurm : public Scheduler {
         {"squeue", "-h", "--all", "-u", std::to_string(getuid()), "--name=" + name, "-o", "%i"});
     const std::string text = ask(command, {.retry_for = where_.retry_for, .is_cleanup = true}).out;
     std::vector<std::string> jobs;
-    for (const std::string_view word : base::words(text)) {
-      if (base::to_number<std::uint64_t>(word)) jobs.emplace_back(word);
+    for (const std::string_view line : base::split(text, '\n')) {
+      const std::string_view id = base::trim(line);
+      if (base::to_number<std::uint64_t>(id)) {
+        jobs.emplace_back(id);
+      } else if (!id.empty() && !id.starts_with("CLUSTER:")) {
+        throw unreadable(command, text);
+      }
     }
     return jobs;
   }

@@ -156,17 +156,35 @@ class ClusterFleet : public Fleet {
   }
 
   std::optional<std::string> check_job() {
+    const int repeats = cluster::repeated_queries();
+    const auto start = base::Clock::now();
     take_status(scheduler_.status(job_));
+    if (cluster::repeated_queries() > repeats) {
+      setting_.on_event(fmt::format("waited {} for {} to answer",
+                                    base::describe_duration(status_time_ - start),
+                                    scheduler_.title()));
+    }
     if (status_.state != JobState::running) return job_trouble();
     return gate_->keep_only(status_.nodes);
   }
 
-  // False once the allocation has been given up for a new one.
+  void await_job() {
+    const auto start = base::Clock::now();
+    setting_.on_event("waiting: " + job_trouble());
+    for (base::Seconds pause{1}; status_.state == JobState::pending; check_job()) {
+      base::pause_for(pause);
+      pause = std::min(2 * pause, base::Seconds(10));
+    }
+    setting_.on_event(fmt::format("{} was held up for {}", job_title(),
+                                  base::describe_duration(status_time_ - start)));
+  }
+
+  // False after a wait or in a new allocation, since no earlier look at the nodes then holds.
   bool can_go_on(base::Seconds needed) {
     setting_.spending.check(held_, needed);
-    for (bool said = false; status_.state == JobState::pending; check_job()) {
-      if (!std::exchange(said, true)) setting_.on_event("waiting: " + job_trouble());
-      base::pause_for(base::Seconds(10));
+    if (status_.state == JobState::pending) {
+      await_job();
+      return false;
     }
     if (status_.state == JobState::ended && !status_.out_of_time) {
       replace_allocation(job_trouble());

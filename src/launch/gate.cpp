@@ -1,6 +1,7 @@
 #include "launch/gate.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -24,6 +25,11 @@ Gate::Gate(FleetSetting& setting, std::string job, std::vector<Node> nodes, int 
       count_(count),
       refresh_(std::move(refresh)) {}
 
+bool Gate::job_runs() {
+  job_stopped_ = !refresh_();
+  return !job_stopped_;
+}
+
 // Silence may be the scheduler's, so a node is given up only once the scheduler has answered.
 Survey Gate::ask(const std::vector<Node>& nodes, const node::Question& question) {
   const auto put = [&](const std::vector<std::string>& names) {
@@ -31,7 +37,7 @@ Survey Gate::ask(const std::vector<Node>& nodes, const node::Question& question)
   };
   std::vector<std::string> names = names_of(nodes);
   Survey result = put(names);
-  if (result.answers.size() >= names.size() || base::stop_signal() || !refresh_()) return result;
+  if (result.answers.size() >= names.size() || base::stop_signal() || !job_runs()) return result;
   const auto give_up = base::Clock::now() + std::min(setting_.where.retry_for, base::Seconds(120));
   Survey again;
   for (base::Seconds pause{1};; pause = std::min(2 * pause, base::Seconds(10))) {
@@ -43,8 +49,12 @@ Survey Gate::ask(const std::vector<Node>& nodes, const node::Question& question)
     const bool refused =
         again.answers.empty() && setting_.scheduler->outside_cause(again.complaint);
     if (!refused || base::Clock::now() > give_up) break;
+    if (pause == base::Seconds(1)) {
+      setting_.on_event(fmt::format("waiting for {} to start steps again: {}",
+                                    setting_.scheduler->title(), again.complaint));
+    }
     base::pause_for(pause);
-    if (!refresh_()) return result;
+    if (!job_runs()) return result;
   }
   result.answers.merge(again.answers);
   if (question.topology && result.answers.empty()) {
@@ -72,6 +82,7 @@ void Gate::look_at(const std::vector<Node>& nodes) {
   }
   if (!question.topology && !question.health) return;
   const Survey result = ask(std::vector(nodes), question);
+  if (job_stopped_) return;
   if (question.topology) first_answers_ = result.answers;
   for (const auto& [name, answer] : result.answers) take_answer(name, answer);
   if (question.topology && unfit_.empty()) remember_shapes(setting_.shapes_file, first_answers_);
@@ -125,19 +136,21 @@ std::optional<std::string> Gate::pass() {
   const auto is_usable = [&](const Node& node) {
     return std::ranges::count(usable_, node.name, &Node::name) > 0;
   };
-  for (bool waiting = false;; waiting = true) {
+  job_stopped_ = false;
+  for (bool waiting = false;;) {
     const bool settled = base::Clock::now() - start >= setting_.health.settle;
     // Spares are looked at only when one is needed.
     const bool with_spares = in_use_.empty() || !is_intact() || (waiting && settled);
     look_at(with_spares ? usable_ : in_use_);
+    if (job_stopped_) return "the job does not run";
     if (with_spares ? choose_clean_nodes() : causes(in_use_).empty()) return std::nullopt;
     const bool could_clear = cluster::choose_nodes(usable_, count_, {}).has_value();
     if (!could_clear || (with_spares && settled)) return causes(all_);
     if (!std::ranges::all_of(in_use_, is_usable) && !with_spares) continue;
-    if (!waiting) {
+    if (!std::exchange(waiting, true)) {
       setting_.on_event(fmt::format("waiting up to {} for {}",
                                     base::describe_duration(setting_.health.settle),
-                                    causes(in_use_.empty() ? usable_ : in_use_)));
+                                    causes(with_spares ? all_ : in_use_)));
     }
     base::pause_for(std::min(base::Seconds(2), setting_.health.settle));
   }

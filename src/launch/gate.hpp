@@ -18,7 +18,8 @@ class Gate {
   Gate(FleetSetting& setting, std::string job, std::vector<cluster::Node> nodes, int count,
        std::function<bool()> refresh);
 
-  /// Makes the nodes in use clean ones, by waiting and swapping. Otherwise returns the reason.
+  /// Makes the nodes in use clean ones, by waiting and swapping. Otherwise returns the reason,
+  /// which may be that the job does not run.
   std::optional<std::string> pass();
 
   /// Ends our processes on the nodes in use, and bans those where any survive. Returns why a node
@@ -37,6 +38,7 @@ class Gate {
   std::string describe_hardware() const;
 
  private:
+  bool job_runs();
   Survey ask(const std::vector<cluster::Node>& nodes, const node::Question& question);
   void look_at(const std::vector<cluster::Node>& nodes);
   void take_answer(const std::string& name, const node::Answer& answer);
@@ -52,6 +54,7 @@ class Gate {
   std::vector<cluster::Node> in_use_;
   int count_;
   std::function<bool()> refresh_;
+  bool job_stopped_ = false;  ///< in this pass, so that some nodes may not have been seen
   std::map<std::string, node::Answer> first_answers_;
   std::map<std::string, std::string> unfit_;
   std::set<std::pair<std::string, node::ProblemKind>> warned_;

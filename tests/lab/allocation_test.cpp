@@ -17,6 +17,30 @@ TEST_F(Allocation, TakesWholeNodesForALimitedTimeUnderANameOfItsOwn) {
   EXPECT_EQ(root("squeue -h -t all -o %j | sort -u | wc -l"), "2");
 }
 
+TEST_F(Allocation, APartitionAnAccountAndAQosAreNamedOnlyWhenSet) {
+  root("scontrol create partitionname=second nodes=node[3-4]");
+  wrap("salloc", "echo \"$*\" >asked");
+  expect_whole(assay(experiment(slurm)), 2);
+  EXPECT_THAT(dir.read("asked"), HasSubstr("--nodes=2"));
+  EXPECT_THAT(dir.read("asked"), Not(testing::ContainsRegex("partition|account|qos")));
+  const Words named{"--partition", "second", "--account", "physics", "--qos", "normal", "--fresh"};
+  expect_whole(assay(experiment(slurm + named)), 2);
+  EXPECT_THAT(dir.read("asked"), HasSubstr("--partition=second --account=physics --qos=normal"));
+  EXPECT_EQ(all_jobs("%P %a %N"), "main (null) node[1-2]\nsecond physics node[3-4]");
+}
+
+TEST_F(Allocation, ADamagedNoteOfAJobIsNamedByStatusAndNeverActedOn) {
+  expect_whole(assay(experiment(slurm)), 2);
+  const std::string job = allocate("-N1 -J mine");
+  dir.write("out/allocation.json",
+            R"({"schema": "assay.allocation/1", "cluster": "slurm", "name": "mine"})");
+  const Json status = assay({"status", "--json", "out"}).json();
+  EXPECT_EQ(status["job"], nullptr);
+  EXPECT_THAT(status["warnings"].dump(), HasSubstr("allocation.json is not a note"));
+  EXPECT_EQ(assay({"stop", "out"}).status, 2);
+  EXPECT_EQ(queue(), job + " RUNNING");
+}
+
 TEST_F(Allocation, NothingIsSpentUnlessAClusterIsNamed) {
   EXPECT_NE(assay(experiment({})).status, 0);
   EXPECT_EQ(all_jobs(), "");

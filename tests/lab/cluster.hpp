@@ -56,6 +56,13 @@ fi)sh");
     if (!said()) throw std::runtime_error("Assay never said '" + text + "': " + live.err());
   }
 
+  /// Puts a script before one of the system's programs, which runs unless the script exits.
+  void wrap(const std::string& program, const std::string& script) {
+    std::filesystem::create_directories(dir / "wrappers");
+    dir.script("wrappers/" + program, script + "\nexec /usr/bin/" + program + " \"$@\"");
+    if (!variables.contains("PATH")) variables["PATH"] = alice("echo $PWD/wrappers:$PATH");
+  }
+
   /// Where ranks have run, sorted.
   std::string hosts_used() const { return alice("cut -d ' ' -f 3 ranks | sort -u | xargs"); }
   std::string jobs_used() const { return alice("cut -d ' ' -f 4 ranks | uniq | xargs"); }

@@ -66,6 +66,33 @@ TEST_F(Gate, ABusyStrangerIsAvoidedAndLeftAlone) {
   EXPECT_THAT(lab({"ps", "bob"}).out, HasSubstr("while"));
 }
 
+// A process in D state adds exactly 1 to the load, however busy the machine is.
+TEST_F(Gate, TheLoadCountsOnlyOnceALimitIsSet) {
+  start_stuck_process("node1");
+  start_stuck_process("node1");
+  const auto warnings = [&](const Words& flags) {
+    expect_whole(assay(experiment(slurm + Words{"--health", "warn", "--fresh"} + flags)), 2);
+    return remarks();
+  };
+  EXPECT_THAT(warnings({}), Not(HasSubstr("the load")));
+  EXPECT_THAT(
+      warnings({"--load-max", "1.5"}),
+      testing::ContainsRegex("node1 is not clean: the load is [0-9.]+, over the limit of 1.5"));
+}
+
+TEST_F(Gate, AWaitForADirtySpareIsRecordedAfterAHostIsLost) {
+  start_stuck_process("node3");
+  hold(false);
+  wrap("ssh", R"(case "$*" in *--name=node2*) [ ! -e go ] || exit 255 ;; esac)");
+  Background live = start(experiment({"--cluster", "ssh", "--hosts", "node[1-3]", "--launcher",
+                                      "none", "--pairs", "3", "--settle", "5s"}));
+  await_held(live);
+  dir.write("go", "");
+  EXPECT_EQ(live.wait().status, 1);
+  EXPECT_EQ(journal_records("pair"), 2);
+  EXPECT_THAT(remarks(), testing::ContainsRegex("waiting up to 5[^\n]*node2[^\n]*node3"));
+}
+
 TEST_F(Gate, OverSshADirtyHostAndAnUnreachableOneArePassedOver) {
   start_stuck_process("node1");
   run("root", "node3", "kill $(ss -Hltnp sport = 22 | sed -n '1s/.*pid=\\([0-9]*\\).*/\\1/p')");

@@ -19,7 +19,7 @@ void PrintTo(const Route& route, std::ostream* out) { *out << route.name; }
 class ClusterMpi : public ClusterTest {
  public:
   static std::string allreduce(const std::string& mpi) {
-    return ASSAY_BUILD_DIR "/examples/allreduce-" + mpi;
+    return ASSAY_BUILD_DIR "/examples/patient-" + mpi;
   }
   void SetUp() override {
     for (const char* mpi : {"openmpi", "mpich"}) {
@@ -29,9 +29,9 @@ class ClusterMpi : public ClusterTest {
   }
 
   static Words two_nodes(const Words& flags, const std::string& program) {
-    return comparison(flags + Words{"--nodes", "2", "--pairs", "1", "--warmup", "1", "--metric",
-                                    R"(t=allreduce (\S+) (\S+))", "--expect", "ranks",
-                                    program + " chunked", program + " single"});
+    return comparison(flags + Words{"--nodes", "2", "--pairs", "1", "--warmup", "1", "--timeout",
+                                    "1m", "--metric", R"(t=allreduce (\S+) (\S+))", "--expect",
+                                    "ranks", program + " chunked", program + " single"});
   }
 
   void expect_one_world(const Reply& reply) const {
@@ -110,7 +110,50 @@ TEST_F(ClusterMpi, TheWrongPmiIsNeverTakenForAResult) {
   expect_one_world(assay(two_nodes(slurm + Words{"--mpi", "mpich", "--fresh"}, "./wrapper")));
 }
 
+class SiteMpi : public ClusterMpi, public testing::WithParamInterface<const char*> {
+ public:
+  static bool is_mpich() { return GetParam() == std::string("mpich"); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Cluster, SiteMpi, testing::Values("mpich", "openmpi"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(SiteMpi, TheInterfaceAndTheWordsForMpirunAndSshReachThem) {
+  dir.script("wrapper", "echo $FROM_MPIRUN >>seen; exec " + allreduce(GetParam()) + " \"$@\"");
+  wrap("ssh", "echo \"$*\" >>" + (dir / "connections").string());
+  const Words site{"--mpi", GetParam(), "--interface", "eth0", "--ssh-option", "Compression=yes"};
+  const Words variable =
+      is_mpich() ? Words{"--mpirun-arg=-genv", "--mpirun-arg=FROM_MPIRUN", "--mpirun-arg=yes"}
+                 : Words{"--mpirun-arg=-x", "--mpirun-arg=FROM_MPIRUN=yes"};
+  const Reply reply = assay(two_nodes(by_mpirun + site + variable, "./wrapper"));
+  expect_one_world(reply);
+  EXPECT_THAT(reply.err, HasSubstr(is_mpich() ? "-iface eth0" : "btl_tcp_if_include=eth0"));
+  EXPECT_EQ(alice("xargs <seen"), "yes yes yes yes yes yes yes yes");
+  EXPECT_EQ(alice("grep -c -e -oCompression=yes connections"),
+            std::to_string(lines_in("connections")));
+}
+
+TEST_F(ClusterMpi, TheNodeFormatChoosesTheNamesThatMpirunIsGiven) {
+  root("scontrol update nodename=node[1-2] nodeaddr=10.77.0.[1-2] nodehostname=node[1-2]");
+  const Reply reply =
+      assay(two_nodes(by_mpirun + Words{"--node-format", "%o"}, allreduce("openmpi")));
+  expect_one_world(reply);
+  EXPECT_THAT(reply.err, HasSubstr("--host 10.77.0.1:1,10.77.0.2:1"));
+}
+
 using Launch = ClusterTest;
+
+TEST_F(Launch, AnSshOptionHoldsForProbesAndRanks) {
+  for (const char* node : {"node1", "node2"}) {
+    run("root", node,
+        "kill $(ss -Hltnp sport = 22 | sed -n '1s/.*pid=\\([0-9]*\\).*/\\1/p'); /usr/sbin/sshd -p "
+        "2222");
+  }
+  expect_whole(assay(experiment(Words{"--cluster", "ssh", "--hosts", "node[3-4],node[1-2]",
+                                      "--launcher", "none", "--ssh-option", "Port=2222"})),
+               2);
+  EXPECT_EQ(hosts_used(), "node1 node2");
+}
 
 TEST_F(Launch, PlainSshStartsEachRankOnceWithItsWordsAndFolder) {
   const Words flags = ssh + Words{"--ranks-per-node", "2", "--env", "WORD=a 'b' $c"};

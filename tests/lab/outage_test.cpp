@@ -115,12 +115,43 @@ TEST_F(Outage, AnAssayKilledInTheQueueResumesAndLeavesNoJob) {
   expect_whole(assay(experiment(slurm)), 2);
 }
 
+TEST_F(Outage, AnAnswerThatCannotBeReadIsNotTakenForAnEmptyQueue) {
+  wrap("squeue", R"(case "$*" in *--name=*) [ -e mended ] || { echo try later; exit 0; } ;; esac)");
+  const Reply reply = assay(experiment(slurm));
+  expect_counts(reply, 2);
+  EXPECT_THAT(reply.err, HasSubstr("may still hold nodes"));
+  EXPECT_EQ(queue(), "1 RUNNING");
+  dir.write("mended", "");
+  EXPECT_EQ(assay({"stop", "out"}).status, 0);
+  expect_nothing_left();
+}
+
+TEST_F(Outage, AGateThatASuspensionCutShortIsPassedAgain) {
+  wrap("srun", R"(case "$*" in *-probe*) if [ -e go ] && mkdir asked 2>/dev/null; then
+  until [ -e suspended ]; do sleep 0.1; done; exit 1
+fi ;; esac)");
+  hold(false);
+  Background live = start(experiment(slurm + Words{"--spare", "1", "--pairs", "3"}));
+  await_held(live);
+  dir.write("go", "");
+  ASSERT_TRUE(eventually([&] { return exists("asked"); }));
+  root("scontrol suspend 1");
+  start_stuck_process("node1");
+  dir.write("suspended", "");
+  await_message(live, "is held up");
+  root("scontrol resume 1");
+  expect_whole(live.wait(), 3);
+  EXPECT_EQ(alice("tail -n 4 ranks | cut -d ' ' -f 3 | sort -u | xargs"), "node2 node3");
+  EXPECT_THAT(remarks(), HasSubstr("job 1 was held up for"));
+}
+
 /// Slurm's own commands give up sooner, and nodes report sooner to a controller that is back.
 class ControllerOutage : public ClusterTest {
  public:
   ControllerOutage() { lab_settings["LAB_CONF"] = "MessageTimeout=2\nSlurmdTimeout=30"; }
 };
 
+// Most of its minute is Slurm's: a step that ended unheard stays until its node tells again.
 TEST_F(ControllerOutage, IsWaitedOutAndBlamesNoArm) {
   hold(false);
   Background live = start(experiment(slurm + Words{"--pairs", "3"}));
@@ -133,6 +164,7 @@ TEST_F(ControllerOutage, IsWaitedOutAndBlamesNoArm) {
   EXPECT_LE(journal_records("void"), 1);
   expect_whole(reply, 3, journal_records("void"));
   EXPECT_EQ(all_jobs(), "1");
+  EXPECT_THAT(remarks(), HasSubstr("for Slurm to answer"));
 }
 
 TEST_F(ControllerOutage, ThatOutlastsThePatienceIsNotTakenForAnEndedJob) {
