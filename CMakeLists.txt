@@ -19,6 +19,7 @@ include(cmake/Mpi.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+add_subdirectory(bench)
 if(ASSAY_TESTS)
   enable_testing()
   add_subdirectory(tests)

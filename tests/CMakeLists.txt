@@ -23,7 +23,7 @@ function(assay_tests name)
                        PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder base stats journal readers report placement node cluster launch experiment)
+foreach(folder base stats journal readers report placement rank node cluster launch experiment)
   assay_tests(${folder} assay_${folder})
 endforeach()
 
@@ -43,6 +43,7 @@ assay_mpi_program(patient lab/patient.c)
 add_dependencies(lab_tests patient_mpi)
 add_dependencies(lab_tests assay allreduce_mpi faults_mpi stuck)
 add_dependencies(node_tests assay-node)
+add_dependencies(launch_tests assay-node assay-rank)
 
 # Stand-ins for NVIDIA's library and for a GPU program; see support/fake_nvml.hpp.
 add_library(fake_nvml SHARED support/fake_nvml.cpp)
@@ -51,6 +52,6 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY fake-nvml)
 set_target_properties(fake_gpus PROPERTIES OUTPUT_NAME fake-gpu RUNTIME_OUTPUT_DIRECTORY fake-nvml)
 add_dependencies(fake_gpus fake_nvml)
-foreach(user node_tests cli_tests lab_tests)
+foreach(user node_tests launch_tests cli_tests lab_tests)
   add_dependencies(${user} fake_gpus)
 endforeach()

@@ -58,5 +58,20 @@ TEST_F(Folding, TwoProcessesThatClaimOneRankSpoilTheRun) {
   EXPECT_EQ(failure_of(fold(start + start + ends)), "rank 0 started twice");
 }
 
+TEST_F(Folding, AFailedRanksLastLinesOutliveThoseOfManyLaterNodes) {
+  constexpr int ranks = 200;
+  for (int rank = 0; rank < ranks; ++rank) {
+    dir.write("run/node" + std::to_string(rank),
+              encode_record(Kind::err, rank, rank == 0 ? "no memory" : "fine\n") +
+                  end_record(rank, {.exit_code = rank == 0 ? 1 : 0}));
+  }
+  Log log(dir / "log");
+  Outcome outcome{.ranks = std::vector<RankOutcome>(ranks)};
+  Fold folding(dir / "run", log, outcome);
+  EXPECT_TRUE(folding.take_new());
+  EXPECT_THAT(folding.finish(), testing::EndsWith("[99] fine\n[0] no memory\n"));
+  EXPECT_EQ(log.next_line(), ranks + 1);
+}
+
 }  // namespace
 }  // namespace assay::launch
