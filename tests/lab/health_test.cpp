@@ -147,7 +147,7 @@ TEST_P(RankFault, AFailureEndsTheRanksThatWouldWaitForEver) {
   EXPECT_THAT(reply.err, testing::ContainsRegex("rank 1 .*3"));
 }
 
-class Survivor : public ClusterTest {
+class SlowSurvivor : public ClusterTest {
  public:
   void SetUp() override {
     if (access("/sys/fs/cgroup/freezer", W_OK) != 0) {
@@ -157,7 +157,7 @@ class Survivor : public ClusterTest {
   }
 };
 
-TEST_F(Survivor, ItsNodeIsNamedAndStaysExcludedAfterAResume) {
+TEST_F(SlowSurvivor, ItsNodeIsNamedAndStaysExcludedAfterAResume) {
   const std::string arm =
       "if [ $ASSAY_RANK = 1 ] && mkdir once 2>/dev/null; then sleep 1000 & echo $! >child; "
       "until [ -e frozen ]; do sleep 0.1; done; exit 3; fi; ./arm 2";
