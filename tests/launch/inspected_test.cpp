@@ -80,8 +80,8 @@ TEST_F(Inspected, AmdPartitionsAreToldApartAndAProgramThatIgnoresItsOwnIsCaught)
 TEST_F(Inspected, ClientsOfMpsAreUnverified) {
   const test::FakeNvml gpus(2);
   use(gpus);
-  EXPECT_THAT(run("exec " + fake_gpu_program + " --mps --ignore-binding"),
-              testing::ContainsRegex("2 unverified .*\\)$"));
+  EXPECT_THAT(run_on_gpus("--mps --ignore-binding"),
+              testing::MatchesRegex(".*2 unverified [^;]*MPS[^;]*"));
 }
 
 TEST_F(Inspected, AProgramThatRebindsItselfIsCaughtHoweverShortItsLife) {
