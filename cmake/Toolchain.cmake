@@ -9,6 +9,7 @@ endif()
 # anonymous namespaces must therefore be unique within their folder.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 endif()
 
 if(ASSAY_SANITIZE)

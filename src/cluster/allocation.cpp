@@ -1,6 +1,7 @@
 #include "cluster/allocation.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include <fmt/format.h>
@@ -67,10 +68,10 @@ JobRequest job_request(const std::vector<Node>& all, const Where& where, int nod
 }
 
 std::string describe_request(const Scheduler& scheduler, const JobRequest& request) {
-  return fmt::format("asking {} for {} for {}: at most {:.3g} node-hours", scheduler.title(),
+  return fmt::format("asking {} for {} for {}: at most {:.6g} node-hours", scheduler.title(),
                      base::counted(static_cast<std::size_t>(request.nodes), "node"),
                      base::describe_duration(request.time),
-                     request.nodes * request.time.count() / 3600);
+                     std::ceil(request.nodes * request.time.count() / 3.6) / 1000);
 }
 
 JobStatus borrowed_status(Scheduler& scheduler, const Where& where) {

@@ -157,8 +157,9 @@ base::Command run_command(const Where& where, const Step& step, const Target& ta
   }
   base::append(run.argv, placement_words(step, target.ranks));
   base::append(run.argv, gpu_words(each));
-  base::append(run.argv, {"--input=/dev/null", "-o", "cpu-affinity=off", "-o", "exit-on-error",
-                          "-o", "exit-timeout=none"});
+  if (!step.takes_input) run.argv.emplace_back("--input=/dev/null");
+  base::append(run.argv,
+               {"-o", "cpu-affinity=off", "-o", "exit-on-error", "-o", "exit-timeout=none"});
   base::append(run.argv, pmi_words(step));
   base::append(run.argv, step.launcher_arguments);
   base::append(run.argv, task_words(each.argv, flux));

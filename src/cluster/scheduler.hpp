@@ -72,7 +72,8 @@ struct Step {
   std::string pmi;  ///< the type that the program's libraries call for, where they show it
   std::optional<int> uneven_ranks;  ///< in all, where `ranks_per_node` is only the most
   placement::Order order = placement::Order::block;
-  bool shares = false;  ///< ranks may outnumber the launcher's slots
+  bool shares = false;       ///< ranks may outnumber the launcher's slots
+  bool takes_input = false;  ///< the launcher's stdin is for the ranks
 
   int ranks() const { return uneven_ranks.value_or(nodes * ranks_per_node); }
   base::IdSet ranks_on(int node) const { return placement::ranks_on(node, nodes, ranks(), order); }

@@ -217,6 +217,18 @@ class Slurm : public Scheduler {
     return words;
   }
 
+  // Where srun cannot tell, as in a dry run with no cluster, a real launch would fail loudly.
+  bool lacks_pmi_type(const std::string& type) {
+    if (!pmi_types_) {
+      pmi_types_.emplace();
+      if (!base::find_program("srun")) return false;
+      const base::Captured list =
+          base::capture(slurm_command({"srun", "--mpi=list"}), {.timeout = base::Seconds(5)});
+      if (list.ending.succeeded()) pmi_types_ = list.out + list.err;
+    }
+    return !pmi_types_->empty() && std::ranges::count(base::words(*pmi_types_), type) == 0;
+  }
+
   // Under the wrong type, MPICH runs each rank as a world of its own and exits with 0.
   std::string pmi_type(const Step& step) {
     if (!step.mpi) return "none";
@@ -233,16 +245,10 @@ class Slurm : public Scheduler {
                               "leave the PMI type out, or use --launcher mpirun");
     }
     if (!named.empty()) return named;
-    if (!pmi_types_ && !base::find_program("srun"))
-      pmi_types_ = "pmix pmi2 cray_shasta";  // a dry run
-    if (!pmi_types_) {
-      const base::Captured list = ask(slurm_command({"srun", "--mpi=list"}), {where_.retry_for});
-      pmi_types_ = list.out + list.err;
-    }
     const std::string wanted = !step.pmi.empty()                    ? step.pmi
                                : step.mpi == rank::MpiFamily::mpich ? "pmi2"
                                                                     : "pmix";
-    if (std::ranges::count(base::words(*pmi_types_), wanted) == 0) {
+    if (lacks_pmi_type(wanted)) {
       throw base::usage_error(
           "the program's MPI needs srun --mpi=" + wanted + ", which this Slurm lacks",
           "use --launcher mpirun, or name a type that fits with --pmi");

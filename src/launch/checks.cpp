@@ -26,7 +26,7 @@ bool check_world(const Program& program, const Outcome& outcome, const std::stri
 void check_hosts(const Outcome& outcome, const std::vector<placement::NodeShape>& nodes) {
   std::map<std::string, std::size_t> room;
   for (const placement::NodeShape& node : nodes)
-    room[node.host] += outcome.ranks.size() / nodes.size();
+    room[node.host] += (outcome.ranks.size() + nodes.size() - 1) / nodes.size();
   for (std::size_t rank = 0; rank < outcome.ranks.size(); ++rank) {
     const RankOutcome& result = outcome.ranks[rank];
     if (!result.started || room[outcome.host_of(result)]-- > 0) continue;

@@ -67,7 +67,10 @@ class ClusterFleet : public Fleet {
     const int repeats = cluster::repeated_queries();
     std::optional<std::string> cause = check_job();
     const bool scheduler_was_away = cluster::repeated_queries() > repeats;
-    if (status_.state != JobState::running) return cause;
+    if (status_.state != JobState::running) {
+      gate_->ban_survivors(outcome);
+      return cause;
+    }
     scheduler_.end_steps(job_, setting_.mark);
     const auto lost = gate_->clean_up(outcome);
     if (status_.state != JobState::running) return job_trouble();

@@ -15,7 +15,7 @@ base::OptionGroup health_options() {
       {{"health", Arity::one, "strict|warn|off",
         "What a dirty node does to a pair (default: strict; warn on this machine; off for run)"},
        {"settle", Arity::one, "DURATION", "How long a dirty node may take to clear", "20s"},
-       {"load-max", Arity::one, "N", "A node is dirty when others' load on it reaches N"}}};
+       {"load-max", Arity::one, "N", "A node is dirty when others' load on it is over N"}}};
 }
 
 HealthPolicy resolve_health(const base::Settings& settings, const cluster::Where& where) {

@@ -165,14 +165,18 @@ std::optional<std::string> Gate::clean_up(const Outcome& outcome) {
   for (const auto& [name, answer] : result.answers) {
     if (!answer.survivors.empty()) ban(name, answer.survivors[0]);
   }
-  // A process that has begun to die no longer shows its mark, but its wrapper knew it.
+  ban_survivors(outcome);
+  return lost.empty() ? std::nullopt : std::optional("lost " + lost);
+}
+
+// A process that has begun to die no longer shows its mark, but its wrapper knew it.
+void Gate::ban_survivors(const Outcome& outcome) {
   for (const auto& [host, pid] : survivors_of(outcome)) {
-    for (const Node& node : ran_on) {
+    for (const Node& node : in_use_) {
       if (first_answers_.at(node.name).shape.host == host)
         ban(node.name, fmt::format("process {}", pid));
     }
   }
-  return lost.empty() ? std::nullopt : std::optional("lost " + lost);
 }
 
 std::optional<std::string> Gate::keep_only(const std::vector<std::string>& held) {

@@ -26,6 +26,9 @@ class Gate {
   /// was lost, if one was.
   std::optional<std::string> clean_up(const Outcome& outcome);
 
+  /// The part of that which needs no running job.
+  void ban_survivors(const Outcome& outcome);
+
   /// Drops the nodes that the job no longer has. Returns why one in use was lost, if one was.
   std::optional<std::string> keep_only(const std::vector<std::string>& held);
 

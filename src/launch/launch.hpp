@@ -79,7 +79,7 @@ Outcome launch(Program program, Request request, Log& log);
 
 /// Throws if a rank was seen to load another MPI than it was started for. True if one loaded any.
 bool check_world(const Program& program, const Outcome& outcome, const std::string& name);
-/// Throws unless the ranks ran on `nodes`, an equal share on each.
+/// Throws unless the ranks ran on `nodes`, no more than an even share on each.
 void check_hosts(const Outcome& outcome, const std::vector<placement::NodeShape>& nodes);
 
 }  // namespace assay::launch

@@ -54,6 +54,7 @@ cluster::Step step_for(const Program& program, const Request& request) {
                      .uneven_ranks = request.plan->uneven_ranks,
                      .order = request.plan->order,
                      .shares = request.plan->shares};
+  step.takes_input = request.attached && request.attached->has_input;
   if (program.mpi) {
     step.mpi = program.mpi->family;
     step.pmi = program.mpi->pmi;

@@ -262,7 +262,7 @@ TEST_F(FromEnv, OnFluxTheMapChoosesTheNodesAndEachRankGetsAGpu) {
   variables = {
       {"FLUX_URI", flux.uri()}, {"CLUSTER", "flux"},       {"PLUGIN", "toy"},          {"N", "2"},
       {"DRY_RUN", "1"},         {"NODE_FEATURE", "leaf1"}, {"FLUX_FEATURE_MAP", "map"}};
-  EXPECT_THAT(run().out, AllOf(HasSubstr("--tasks-per-node=1"), HasSubstr("--gpus-per-node=1"),
+  EXPECT_THAT(run().out, AllOf(HasSubstr("--tasks-per-node=1"), HasSubstr("--gpus-per-slot=1"),
                                HasSubstr("not rank:0-1")));
   variables["GPUS_PER_TASK"] = "0";
   variables["FLUX_FEATURE_MAP"] = "";

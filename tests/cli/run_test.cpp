@@ -86,6 +86,15 @@ TEST_F(RunOnce, TheVariablesOfTheShellLauncherWork) {
   EXPECT_TRUE(std::filesystem::is_empty(dir.path()));
 }
 
+TEST_F(RunOnce, ADryRunDoesNotWaitForAClusterThatIsNotThere) {
+  for (const char* name : {"bin/srun", "bin/sinfo"}) dir.script(name, "echo >>asked; exit 1");
+  variables["PATH"] = (dir / "bin").string() + ":" + *base::variable("PATH");
+  const Reply reply =
+      assay({"run", "--dry-run", "--json", "--cluster", "slurm", "--gpus", "80", "./app"});
+  EXPECT_EQ(reply.json()["resources"], "hypothetical");
+  EXPECT_LT(lines_in("asked"), 5);
+}
+
 TEST_F(RunOnce, OversubscriptionIsLoudAndStaysWithTheResult) {
   variables["HPCPERF_ALLOW_OVERSUBSCRIBE"] = "1";
   const Words shared{"--launcher", "none", "--ranks", "1", "--cpus-per-rank", "5000"};

@@ -126,6 +126,8 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   const launch::Guard guard;
   const Meter meter(spec);
   const auto scheduler = cluster::make_scheduler(spec.where);
+  if (scheduler && !spec.timeout)
+    base::warn("with no --timeout, a run that hangs holds its nodes for as long as it can");
   if (spec.uses_gpus() && spec.warmup == 0)
     base::warn("with --warmup 0, the ranks' GPUs are not audited");
   const std::filesystem::path folder = results_folder(spec);

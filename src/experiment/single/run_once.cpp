@@ -1,6 +1,7 @@
 #include "experiment/single/run_once.hpp"
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/console.hpp"
 #include "base/hash.hpp"
@@ -28,12 +29,19 @@ int application_status(const launch::Outcome& outcome) {
   int caused = 0;
   for (const launch::RankOutcome& rank : outcome.ranks) {
     if (!rank.end) continue;
-    int& highest = rank.end->stopped_by ? caused : own;
+    // A launcher that ends the other ranks may signal an application before its wrapper.
+    const bool ended =
+        rank.end->stopped_by || rank.end->signal == SIGTERM || rank.end->signal == SIGKILL;
+    int& highest = ended ? caused : own;
     highest = std::max(highest, rank.end->status());
   }
-  if (own != 0 || !launch::failure_of(outcome)) return own;
-  const int launcher = outcome.launcher ? outcome.launcher->status() : 0;
-  return launcher != 0 ? launcher : std::max(caused, 1);
+  if (own != 0) return own;
+  const auto is_done = [](const launch::RankOutcome& rank) {
+    return rank.end && rank.end->succeeded();
+  };
+  if (std::ranges::all_of(outcome.ranks, is_done) && outcome.launcher->stopped_by) return 0;
+  if (caused != 0 || !launch::failure_of(outcome)) return caused;
+  return std::max(outcome.launcher->status(), 1);
 }
 
 std::optional<base::Error> judge_run(const Spec& spec, const SingleRun& run,

@@ -73,6 +73,19 @@ void check_alias(const base::Settings& settings, const placement::Fit& fit) {
                     "unset one of the two");
 }
 
+// A dry run is not worth a long wait, and can do without a cluster unless it names a job.
+std::optional<launch::Holdings> holdings_for(Spec& spec, bool gpus) {
+  if (spec.dry_run) spec.where.retry_for = std::min(spec.where.retry_for, base::Seconds(1));
+  try {
+    return launch::find_holdings(spec.where, gpus, spec.dry_run);
+  } catch (const base::Error& error) {
+    const bool can_do_without = spec.dry_run && !spec.where.job && spec.where.kind != Kind::local;
+    if (!can_do_without || error.exit() != base::Exit::failed) throw;
+    base::warn(std::string(error.what()) + "; so the plan is hypothetical");
+    return std::nullopt;
+  }
+}
+
 // A plan for more than there is still shows commands: those for a cluster that has enough.
 void imagine_cluster(Spec& spec) {
   cluster::Where& where = spec.where;
@@ -133,7 +146,7 @@ void resolve_resources(Spec& spec, bool offline) {
         return arm.launcher == launch::Launcher::srun || arm.launcher == launch::Launcher::flux;
       });
   if (spec.has_ranks && !offline && (!spec.dry_run || (has_cluster && !wants_absent_launcher))) {
-    spec.holdings = launch::find_holdings(spec.where, asks[0].wants_gpus(), spec.dry_run);
+    spec.holdings = holdings_for(spec, asks[0].wants_gpus());
   }
   const auto capacity = spec.holdings ? std::optional(spec.holdings->capacity) : std::nullopt;
   for (const Ask& ask : asks) {

@@ -154,6 +154,7 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
             .from_file = given.file || sources.plugin,
             .from_env = sources.plugin.has_value()};
   if (sources.plugin && sources.plugin->is_script) spec.depends.push_back(sources.plugin->path);
+  if (purpose == Purpose::run) spec.arms[0].name = "run";
   for (const ArmSpec& arm : spec.arms) spec.design.arms.push_back(arm.name);
   check_gate(spec.design, spec.rule);
   spec.health = launch::resolve_health(settings, spec.where);
