@@ -63,7 +63,8 @@ void check_flags(const Command& command, std::vector<std::string>& words) {
               name, base::option_names(command.options), "--",
               fmt::format("assay {} --help; a command with arguments needs quotes", command.name)));
     }
-    if (option->arity != base::Arity::flag && flag == *word && ++word == words.end()) {
+    if (option->arity == base::Arity::flag || flag != *word) continue;
+    if (++word == words.end()) {
       throw base::usage_error(flag + " lacks its value",
                               fmt::format("write {} {}", flag, option->value_name));
     }

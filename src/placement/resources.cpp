@@ -74,8 +74,10 @@ int nodes_needed(const Ask& ask, int ranks, const std::optional<Capacity>& capac
   if (ask.wants_gpus()) {
     const int actual = capacity ? capacity->gpus.value_or(0) : 0;
     const int assumed = ask.site_gpus_per_node.value_or(ask.dry_run ? assumed_gpus_per_node : gpus);
-    nodes = divided_up(gpus, actual > 0 ? actual : assumed);
-    if (actual == 0) return nodes;
+    if (actual == 0) return divided_up(gpus, assumed);
+    const int for_gpus = divided_up(gpus, actual);
+    // More nodes help only if there are that many.
+    nodes = nodes <= capacity->nodes ? std::max(nodes, for_gpus) : for_gpus;
   }
   // What is held cannot grow: the shortage is then one of cores or GPUs, unless it is only planned.
   const bool may_grow =

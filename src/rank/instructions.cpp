@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/command.hpp"
 #include "base/error.hpp"
@@ -79,11 +80,11 @@ void apply_argument(const std::string& argument, Instructions& instructions) {
 // The last word that is for all nodes or names `host`, without its hosts.
 std::optional<std::string> word_for(const std::vector<std::string>& words,
                                     const std::string& host) {
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    const std::size_t equals = word->find('=');
-    if (equals == std::string::npos) return *word;
-    const auto hosts = required(base::expand_hosts(word->substr(0, equals)), *word);
-    if (std::ranges::count(hosts, host) > 0) return word->substr(equals + 1);
+  for (const std::string& word : std::views::reverse(words)) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos) return word;
+    const auto hosts = required(base::expand_hosts(word.substr(0, equals)), word);
+    if (std::ranges::count(hosts, host) > 0) return word.substr(equals + 1);
   }
   return std::nullopt;
 }

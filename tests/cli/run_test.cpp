@@ -25,6 +25,9 @@ TEST_F(RunOnce, InputOutputAndStatusPassThrough) {
     EXPECT_THAT(reply.err, HasSubstr("oh\n"));
   }
   EXPECT_EQ(assay({"run", "--", "sh", "-c", "kill -SEGV $$"}).status, 139);
+  EXPECT_EQ(
+      assay(ranks("2") + Words{"sh", "-c", "test $ASSAY_RANK = 1 && kill -9 $$; sleep 100"}).status,
+      137);
   EXPECT_EQ(assay({"run", "printf", "%s|", "--json", "$HOME", ""}).out, "--json|$HOME||");
   EXPECT_TRUE(std::filesystem::is_empty(dir / "state/assay/runs"));
 }
@@ -65,6 +68,10 @@ TEST_F(RunOnce, EachRefusalHasItsExitCode) {
   EXPECT_EQ(assay({"run", "--gpus", "all", "true"}).status, 13);
   EXPECT_EQ(assay({"run", "--ranks", "1", "--cpus-per-rank", "100000", "true"}).status, 12);
   EXPECT_EQ(assay({"run", "--timeout", "100ms", "sleep", "1000"}).status, 124);
+  variables["CUDA_VISIBLE_DEVICES"] = "0,1";
+  EXPECT_EQ(assay({"run", "--gpus", "1", "--env", "CUDA_VISIBLE_DEVICES=1", "true"}).status, 2);
+  EXPECT_EQ(
+      assay({"run", "--gpus", "1", "--setup", "export CUDA_VISIBLE_DEVICES=2", "true"}).status, 2);
 }
 
 TEST_F(RunOnce, TheVariablesOfTheShellLauncherWork) {

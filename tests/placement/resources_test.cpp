@@ -27,6 +27,7 @@ std::string fitted(const Ask& ask, const std::optional<Capacity>& capacity = two
 TEST(Fit, ARequestTakesTheFewestNodesThatHoldIt) {
   EXPECT_EQ(fitted({.all_gpus = true}), "2n 4r 2g actual");
   EXPECT_EQ(fitted({.gpus = 2}), "1n 2r 2g requested");
+  EXPECT_EQ(fitted({.gpus = 2, .cpus_per_rank = 8}), "2n 2r 1g requested");
   EXPECT_EQ(fitted({.gpus = 3}), "2n 3r 2g requested");
   EXPECT_EQ(fitted({.gpus = 2, .gpus_per_node = 1}), "2n 2r 1g requested");
   EXPECT_EQ(fitted({.nodes = 2, .gpus_per_node = 2}), "2n 4r 2g actual");

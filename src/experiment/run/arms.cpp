@@ -29,6 +29,19 @@ void check_program(const ArmSpec& arm, const base::Command& command) {
                           fix);
 }
 
+// The GPUs were found, and dealt out, in Assay's own environment.
+void refuse_own_gpu_list(const ArmSpec& arm, const base::Command& command) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                           "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}) {
+    if (base::variable(command, name) == base::variable(name)) continue;
+    throw base::usage_error(
+        fmt::format("{}: --env or --setup changes {}, but Assay gives each rank its GPU", arm.name,
+                    name),
+        "on this machine, export it before you run Assay; in a job, ask for fewer GPUs; "
+        "or use --ranks, which binds no GPU");
+  }
+}
+
 // If one arm passes through a login shell, all do, or its profile would be part of the comparison.
 void run_setups(const Spec& spec, ReadyArms& ready) {
   if (std::ranges::all_of(spec.arms, [](const ArmSpec& arm) { return arm.setup.empty(); })) return;
@@ -72,6 +85,7 @@ ReadyArms make_arms_ready(const Spec& spec) {
         spec.dry_run && (!arm.setup.empty() || spec.where.kind != cluster::Kind::local ||
                          spec.is_hypothetical() || spec.purpose == Purpose::run);
     if (!may_be_missing) check_program(arm, program.command);
+    if (spec.uses_gpus()) refuse_own_gpu_list(arm, program.command);
     const auto libraries = finder.add_arm(arm, program.command);
     if (spec.has_ranks) choose_launcher(spec, arm, libraries, program);
   }

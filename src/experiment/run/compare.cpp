@@ -128,8 +128,7 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   const auto scheduler = cluster::make_scheduler(spec.where);
   if (scheduler && !spec.timeout)
     base::warn("with no --timeout, a run that hangs holds its nodes for as long as it can");
-  if (spec.uses_gpus() && spec.warmup == 0)
-    base::warn("with --warmup 0, the ranks' GPUs are not audited");
+
   const std::filesystem::path folder = results_folder(spec);
   // A set-up may build the program, so it waits for the lock. Otherwise a mistake in a command is
   // found before any folder is made.

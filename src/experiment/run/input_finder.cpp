@@ -92,6 +92,7 @@ void InputFinder::add_line(const std::string& line, base::Command shell, bool on
   };
   for (const base::SimpleCommand& command : base::parse_command_line(line).commands) {
     std::vector<std::string> words;
+    words.reserve(command.words.size());
     for (const std::string& word : command.words)
       words.push_back(base::expand_variables(word, lookup));
     if (!words.empty() && words[0] == "export") words.erase(words.begin());

@@ -115,7 +115,9 @@ RunResult LiveRunner::judge(const Turn& turn, const launch::Outcome& outcome) {
     outside_cause = "the run was suspended for a while";
   if (outside_cause) return {.outside_cause = outside_cause};
   check_ranks(turn.arm, outcome);
-  if (!turn.attempt && !failed && bench_.spec.has_ranks) audit_ranks(turn.arm, outcome);
+  // A measured run is not watched, but its start records still show ranks that share a GPU.
+  if (!failed && (turn.attempt ? bench_.spec.uses_gpus() : bench_.spec.has_ranks))
+    audit_ranks(turn, outcome);
   return bench_.meter.measure(outcome, logs_[turn.arm],
                               fmt::format("{}, in {}{}", bench_.spec.arms[turn.arm].name,
                                           turn.attempt ? "" : "the ", title_of(turn)));
@@ -185,7 +187,8 @@ void LiveRunner::check_ranks(std::size_t arm, const launch::Outcome& outcome) {
   }
 }
 
-void LiveRunner::audit_ranks(std::size_t arm, const launch::Outcome& outcome) {
+void LiveRunner::audit_ranks(const Turn& turn, const launch::Outcome& outcome) {
+  const std::size_t arm = turn.arm;
   const std::string& name = bench_.spec.arms[arm].name;
   const placement::Plan plan = plan_for(bench_.spec, scale_, arm, fleet_->shapes()).value();
   const launch::Audit audit = launch::audit(outcome, plan, fleet_->shapes());
@@ -195,7 +198,7 @@ void LiveRunner::audit_ranks(std::size_t arm, const launch::Outcome& outcome) {
                       "--gpu-bind all");
   }
   const std::string summary = name + ": " + launch::summary_of(audit);
-  if (!plan.layouts.empty() && is_new(summary)) bench_.fleets.on_event(summary);
+  if (!turn.attempt && !plan.layouts.empty() && is_new(summary)) bench_.fleets.on_event(summary);
 }
 
 // Once any pair is stored, a file that changes could split the results in two.

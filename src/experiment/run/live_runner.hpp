@@ -46,7 +46,7 @@ class LiveRunner : public Runner {
   void run_hook(std::size_t arm, const char* kind, const std::string& line, bool may_fail);
   bool is_new(const std::string& saying);
   void check_ranks(std::size_t arm, const launch::Outcome& outcome);
-  void audit_ranks(std::size_t arm, const launch::Outcome& outcome);
+  void audit_ranks(const Turn& turn, const launch::Outcome& outcome);
   void check_inputs();
 
   const Workbench& bench_;

@@ -25,17 +25,18 @@ SingleRun as_asked(const Spec& spec) {
 
 // As srun has it: the highest status of the ranks that failed by themselves.
 int application_status(const launch::Outcome& outcome) {
-  int own = 0;
-  int caused = 0;
+  // A launcher that ends the other ranks may signal an application before its wrapper, so a death
+  // by such a signal counts only where no rank has a plainer failure.
+  std::array<int, 3> highest{};
   for (const launch::RankOutcome& rank : outcome.ranks) {
     if (!rank.end) continue;
-    // A launcher that ends the other ranks may signal an application before its wrapper.
-    const bool ended =
-        rank.end->stopped_by || rank.end->signal == SIGTERM || rank.end->signal == SIGKILL;
-    int& highest = ended ? caused : own;
-    highest = std::max(highest, rank.end->status());
+    const bool killed = rank.end->signal == SIGKILL;
+    const bool ended = rank.end->stopped_by || rank.end->signal == SIGTERM;
+    int& tier = highest.at(ended ? 2 : static_cast<std::size_t>(killed));
+    tier = std::max(tier, rank.end->status());
   }
-  if (own != 0) return own;
+  const auto [own, killed, caused] = highest;
+  if (own != 0 || killed != 0) return own != 0 ? own : killed;
   const auto is_done = [](const launch::RankOutcome& rank) {
     return rank.end && rank.end->succeeded();
   };

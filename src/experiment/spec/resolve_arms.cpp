@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -113,8 +114,8 @@ ArmSpec resolve_arm(const base::Settings& settings, std::size_t index, std::size
     arm.launcher_arguments.push_back(word.text);
   }
   // Variables add up over the layers, name by name.
-  for (auto layer = settings.layers.rbegin(); layer != settings.layers.rend(); ++layer) {
-    for (const base::Value& value : base::Settings{{*layer}}.all("env")) add_variable(value, arm);
+  for (const base::Layer& layer : std::views::reverse(settings.layers)) {
+    for (const base::Value& value : base::Settings{{layer}}.all("env")) add_variable(value, arm);
   }
   return arm;
 }

@@ -155,6 +155,10 @@ void resolve_resources(Spec& spec, bool offline) {
     check_alias(settings, scale.fit);
     scale.caveats = cluster::check_site_limits(settings, scale.fit.nodes,
                                                settings.is_on("gpu-aware"), spec.dry_run);
+    if (scale.fit.gpus_per_node && spec.warmup == 0) {
+      scale.caveats.emplace_back(
+          "with --warmup 0, the GPUs that the ranks really used were not audited");
+    }
     if (!scale.fit.sharing.empty()) {
       scale.caveats.push_back("OVERSUBSCRIBED, so times say nothing of the program: " +
                               scale.fit.sharing);
