@@ -98,7 +98,7 @@ std::optional<Mpi> choose_mpi(const std::vector<fs::path>& libraries, const std:
     mpi = mpi_at(named, command);
     family = mpi->family;
   }
-  if (linked && family && linked != family) {
+  if (linked && family && *linked != *family) {
     throw base::usage_error(
         fmt::format("--mpi {} does not fit the program, which links {} ({})", named,
                     library->string(), rank::name_of(*linked)),
