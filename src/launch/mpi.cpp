@@ -90,28 +90,29 @@ std::optional<Mpi> choose_mpi(const std::vector<fs::path>& libraries, const std:
   const auto library = std::ranges::find_if(libraries, [](const fs::path& path) {
     return rank::mpi_family_of(path.native()).has_value();
   });
-  const auto linked =
-      library == libraries.end() ? std::nullopt : rank::mpi_family_of(library->native());
+  const bool linked = library != libraries.end();
+  const MpiFamily its_family =
+      linked ? rank::mpi_family_of(library->native()).value() : MpiFamily{};
   auto family = family_named(named);
   std::optional<Mpi> mpi;
   if (!named.empty() && !family) {
     mpi = mpi_at(named, command);
     family = mpi->family;
   }
-  if (linked && family && *linked != *family) {
+  if (linked && family && its_family != *family) {
     throw base::usage_error(
         fmt::format("--mpi {} does not fit the program, which links {} ({})", named,
-                    library->string(), rank::name_of(*linked)),
+                    library->string(), rank::name_of(its_family)),
         "leave --mpi out: under another MPI's launcher each rank would run as a world of its own");
   }
-  if (linked) family = linked;
+  if (linked) family = its_family;
   if (!mpi) {
     mpi = find_mpirun(linked ? folders_near(*library) : std::vector<fs::path>{""}, family, command);
   }
   if (!mpi && !family) return std::nullopt;
   if (!mpi) mpi = Mpi{.family = *family, .version = std::string(rank::name_of(*family))};
   mpi->guessed = !family;
-  if (linked) mpi->pmi = pmi_for(*linked, libraries);
+  if (linked) mpi->pmi = pmi_for(its_family, libraries);
   if (!named.empty()) {
     mpi->reason = "as --mpi asks";
   } else if (linked) {

@@ -55,8 +55,10 @@ RunResult Meter::measure(const launch::Outcome& outcome, const launch::Log& log,
                                         outcome.log_line + refusal->line - 1, refusal->text),
                             refusal->fix);
   }
-  std::optional<std::uint64_t> expected = spec_.expect.count;
-  if (spec_.expect.one_per_rank) expected = outcome.ranks.size();
+  const bool is_counted = spec_.expect.one_per_rank || spec_.expect.count;
+  const std::size_t expected = spec_.expect.one_per_rank
+                                   ? outcome.ranks.size()
+                                   : static_cast<std::size_t>(spec_.expect.count.value_or(0));
   RunResult result;
   auto printed = scan.metrics.begin();
   for (const Metric& metric : spec_.design.metrics) {
@@ -69,11 +71,10 @@ RunResult Meter::measure(const launch::Outcome& outcome, const launch::Log& log,
                                     base::quote(*metric.pattern)),
                         "check the pattern against the program's output; it applies line by line");
     }
-    if (printed == scan.metrics.begin() && expected && printed->count != expected) {
-      return failed_run(
-          fmt::format("found {} of {}, but expected {}", base::counted(printed->count, "sample"),
-                      metric.name, *expected),
-          "narrow or widen the pattern, or change --expect");
+    if (printed == scan.metrics.begin() && is_counted && printed->count != expected) {
+      return failed_run(fmt::format("found {} of {}, but expected {}",
+                                    base::counted(printed->count, "sample"), metric.name, expected),
+                        "narrow or widen the pattern, or change --expect");
     }
     result.run.metrics.push_back(*printed++);
   }
