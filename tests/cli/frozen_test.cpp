@@ -30,6 +30,20 @@ esac)");
   EXPECT_EQ(dir.read("cancelled"), "41\n");
 }
 
+TEST_F(Frozen, JournalVersion1OfAnMpiRunKeepsItsLabels) {
+  const Json result = assay({"report", "--json", frozen + "journal-1-ranks"}).primary();
+  EXPECT_EQ(result["pairs"], 2);
+  EXPECT_THAT(result["warnings"].dump(), testing::HasSubstr("nobody has tried it"));
+  EXPECT_THAT(result["warnings"].dump(), testing::HasSubstr("MPI's start-up"));
+}
+
+TEST_F(Frozen, SiteVersion1Applies) {
+  const Reply reply = assay({"run", "--dry-run", "--site", frozen + "site-1/site.toml",
+                             "--gpu-aware", "--nodes", "2", "true"});
+  EXPECT_THAT(reply.out, testing::HasSubstr("--partition=batch"));
+  EXPECT_THAT(reply.err, testing::HasSubstr("nobody has tried it"));
+}
+
 TEST_F(Frozen, ExperimentVersion1Runs) {
   dir.script("app", "test $MODE = fast && echo took $1 ms");
   const Json result = compare({"-f", frozen + "experiment-1/experiment.toml"}).primary();
