@@ -217,11 +217,11 @@ class Slurm : public Scheduler {
     return words;
   }
 
-  // Where srun cannot tell, as in a dry run with no cluster, a real launch would fail loudly.
+  // A launch with such a type fails loudly, so this only saves asking for a job in vain.
   bool lacks_pmi_type(const std::string& type) {
     if (!pmi_types_) {
       pmi_types_.emplace();
-      if (!base::find_program("srun")) return false;
+      if (where_.job || !base::find_program("srun")) return false;
       const base::Captured list =
           base::capture(slurm_command({"srun", "--mpi=list"}), {.timeout = base::Seconds(5)});
       if (list.ending.succeeded()) pmi_types_ = list.out + list.err;

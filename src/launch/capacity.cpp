@@ -81,7 +81,9 @@ Holdings borrowed_holdings(cluster::Scheduler& scheduler, const cluster::Where& 
   const auto eligible = cluster::eligible_nodes(held, where, {});
   const std::string place = cluster::describe_job(where, *where.job);
   if (eligible.empty()) throw cluster::too_few_nodes(place, held, eligible, 1, where);
-  if (shape) return {uniform_capacity(place, shape->groups, eligible, gpus), shape->fingerprint};
+  if (shape)
+    return {uniform_capacity(place, shape->groups, eligible, gpus), shape->fingerprint,
+            status.nodes};
   const auto groups =
       dry_run ? std::vector<NodeGroup>() : ask_the_nodes(scheduler, *where.job, eligible, gpus);
   return {uniform_capacity(place, groups, eligible, gpus)};
@@ -116,6 +118,7 @@ Holdings find_holdings(const cluster::Where& where, bool gpus, bool dry_run) {
   return {{"this machine", here.host, 1, static_cast<int>(here.cores.size()),
            static_cast<int>(here.gpus.size())},
           "",
+          {},
           std::move(here)};
 }
 

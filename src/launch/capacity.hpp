@@ -11,7 +11,9 @@ namespace assay::launch {
 
 struct Holdings {
   placement::Capacity capacity;
-  std::string fingerprint;                   ///< see cluster::JobShape; empty where there is none
+  std::string fingerprint;  ///< see cluster::JobShape; empty where there is none
+  std::vector<std::string>
+      in_service;  ///< the job's nodes, where the record has just shown it to run
   std::optional<placement::NodeShape> here;  ///< on this machine, its shape
 };
 

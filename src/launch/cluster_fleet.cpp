@@ -96,8 +96,12 @@ class ClusterFleet : public Fleet {
   std::string job_title() const { return cluster::describe_job(where_, job_); }
 
   void acquire(base::Seconds needed) {
-    const std::vector<cluster::Node> all = scheduler_.nodes();
-    if (where_.job) {
+    const auto in_service = std::exchange(setting_.in_service, {});
+    const auto all = in_service.empty() ? scheduler_.nodes() : std::vector<cluster::Node>();
+    if (!in_service.empty()) {
+      job_ = where_.job.value();
+      take_status({.state = JobState::running, .nodes = in_service});
+    } else if (where_.job) {
       job_ = *where_.job;
       take_status(cluster::borrowed_status(scheduler_, where_));
     } else {

@@ -67,6 +67,8 @@ struct FleetSetting {
   bool gpus = false;  ///< the nodes' shapes must have their GPUs
   /// If set, where the shapes of this very job's nodes are kept from one start to the next.
   std::filesystem::path shapes_file;
+  /// If not empty, the borrowed job's nodes as just seen, which spares the scheduler two queries.
+  std::vector<std::string> in_service;
 
   std::function<void(const std::string& text)> on_event;
   std::function<void(const std::string& node, const std::string& cause)> on_ban;

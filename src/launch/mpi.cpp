@@ -18,6 +18,14 @@ std::string word_after(std::string_view text, std::string_view label) {
   return rest.empty() ? "" : " " + std::string(rest[0]);
 }
 
+// The real file's name often tells the family, which saves starting it.
+std::optional<Mpi> mpirun_by_name(const fs::path& mpirun) {
+  const std::string name = fs::weakly_canonical(mpirun).filename();
+  if (name == "orterun") return Mpi{MpiFamily::openmpi, mpirun, "Open MPI"};
+  if (name == "mpiexec.hydra") return Mpi{MpiFamily::mpich, mpirun, "MPICH"};
+  return std::nullopt;
+}
+
 std::optional<Mpi> identify_mpirun(const fs::path& mpirun, base::Command command) {
   command.argv = {mpirun, "--version"};
   const base::Captured answer = base::capture(command);
@@ -35,14 +43,16 @@ std::optional<Mpi> identify_mpirun(const fs::path& mpirun, base::Command command
 
 // An empty folder stands for the PATH.
 std::optional<Mpi> find_mpirun(const std::vector<fs::path>& folders,
-                               std::optional<MpiFamily> family, const base::Command& command) {
+                               std::optional<MpiFamily> family, const base::Command& command,
+                               bool with_version = true) {
   std::vector<std::string> names{"mpirun", "mpiexec"};
   if (family) names.push_back("mpirun." + std::string(rank::name_of(*family)));
   if (family == MpiFamily::mpich) names.emplace_back("mpiexec.hydra");
   for (const fs::path& folder : folders) {
     for (const std::string& name : names) {
       const auto program = base::find_program(folder / name, command);
-      auto mpi = program ? identify_mpirun(*program, command) : std::nullopt;
+      auto mpi = program && !with_version ? mpirun_by_name(*program) : std::nullopt;
+      if (program && !mpi) mpi = identify_mpirun(*program, command);
       if (mpi && (!family || mpi->family == family)) return mpi;
     }
   }
@@ -86,7 +96,7 @@ Mpi mpi_at(const std::string& named, const base::Command& command) {
 }  // namespace
 
 std::optional<Mpi> choose_mpi(const std::vector<fs::path>& libraries, const std::string& named,
-                              const base::Command& command) {
+                              const base::Command& command, bool with_version) {
   const auto library = std::ranges::find_if(libraries, [](const fs::path& path) {
     return rank::mpi_family_of(path.native()).has_value();
   });
@@ -107,7 +117,8 @@ std::optional<Mpi> choose_mpi(const std::vector<fs::path>& libraries, const std:
   }
   if (linked) family = its_family;
   if (!mpi) {
-    mpi = find_mpirun(linked ? folders_near(*library) : std::vector<fs::path>{""}, family, command);
+    mpi = find_mpirun(linked ? folders_near(*library) : std::vector<fs::path>{""}, family, command,
+                      with_version);
   }
   if (!mpi && !family) return std::nullopt;
   if (!mpi) mpi = Mpi{.family = *family, .version = std::string(rank::name_of(*family))};

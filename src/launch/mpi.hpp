@@ -25,6 +25,7 @@ struct Mpi {
 /// mpirun, or its folder), or else the one on the PATH of `command`, if any. A `named` that
 /// contradicts the library is a usage error.
 std::optional<Mpi> choose_mpi(const std::vector<std::filesystem::path>& libraries,
-                              const std::string& named, const base::Command& command);
+                              const std::string& named, const base::Command& command,
+                              bool with_version = true);
 
 }  // namespace assay::launch

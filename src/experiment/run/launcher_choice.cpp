@@ -63,7 +63,8 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
             ": without a launcher, each rank of this MPI program would run as a world of its own",
         "leave out --launcher none");
   }
-  program.mpi = launch::choose_mpi(libraries, arm.mpi, program.command);
+  program.mpi =
+      launch::choose_mpi(libraries, arm.mpi, program.command, spec.purpose != Purpose::run);
   const bool lacks_mpirun = !program.mpi || !program.mpi->mpirun;
   if (spec.dry_run && (!arm.setup.empty() || (spec.is_hypothetical() && lacks_mpirun))) {
     if (!program.mpi) program.mpi = launch::Mpi{.version = "Open MPI"};

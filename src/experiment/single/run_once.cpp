@@ -105,6 +105,11 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear) {
   const RunFolder folder(spec, guard.mark());
   launch::FleetSetting setting = fleet_setting(spec, scheduler.get(), folder.path(), guard.mark());
   setting.shapes_file = shapes_file(spec);
+  // Only the cluster's list of nodes has their addresses and features.
+  const bool needs_node_list = arms.programs[0].launcher == launch::Launcher::mpirun ||
+                               !spec.where.feature.empty() || !spec.where.hosts.empty() ||
+                               !spec.where.exclude.empty();
+  if (spec.holdings && !needs_node_list) setting.in_service = spec.holdings->in_service;
   setting.on_event = [](const std::string& text) { base::note(text); };
   setting.on_ban = [](const std::string& /*node*/, const std::string& /*cause*/) {};
   const auto fleet = make_fleet(spec, 0, setting);
