@@ -24,6 +24,10 @@ Topology load_topology(const TopologySource& source) {
   hwloc_topology_t raw = nullptr;
   if (hwloc_topology_init(&raw) != 0) throw base::system_error("cannot start hwloc");
   Topology topology(raw, hwloc_topology_destroy);
+  // These plug-ins open displays and devices, and leak. hwloc's Linux back end lists PCI by itself.
+  for (const char* plugin : {"pci", "gl", "opencl"}) {
+    hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, plugin);
+  }
   // Otherwise a GPU whose CPUs are all outside our cgroup would seem near to those inside.
   hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   if (source.gpus) {
