@@ -8,14 +8,16 @@ assay_folder(journal USES base LIBRARIES nlohmann_json::nlohmann_json Boost::hea
 assay_folder(readers USES base LIBRARIES PkgConfig::re2)
 assay_folder(report USES base)
 assay_folder(placement USES base)
+assay_folder(proctable USES base LIBRARIES nlohmann_json::nlohmann_json)
 assay_folder(rank USES base placement)
 assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json
              ${CMAKE_DL_LIBS})
 # In an object of its own, so that only assay-node loads hwloc.
 set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
-assay_folder(launch USES base cluster placement rank node)
-assay_folder(experiment USES base stats journal readers report launch)
+assay_folder(launch USES base cluster placement proctable rank node)
+assay_folder(debug USES base launch proctable report)
+assay_folder(experiment USES base stats journal readers report launch debug)
 assay_folder(overnight USES experiment)
 assay_folder(doctor USES experiment)
 assay_folder(cli USES doctor overnight experiment LIBRARIES CLI11::CLI11)

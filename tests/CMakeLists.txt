@@ -23,7 +23,8 @@ function(assay_tests name)
                        PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder base stats journal readers report placement rank node cluster launch experiment)
+foreach(folder base stats journal readers report placement proctable rank node cluster launch debug
+               experiment)
   assay_tests(${folder} assay_${folder})
 endforeach()
 
