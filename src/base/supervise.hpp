@@ -53,6 +53,10 @@ struct Supervision {
   /// If set, the child alone gets the first SIGTERM and its grace. This is then called, and only
   /// after it is anything killed: a launcher must be let to end its remote ranks.
   std::function<void()> before_kill;
+  /// Called at the time-out, before the child's tree gets any signal.
+  std::function<void(pid_t)> on_timeout;
+  /// Called when this process gets SIGURG, which is ignored by whoever does not expect it.
+  std::function<void(pid_t)> on_nudge;
 };
 
 struct Ending {

@@ -9,6 +9,7 @@
 #include "base/id_set.hpp"
 #include "base/interned.hpp"
 #include "base/supervise.hpp"
+#include "node/stack_sample.hpp"
 #include "rank/mpi_library.hpp"
 
 namespace assay::launch {
@@ -59,6 +60,7 @@ struct Outcome {
   std::string launcher_errors;
   std::optional<std::string> repeated_rank;  ///< set if two processes claimed one rank
   std::optional<base::Error> wrapper_fault;  ///< the first that `assay-rank` recorded
+  std::vector<node::RankStack> stacks;       ///< by rank: where each was when it timed out
   base::Interned<std::string> hosts;
   base::Interned<base::IdSet> cpu_sets;
   base::Interned<GpuUse> gpu_uses;
