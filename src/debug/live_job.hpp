@@ -3,12 +3,18 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/command.hpp"
+#include "base/id_set.hpp"
 #include "base/settings.hpp"
 #include "proctable/table.hpp"
+
+namespace assay::launch {
+struct Target;
+}
 
 namespace assay::debug {
 
@@ -28,6 +34,9 @@ struct LiveJob {
   /// The command that runs `argv` on one host, with our stdin and, if that is one, our terminal.
   std::function<base::Command(const std::string& host, const std::vector<std::string>& argv)>
       interactively;
+
+  /// Ranks that have ended, or whose node gave no answer. Their pids may be others' by now.
+  base::IdSet absent;
 };
 
 /// `--job`, `--cluster` and the like, for every command that calls `find_live_job`.
@@ -36,5 +45,11 @@ std::vector<base::OptionGroup> live_job_options();
 /// The job of `--job`, the launch that is live in `folder`, or with neither this user's only live
 /// launch. Throws if there is none, or several, which it then lists.
 LiveJob find_live_job(const base::Settings& settings, const std::filesystem::path& folder);
+
+/// A launch of `ranks` ranks as its start records have it, without asking any node: under a script
+/// the pid is the script's. Nothing until every rank has started. What `target` points to must
+/// outlive the result.
+std::optional<LiveJob> launched_job(const std::filesystem::path& records, int ranks,
+                                    const launch::Target& target);
 
 }  // namespace assay::debug

@@ -82,6 +82,7 @@ void Fold::take_start(RankOutcome& result, std::string_view body) {
       if (outcome_.hosts[host_] != value) host_ = outcome_.hosts.add(std::string(value));
       result.host = host_;
     }
+    if (name == "executable") result.executable = outcome_.executables.add(std::string(value));
     if (name == "pid") result.pid = base::to_number<pid_t>(value).value_or(0);
     if (name == "local") result.local = std::max(0, base::to_number<int>(value).value_or(0));
     if (name == "cpus") result.cpus = cpu_set(value);

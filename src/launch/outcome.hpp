@@ -41,10 +41,11 @@ struct RankOutcome {
   std::optional<rank::MpiFamily> loaded_mpi;  ///< only in an inspected run
   pid_t pid = 0;
   int local = 0;
-  std::uint32_t host = 0;       ///< in `hosts`
-  std::uint32_t cpus = 0;       ///< in `cpu_sets`: those that it started on
-  std::uint32_t seen_cpus = 0;  ///< in `cpu_sets`; empty unless inspected
-  std::uint32_t gpu_use = 0;    ///< in `gpu_uses`
+  std::uint32_t host = 0;        ///< in `hosts`
+  std::uint32_t executable = 0;  ///< in `executables`
+  std::uint32_t cpus = 0;        ///< in `cpu_sets`: those that it started on
+  std::uint32_t seen_cpus = 0;   ///< in `cpu_sets`; empty unless inspected
+  std::uint32_t gpu_use = 0;     ///< in `gpu_uses`
   std::optional<base::Ending> end;
 };
 
@@ -62,6 +63,7 @@ struct Outcome {
   std::optional<base::Error> wrapper_fault;  ///< the first that `assay-rank` recorded
   std::vector<node::RankStack> stacks;       ///< by rank: where each was when it timed out
   base::Interned<std::string> hosts;
+  base::Interned<std::string> executables;
   base::Interned<base::IdSet> cpu_sets;
   base::Interned<GpuUse> gpu_uses;
 

@@ -68,6 +68,8 @@ base::Ending run_application(const Instructions& instructions, Identity identity
   };
   bool started = false;
   pid_t application = 0;
+  const std::string executable =
+      base::find_program(command.argv[0], command).value_or(command.argv[0]).lexically_normal();
   how.on_start = [&](pid_t pid) {
     started = true;
     application = pid;
@@ -76,6 +78,9 @@ base::Ending run_application(const Instructions& instructions, Identity identity
                  {"pid", std::to_string(pid)},
                  {"local", std::to_string(identity.local)},
                  {"cpus", base::affinity().to_string()}};
+    start["executable"] = executable;
+    if (const auto info = base::process_info(pid))
+      start["ticks"] = std::to_string(info->start_ticks);
     start.insert(gpu.fields.begin(), gpu.fields.end());
     file.write(Kind::start, encode_fields(start));
   };
