@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace assay::proctable {
+
+inline constexpr int most_ranks = 1 << 23;
+inline constexpr int most_nodes = 1 << 18;
+inline constexpr std::size_t longest_host = 255;  ///< as the compact form escapes it
+inline constexpr std::size_t longest_executable = 4096;
+inline constexpr std::size_t most_name_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t most_text_bytes = std::size_t{512} << 20;
+
+/// What is wrong with a table. The public functions turn it into an Error that names the source.
+struct Fault : std::runtime_error {
+  explicit Fault(const std::string& cause, std::string how_to_fix = "")
+      : std::runtime_error(cause), fix(std::move(how_to_fix)) {}
+  std::string fix;
+};
+
+/// Throws a Fault unless `value` is from `least` to `most`.
+int within(std::string_view what, std::int64_t value, int least, int most);
+
+/// The start of a user's text, in quotes and fit for a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace assay::proctable

@@ -1,0 +1,179 @@
+#include "proctable/numbers.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "proctable/limits.hpp"
+
+namespace assay::proctable {
+namespace {
+
+constexpr std::string_view base64_digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+constexpr unsigned digit_bits = 6;
+
+struct Stretch {
+  int count;
+  std::int64_t least;
+  std::int64_t most;
+
+  unsigned width() const {
+    return static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(most - least)));
+  }
+  std::int64_t bits() const { return std::int64_t{count} * width(); }
+};
+
+// Long runs whole and the rest in short pieces, so that an outlier widens few of its neighbours.
+std::vector<Stretch> pieces_of(const std::vector<int>& values) {
+  constexpr std::ptrdiff_t piece = 16;
+  std::vector<Stretch> pieces;
+  for (auto at = values.begin(); at != values.end();) {
+    const auto run_end = std::find_if(at, values.end(), [&](int value) { return value != *at; });
+    const auto end = std::max(run_end, at + std::min(piece, values.end() - at));
+    const auto [least, most] = std::minmax_element(at, end);
+    pieces.push_back({static_cast<int>(end - at), *least, *most});
+    at = end;
+  }
+  return pieces;
+}
+
+// Joins neighbours wherever that adds at most `allowance` bits.
+std::vector<Stretch> joined(const std::vector<Stretch>& pieces, int allowance) {
+  std::vector<Stretch> result;
+  for (Stretch next : pieces) {
+    for (; !result.empty(); result.pop_back()) {
+      const Stretch& last = result.back();
+      const Stretch both{last.count + next.count, std::min(last.least, next.least),
+                         std::max(last.most, next.most)};
+      if (both.bits() > last.bits() + next.bits() + allowance) break;
+      next = both;
+    }
+    result.push_back(next);
+  }
+  return result;
+}
+
+std::size_t digits_for(int count, unsigned width) {
+  return (static_cast<std::size_t>(count) * width + digit_bits - 1) / digit_bits;
+}
+
+}  // namespace
+
+Numbers::Numbers(const std::vector<int>& values) {
+  constexpr int header_bits = 60;
+  int begin = 0;
+  for (const Stretch& stretch : joined(joined(pieces_of(values), 0), header_bits)) {
+    const unsigned width = stretch.width();
+    segments_.push_back(
+        {begin, stretch.count, static_cast<int>(stretch.least), width, digits_.size()});
+    std::uint64_t pending = 0;
+    unsigned bits = 0;
+    for (int i = begin; width > 0 && i < begin + stretch.count; ++i) {
+      pending = pending << width |
+                static_cast<std::uint64_t>(values[static_cast<std::size_t>(i)] - stretch.least);
+      for (bits += width; bits >= digit_bits; bits -= digit_bits)
+        digits_.push_back(static_cast<std::uint8_t>(pending >> (bits - digit_bits) & 63U));
+    }
+    if (bits > 0)
+      digits_.push_back(static_cast<std::uint8_t>(pending << (digit_bits - bits) & 63U));
+    begin += stretch.count;
+  }
+}
+
+Numbers Numbers::parse(std::string_view text, int count) {
+  Numbers numbers;
+  int begin = 0;
+  for (bool more = !text.empty(); more;) {
+    const std::string_view item = text.substr(0, text.find(','));
+    more = item.size() < text.size();
+    text.remove_prefix(item.size() + (more ? 1 : 0));
+    const auto malformed = [&] { return Fault(excerpt(item) + " is not a segment of numbers"); };
+    const auto colons = std::ranges::count(item, ':');
+    if (colons != 1 && colons != 3) throw malformed();
+    const auto fields = base::split(item, ':');
+    const bool packed = colons == 3;
+    const auto length = base::to_number<int>(fields[0]);
+    const auto least = base::to_number<int>(fields[1]);
+    const auto width = base::to_number<unsigned>(packed ? fields[2] : "0");
+    if (!length || *length < 1 || !least || !width || *width > 32) throw malformed();
+    if (*length > count - begin) throw Fault(fmt::format("there are over {} numbers", count));
+    const std::string_view data = packed ? fields[3] : "";
+    if (data.size() != digits_for(*length, *width)) throw malformed();
+    numbers.segments_.push_back({begin, *length, *least, *width, numbers.digits_.size()});
+    for (const char letter : data) {
+      const std::size_t digit = base64_digits.find(letter);
+      if (digit == std::string_view::npos) throw malformed();
+      numbers.digits_.push_back(static_cast<std::uint8_t>(digit));
+    }
+    begin += *length;
+  }
+  if (begin != count) throw Fault(fmt::format("there are {} numbers, not {}", begin, count));
+  return numbers;
+}
+
+std::size_t Numbers::segment_of(int index) const {
+  const auto after = std::ranges::upper_bound(segments_, index, {}, &Segment::begin);
+  return static_cast<std::size_t>(after - segments_.begin()) - 1;
+}
+
+std::int64_t Numbers::value(const Segment& segment, int offset) const {
+  if (segment.width == 0) return segment.base;
+  const std::size_t first = static_cast<std::size_t>(offset) * segment.width;
+  const std::size_t end = first + segment.width;
+  std::uint64_t bits = 0;
+  std::size_t digit = first / digit_bits;
+  for (; digit * digit_bits < end; ++digit)
+    bits = bits << digit_bits | digits_[segment.first_digit + digit];
+  const std::uint64_t mask = (std::uint64_t{1} << segment.width) - 1;
+  return segment.base + static_cast<std::int64_t>(bits >> (digit * digit_bits - end) & mask);
+}
+
+std::int64_t Numbers::at(int index) const {
+  const Segment& segment = segments_[segment_of(index)];
+  return value(segment, index - segment.begin);
+}
+
+std::int64_t Numbers::sum(int begin, int end) const {
+  std::int64_t total = 0;
+  while (begin < end) {
+    const Segment& segment = segments_[segment_of(begin)];
+    const int stop = std::min(end, segment.begin + segment.count);
+    if (segment.width == 0) {
+      total += std::int64_t{segment.base} * (stop - begin);
+    } else {
+      for (int i = begin; i < stop; ++i) total += value(segment, i - segment.begin);
+    }
+    begin = stop;
+  }
+  return total;
+}
+
+Numbers::Reader::Reader(const Numbers& numbers, int from) : numbers_(&numbers) {
+  if (from == 0) return;
+  segment_ = numbers.segment_of(from);
+  offset_ = from - numbers.segments_[segment_].begin;
+}
+
+std::int64_t Numbers::Reader::next() {
+  if (offset_ == numbers_->segments_[segment_].count) {
+    ++segment_;
+    offset_ = 0;
+  }
+  return numbers_->value(numbers_->segments_[segment_], offset_++);
+}
+
+std::string Numbers::to_string() const {
+  std::string text;
+  for (const Segment& segment : segments_) {
+    text += fmt::format("{}{}:{}", text.empty() ? "" : ",", segment.count, segment.base);
+    if (segment.width > 0) text += fmt::format(":{}:", segment.width);
+    for (std::size_t i = 0; i < digits_for(segment.count, segment.width); ++i)
+      text += base64_digits[digits_[segment.first_digit + i]];
+  }
+  return text;
+}
+
+}  // namespace assay::proctable
