@@ -41,11 +41,11 @@ Table read_table_file(const std::filesystem::path& path);
 /// Where Flux put a job's ranks.
 struct FluxLayout {
   std::string task_map;            ///< as `flux job taskmap ID` prints it
-  std::vector<std::string> hosts;  ///< the job's node list, expanded
+  std::vector<std::string> hosts;  ///< the job's node list; if empty, the shells' own names
 };
 
-/// The reply to a job shell's `proctable` request. Flux 0.88 can name the wrong hosts in it, so
-/// they come from `layout`. Without one, a reply that may have that fault is refused.
+/// The reply to a job shell's `proctable` request. Flux 0.88 can name the wrong hosts in it, which
+/// `layout` mends. Without one, a reply that may have that fault is refused.
 Table read_flux(std::string_view reply, const std::string& name,
                 const std::optional<FluxLayout>& layout = std::nullopt);
 

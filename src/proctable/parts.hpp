@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "proctable/formats.hpp"
 #include "proctable/numbers.hpp"
 #include "proctable/table.hpp"
 #include "proctable/task_map.hpp"
@@ -72,5 +75,14 @@ std::string percent_unescaped(std::string_view text);
 Table from_compact(std::string_view text);
 Table from_tsv(std::string_view text);
 Table from_json(std::string_view text);
+Table from_flux(std::string_view text, const std::optional<FluxLayout>& layout);
+
+inline constexpr std::string_view ps_schema = "assay.ps/1";
+inline constexpr std::array<std::string_view, 5> column_names{"rank", "host", "local_id", "pid",
+                                                              "executable"};
+
+/// A name as one printable cell that a spreadsheet leaves alone.
+std::string cell_of(std::string_view name);
+std::string to_flux(const Table& table);
 
 }  // namespace assay::proctable

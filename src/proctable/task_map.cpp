@@ -31,9 +31,9 @@ std::string without_spaces(std::string_view text) {
 }
 
 std::string_view unwrapped(std::string_view text) {
-  for (const auto& [open, close] : {std::pair<std::string_view, std::string_view>{
-                                        R"({"version":1,"map":)", "}"},
-                                    {R"({"map":)", R"(,"version":1})"}}) {
+  for (const auto& [open, close] :
+       {std::pair<std::string_view, std::string_view>{R"({"version":1,"map":)", "}"},
+        {R"({"map":)", R"(,"version":1})"}}) {
     if (take_prefix(text, open) && text.ends_with(close))
       return text.substr(0, text.size() - close.size());
   }
@@ -47,8 +47,8 @@ void TaskMap::add(const Block& block) {
   within("a block's node count", block.nodes, 1, most_nodes - block.first_node);
   within("a block's ranks per node", block.per_node, 1, most_ranks);
   within("a block's repeat count", block.repeat, 1, most_ranks);
-  const int each = within("the number of ranks", std::int64_t{block.per_node} * block.repeat, 1,
-                          most_ranks);
+  const int each =
+      within("the number of ranks", std::int64_t{block.per_node} * block.repeat, 1, most_ranks);
   starts_.push_back({ranks_, earlier_.size()});
   ranks_ = within("the number of ranks", ranks_ + std::int64_t{each} * block.nodes, 1, most_ranks);
   blocks_.push_back(block);
