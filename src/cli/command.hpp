@@ -31,6 +31,7 @@ Command run_command();
 Command analyze_command();
 Command report_command();
 Command grid_command();
+Command ps_command();
 Command status_command();
 Command stop_command();
 Command doctor_command();

@@ -14,7 +14,7 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {compare_command(), noise_command(),  run_command(),  analyze_command(), report_command(),
-          grid_command(),    status_command(), stop_command(), doctor_command()};
+          grid_command(),    status_command(), stop_command(), doctor_command(),  ps_command()};
 }
 
 std::string overview() {
@@ -51,7 +51,8 @@ void check_flags(const Command& command, std::vector<std::string>& words) {
       words.insert(word, "--");
       return;
     }
-    if (!word->starts_with('-') || *word == "-h" || *word == "--help" || *word == "--json")
+    if (!word->starts_with('-') || *word == "-" || *word == "-h" || *word == "--help" ||
+        *word == "--json")
       continue;
     const std::string flag = word->substr(0, word->find('='));
     const std::string name = flag == "-f" ? "file" : flag.substr(flag.starts_with("--") ? 2 : 1);

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "launch/attach.hpp"
 #include "launch/fold.hpp"
+#include "launch/registry.hpp"
 
 namespace assay::launch {
 namespace {
@@ -28,12 +29,14 @@ Outcome launch_plain(const base::Command& command, const Request& request, Log& 
     streams.at(static_cast<std::size_t>(stream)).add(bytes, log);
   };
   Outcome outcome{.log_begin = log.size(), .log_line = log.next_line()};
+  pid_t pid = 0;
+  how.on_start = [&](pid_t started) { pid = started; };
   const base::Ending ending = base::supervise(command, how);
   for (LineJoiner& stream : streams) {
     stream.finish(log);
     outcome.last_lines += stream.last_lines("");
   }
-  outcome.ranks = {{.started = true, .end = ending}};
+  outcome.ranks = {{.started = true, .pid = pid, .end = ending}};
   outcome.elapsed = ending.elapsed;
   outcome.log_end = log.size();
   return outcome;
@@ -123,8 +126,11 @@ class PrivateVariables {
 
 Outcome launch(Program program, Request request, Log& log) {
   std::optional<PrivateVariables> secrets;
-  if (request.plan) base::make_folder(request.records);
-  if (request.plan) write_layouts(request);
+  if (request.plan) {
+    base::make_folder(request.records);
+    write_layouts(request);
+    leave_note(request, request.plan->ranks());
+  }
   if (request.target.scheduler != nullptr && request.target.scheduler->stores_environment()) {
     secrets.emplace(program, request);
   }

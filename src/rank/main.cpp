@@ -1,5 +1,6 @@
 #include <exception>
 
+#include "rank/finder.hpp"
 #include "rank/relay.hpp"
 #include "rank/wrapper.hpp"
 
@@ -11,6 +12,10 @@ int main(int argc, char** argv) {
     if (arguments.size() == 2 && arguments[0] == "--guard") return stand_guard(arguments[1]);
     if (arguments.size() >= 3 && arguments[0] == "--signal") {
       relay_signal(arguments[2], std::stoi(arguments[1]));
+      return 0;
+    }
+    if (arguments.size() >= 3 && arguments[0] == "--find") {
+      print_ranks(arguments);
       return 0;
     }
     instructions = parse_arguments(arguments);

@@ -16,6 +16,7 @@
 #include "experiment/run/live_runner.hpp"
 #include "experiment/store/results_folder.hpp"
 #include "launch/guard.hpp"
+#include "launch/registry.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -166,6 +167,11 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   fleets.on_ban = [&](const std::string& node, const std::string& cause) {
     recorder.exclude(node, cause);
   };
+  const launch::Registration registration({.mark = guard.mark(),
+                                           .title = "the experiment in " + folder.string(),
+                                           .folder = std::filesystem::absolute(folder),
+                                           .plain = !spec.has_ranks && !plan_for(spec, 0, 0, {}),
+                                           .where = spec.where});
   if (on_started) on_started();
   return run_and_report({spec, arms, meter, lock, recorder, inputs, fleets, folder});
 }

@@ -11,6 +11,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "launch/audit.hpp"
+#include "launch/kept_tables.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -58,6 +59,36 @@ LiveRunner::LiveRunner(const Workbench& bench, std::size_t scale) : bench_(bench
   fleet_ = make_fleet(bench.spec, scale, bench.fleets);
 }
 
+LiveRunner::~LiveRunner() {
+  if (!last_plain_run_) return;
+  try {
+    const auto& [turn, pid] = *last_plain_run_;
+    const base::Command& command = bench_.arms.programs[turn.arm].command;
+    const std::string executable =
+        base::find_program(command.argv[0], command).value_or(command.argv[0]).lexically_normal();
+    launch::keep_table(bench_.folder / folder_name(bench_.spec.scales[scale_]), run_name(turn),
+                       proctable::Table::of({{0, base::host_name(), 0, pid, executable}}));
+  } catch (const std::exception& fault) {
+    base::warn(fault.what());
+  }
+}
+
+// A plain command may last well under a millisecond, so only the last one's table is written.
+void LiveRunner::keep_table(const Turn& turn, const launch::Outcome& outcome) {
+  if (outcome.launcher) {
+    launch::keep_table(bench_.folder / folder_name(bench_.spec.scales[scale_]), run_name(turn),
+                       outcome);
+  } else {
+    last_plain_run_.emplace(turn, outcome.ranks[0].pid);
+  }
+}
+
+std::string LiveRunner::run_name(const Turn& turn) const {
+  std::string title = title_of(turn);
+  std::ranges::replace(title, ' ', '-');
+  return bench_.spec.arms[turn.arm].name + "/" + title;
+}
+
 bool LiveRunner::make_ready(std::optional<base::Seconds> needed) {
   base::throw_if_stopped();
   const bool changed = fleet_->make_ready(needed);
@@ -78,6 +109,7 @@ RunResult LiveRunner::run(const Turn& turn) {
   log.write("=== " + title_of(turn) + " ===\n");
   const std::uint64_t first_byte = log.size();
   const launch::Outcome outcome = launch_arm(turn);
+  keep_table(turn, outcome);
   RunResult result;
   try {
     result = judge(turn, outcome);

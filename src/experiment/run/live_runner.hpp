@@ -34,6 +34,9 @@ std::string folder_name(const Scale& scale);
 class LiveRunner : public Runner {
  public:
   LiveRunner(const Workbench& bench, std::size_t scale);
+  LiveRunner(const LiveRunner&) = delete;
+  LiveRunner& operator=(const LiveRunner&) = delete;
+  ~LiveRunner() override;
 
   bool make_ready(std::optional<base::Seconds> needed) override;
   RunResult run(const Turn& turn) override;
@@ -42,6 +45,8 @@ class LiveRunner : public Runner {
 
  private:
   launch::Outcome launch_arm(const Turn& turn);
+  void keep_table(const Turn& turn, const launch::Outcome& outcome);
+  std::string run_name(const Turn& turn) const;
   RunResult judge(const Turn& turn, const launch::Outcome& outcome);
   void run_hook(std::size_t arm, const char* kind, const std::string& line, bool may_fail);
   bool is_new(const std::string& saying);
@@ -55,6 +60,7 @@ class LiveRunner : public Runner {
   std::vector<launch::Log> logs_;
   std::set<std::string> said_;
   int runs_ = 0;
+  std::optional<std::pair<Turn, pid_t>> last_plain_run_;
 };
 
 }  // namespace assay::experiment

@@ -10,6 +10,8 @@
 #include "base/signals.hpp"
 #include "cluster/allocation.hpp"
 #include "experiment/single/result.hpp"
+#include "launch/kept_tables.hpp"
+#include "launch/registry.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -33,7 +35,7 @@ void release_jobs_of_dead_runs(const fs::path& runs) {
 }
 
 fs::path temporary_run_folder(const Spec& spec, const std::string& mark) {
-  const fs::path runs = state_folder() / "runs";
+  const fs::path runs = launch::state_folder() / "runs";
   std::error_code ignored;
   fs::create_directories(runs, ignored);
   if (access(runs.c_str(), W_OK) == 0) return runs / mark;
@@ -43,18 +45,12 @@ fs::path temporary_run_folder(const Spec& spec, const std::string& mark) {
 
 }  // namespace
 
-fs::path state_folder() {
-  const fs::path named = base::variable("XDG_STATE_HOME").value_or("");
-  const fs::path home = base::variable("HOME").value_or("/nonexistent");
-  return (named.is_absolute() ? named : fs::absolute(home / ".local/state")) / "assay";
-}
-
 RunFolder::RunFolder(const Spec& spec, const std::string& mark)
     : path_(spec.out ? fs::absolute(*spec.out) : temporary_run_folder(spec, mark)),
       temporary_(!spec.out) {
   base::make_folder(path_, base::Exit::usage);
   if (spec.where.kind == cluster::Kind::local) return;
-  release_jobs_of_dead_runs(state_folder() / "runs");
+  release_jobs_of_dead_runs(launch::state_folder() / "runs");
   if (!spec.where.job) lock_.emplace(path_);
 }
 
@@ -72,6 +68,7 @@ void RunFolder::keep(const SingleRun& run) const {
        ++number) {
     name = fmt::format("report-{}", number);
   }
+  if (run.outcome) launch::keep_table(path_, name, *run.outcome);
   base::File json(path_ / (name + ".json"), O_WRONLY | O_CREAT | O_EXCL);
   write_single_run_json(run, [&](std::string_view piece) { json.write(piece); });
   base::replace_file(path_ / (name + ".html"), single_run_html(run));

@@ -10,9 +10,6 @@
 
 namespace assay::experiment {
 
-/// Where `assay run` keeps what it needs between runs, under a home folder that the nodes share.
-std::filesystem::path state_folder();
-
 /// The folder of one `assay run`. Unless it is `--out`, it goes with this object.
 class RunFolder {
  public:
@@ -24,7 +21,8 @@ class RunFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// Under `--out`, writes `report.html` and `report.json`, numbered if those exist.
+  /// Under `--out`, writes `report.html` and `report.json`, numbered if those exist, and
+  /// keeps the process table under the same name.
   void keep(const SingleRun& run) const;
 
  private:

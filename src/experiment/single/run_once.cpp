@@ -10,6 +10,7 @@
 #include "experiment/run/live_runner.hpp"
 #include "experiment/single/run_folder.hpp"
 #include "launch/guard.hpp"
+#include "launch/registry.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -77,7 +78,7 @@ std::filesystem::path shapes_file(const Spec& spec) {
   if (!spec.holdings || spec.holdings->fingerprint.empty()) return {};
   const std::string key = spec.holdings->fingerprint + base::own_program().string() +
                           (spec.fits[0].fit.gpus_per_node ? " with GPUs" : "");
-  return state_folder() / "shapes" / base::sha256(key).substr(0, 32);
+  return launch::state_folder() / "shapes" / base::sha256(key).substr(0, 32);
 }
 
 }  // namespace
@@ -103,6 +104,11 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear) {
   const ReadyArms arms = make_arms_ready(spec);
   check_launches(spec, arms, scheduler.get());
   const RunFolder folder(spec, guard.mark());
+  const launch::Registration registration(
+      {.mark = guard.mark(),
+       .title = "the run of " + arms.programs[0].command.argv.at(0),
+       .folder = folder.path(),
+       .where = spec.where});
   launch::FleetSetting setting = fleet_setting(spec, scheduler.get(), folder.path(), guard.mark());
   setting.shapes_file = shapes_file(spec);
   // Only the cluster's list of nodes has their addresses and features.
