@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -10,6 +11,10 @@
 #include "base/units.hpp"
 #include "experiment/design.hpp"
 #include "readers/summary.hpp"
+
+namespace assay::debug {
+struct MergedStacks;
+}
 
 // What happened in an experiment, as its journal tells it or as a table gives it.
 namespace assay::experiment {
@@ -25,6 +30,7 @@ struct Failure {
   std::string cause;       ///< "rank 1 exited with status 3"
   std::string last_lines;  ///< the end of the program's output, printable; may be empty
   std::string log;         ///< where all of the output is: "1n-2r/b.log:120"; may be empty
+  std::shared_ptr<const debug::MergedStacks> stacks;  ///< only after a time-out
 };
 
 /// How a run ended, and where its output lies in its arm's log.

@@ -79,8 +79,20 @@ struct TileMap {
   std::vector<TileGroup> groups;
 };
 
+struct Branch {
+  std::size_t depth = 0;  ///< it hangs from the last branch before it that is one less deep
+  std::string label;
+  std::vector<std::pair<std::string, std::string>> lines;  ///< each with a note, which may be empty
+  double share = 1;                                        ///< of the whole, from 0 to 1
+  bool marked = false;                                     ///< look here first
+};
+
+struct Tree {
+  std::vector<Branch> branches;  ///< depth first
+};
+
 using Block =
-    std::variant<Heading, Headline, Paragraph, Warning, Code, Table, Facts, Plot, TileMap>;
+    std::variant<Heading, Headline, Paragraph, Warning, Code, Table, Facts, Plot, TileMap, Tree>;
 
 struct Document {
   std::string title;  ///< HTML only: the other formats open with their first block

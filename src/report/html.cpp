@@ -1,6 +1,7 @@
 #include "report/render.hpp"
 #include "report/strings.hpp"
 #include "report/svg.hpp"
+#include "report/tree.hpp"
 
 namespace assay::report {
 namespace {
@@ -44,6 +45,17 @@ dt{color:var(--faint)}dd{margin:0;white-space:pre-wrap}
 color:var(--faint)}.tile b{display:block;min-height:1.25em}
 .tile[style]{color:var(--ink);background:hsl(var(--hue) 65% 55%/.33)}
 .tile.marked{outline:2px solid var(--bad);outline-offset:-2px}.tile.marked b::before{content:"✗ "}
+.tree ul{list-style:none;margin:0;padding:0}.tree li{position:relative;padding-top:.6rem}
+.tree li li{margin-left:1rem;padding-left:1.4rem}
+.tree li li::before,.tree li li:not(:last-child)::after{content:"";position:absolute;left:0;top:0;
+border:solid var(--faint);border-width:0 0 0 2px;height:100%}
+.tree li li::before{width:1.4rem;height:1.6rem;border-bottom-width:2px}
+.branch{width:fit-content;min-width:16rem;max-width:100%;padding:.3rem .7rem .4rem;
+background:var(--panel);border:1px solid var(--rule);border-radius:6px}
+.branch.bad{border:2px solid var(--tone)}.branch b{color:var(--tone);font-size:.9rem}
+.branch i{display:block;height:4px;background:var(--rule)}.branch>i{width:14rem;margin:0 0 .35rem}
+.branch i i{min-width:3px;background:var(--tone)}
+.branch p{margin:0;font:.875rem/1.5 ui-monospace,monospace}.branch small{color:var(--faint)}
 @media(max-width:30rem){table{font-size:.85rem}th,td{padding:.3rem .4rem}}
 )";
 
@@ -124,6 +136,10 @@ struct HtmlWriter {
   std::string operator()(const Plot& plot) const {
     return "<figure><h3>" + escape_markup(plot.title) + "</h3>\n" + inline_svg(plot) +
            html_caption(plot.caption) + "</figure>\n";
+  }
+
+  std::string operator()(const Tree& tree) const {
+    return "<figure class=\"tree scroll\">" + tree_html(tree) + "</figure>\n";
   }
 
   std::string operator()(const TileMap& map) const {

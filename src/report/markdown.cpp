@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "report/render.hpp"
 #include "report/strings.hpp"
+#include "report/tree.hpp"
 
 namespace assay::report {
 namespace {
@@ -89,6 +90,10 @@ struct MarkdownWriter {
       out += "- **" + markdown_span(label) + "**: " + markdown_span(text) + "\n";
     }
     return out;
+  }
+
+  std::string operator()(const Tree& tree) const {
+    return (*this)(Code{"", tree_text(tree, false)});
   }
 
   std::string operator()(const Plot& /*plot*/) const { return ""; }

@@ -4,6 +4,7 @@
 
 #include "report/render.hpp"
 #include "report/strings.hpp"
+#include "report/tree.hpp"
 
 namespace assay::report {
 namespace {
@@ -84,6 +85,7 @@ struct TextWriter {
     return out;
   }
 
+  std::string operator()(const Tree& tree) const { return tree_text(tree, colour); }
   std::string operator()(const Plot& /*plot*/) const { return ""; }
   std::string operator()(const TileMap& /*map*/) const { return ""; }
 };
