@@ -16,7 +16,7 @@ assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::
 set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
 assay_folder(launch USES base cluster placement proctable rank node)
-assay_folder(debug USES base launch proctable report)
+assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nlohmann_json)
 assay_folder(experiment USES base stats journal readers report launch debug)
 assay_folder(overnight USES experiment)
 assay_folder(doctor USES experiment)

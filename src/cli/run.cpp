@@ -21,7 +21,7 @@ int run_run(const Arguments& arguments) {
   const auto& error = run.error;
   if (arguments.json) {
     write_single_run_json(run, print);
-  } else if (spec.has_ranks) {
+  } else if (spec.has_ranks || run.stacks) {
     base::write_to_stderr(single_run_text(run, base::wants_colour(STDERR_FILENO)));
   }
   if (spec.dry_run && !arguments.json) print_dry_run(run.commands, false);

@@ -11,6 +11,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "cluster/allocation.hpp"
+#include "debug/stacks.hpp"
 #include "experiment/original/block_logs.hpp"
 #include "experiment/run/context.hpp"
 #include "experiment/run/live_runner.hpp"
@@ -71,10 +72,12 @@ std::optional<base::Error> arm_without_runs(const History& history) {
     }
     for (std::size_t arm = 0; arm < failures.size(); ++arm) {
       if (ran_well[arm] || failures[arm] == nullptr) continue;
+      const auto& stacks = failures[arm]->stacks;
       return base::Error(
           base::Exit::failed,
-          fmt::format("every measured run of {} failed: {}{}", history.design.arms[arm],
-                      failures[arm]->cause, launch::quoted_lines(failures[arm]->last_lines)),
+          fmt::format("every measured run of {} failed: {}{}{}", history.design.arms[arm],
+                      failures[arm]->cause, stacks ? "\n  at the time-out, " + stacks->finding : "",
+                      launch::quoted_lines(failures[arm]->last_lines)),
           "mend the cause, and start anew with --fresh");
     }
   }

@@ -10,6 +10,7 @@
 #include "base/console.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "debug/stacks.hpp"
 #include "launch/audit.hpp"
 #include "launch/kept_tables.hpp"
 
@@ -123,6 +124,8 @@ RunResult LiveRunner::run(const Turn& turn) {
                       std::time(nullptr), shell_status_of(outcome)};
   if (auto& failure = result.run.failure) {
     failure->last_lines = outcome.last_lines;
+    if (const auto stacks = debug::stacks_at_time_out(outcome))
+      failure->stacks = std::make_shared<debug::MergedStacks>(debug::abridged(*stacks));
     failure->log =
         fmt::format("{}/{}.log:{}", folder_name(bench_.spec.scales[scale_]), arm.name, first_line);
     log.write("=== failed: " + failure->cause + " ===\n");

@@ -1,5 +1,7 @@
 #include "experiment/run/loop.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <deque>
 #include <set>
@@ -9,6 +11,7 @@
 #include "base/console.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "debug/stack_view.hpp"
 #include "experiment/analysis/tracker.hpp"
 #include "experiment/run/progress.hpp"
 #include "launch/log.hpp"
@@ -156,6 +159,12 @@ class ScaleLoop {
     } else {
       base::warn(fmt::format("{} failed in {}: {} ({})", name, when, run.failure->cause,
                              run.failure->log));
+      if (const auto& stacks = run.failure->stacks) {
+        base::clear_live_line();
+        base::write_to_stderr(debug::present_stacks("At the time-out", *stacks,
+                                                    debug::StackFormat::text,
+                                                    base::wants_colour(STDERR_FILENO)));
+      }
     }
   }
 
@@ -172,7 +181,8 @@ class ScaleLoop {
   }
 
   std::string output_of(const Failure& failure) const {
-    return fmt::format("{}\n  all output: {}",
+    return fmt::format("{}{}\n  all output: {}",
+                       failure.stacks ? "\n  at the time-out, " + failure.stacks->finding : "",
                        failure.last_lines.empty() ? "\n  (it printed nothing)"
                                                   : launch::quoted_lines(failure.last_lines),
                        (results_folder(spec_) / failure.log).string());

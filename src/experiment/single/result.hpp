@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "debug/stacks.hpp"
 #include "launch/audit.hpp"
 #include "placement/resources.hpp"
 
@@ -32,6 +33,7 @@ struct SingleRun {
   std::optional<launch::Audit> audit;
   std::optional<int> app_status;
   std::optional<base::Error> error;  ///< what the command ends with, in place of that status
+  std::optional<debug::MergedStacks> stacks;  ///< after a time-out
 };
 
 /// The resources, and a table that folds like ranks together and stays within one screen.

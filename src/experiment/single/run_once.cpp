@@ -66,7 +66,8 @@ std::optional<base::Error> judge_run(const Spec& spec, const SingleRun& run,
   };
   if (outcome.launcher->timed_out || std::ranges::any_of(outcome.ranks, is_late)) {
     return base::Error(base::Exit::timed_out,
-                       "the run timed out after " + spec.settings.text("timeout"),
+                       "the run timed out after " + spec.settings.text("timeout") +
+                           (run.stacks ? ": " + run.stacks->finding : ""),
                        "raise --timeout, or find out why it hangs");
   }
   if (const auto failure = launch::failure_of(outcome); failure && spec.has_ranks)
@@ -140,6 +141,7 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear) {
   launch::check_world(arms.programs[0], outcome, "the run");
   run.audit = launch::audit(outcome, run.plan, run.nodes);
   run.app_status = application_status(outcome);
+  run.stacks = debug::stacks_at_time_out(outcome);
   run.error = judge_run(spec, run, outside_cause);
   folder.keep(run);
   return run;

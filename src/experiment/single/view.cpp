@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "debug/stack_view.hpp"
 #include "report/render.hpp"
 
 namespace assay::experiment {
@@ -36,7 +37,7 @@ report::Headline audit_headline(const launch::Audit& audit) {
           verified ? report::Tone::good : report::Tone::open};
 }
 
-report::Document single_run_document(const SingleRun& run, const Likeness& likeness) {
+report::Document single_run_document(const SingleRun& run, const Likeness& likeness, bool roomy) {
   report::Document document{run.outcome ? "assay run" : "assay run --dry-run",
                             {resources_headline(run)}};
   if (run.audit) document.blocks.emplace_back(audit_headline(*run.audit));
@@ -47,18 +48,22 @@ report::Document single_run_document(const SingleRun& run, const Likeness& liken
   for (const std::string& warning : run.warnings)
     document.blocks.emplace_back(report::Warning{warning});
   if (!likeness.kinds.empty()) document.blocks.emplace_back(rank_table(run, likeness));
+  if (run.stacks) {
+    std::ranges::move(debug::stack_blocks("At the time-out", *run.stacks, roomy),
+                      std::back_inserter(document.blocks));
+  }
   return document;
 }
 
 }  // namespace
 
 std::string single_run_text(const SingleRun& run, bool colour) {
-  return report::render_text(single_run_document(run, find_likeness(run)), colour);
+  return report::render_text(single_run_document(run, find_likeness(run), false), colour);
 }
 
 std::string single_run_html(const SingleRun& run) {
   const Likeness likeness = find_likeness(run);
-  report::Document document = single_run_document(run, likeness);
+  report::Document document = single_run_document(run, likeness, true);
   std::ranges::move(node_drawings(likeness), std::back_inserter(document.blocks));
   if (!run.commands.empty()) {
     document.blocks.emplace_back(report::Heading{"Commands"});

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/host_list.hpp"
+#include "debug/stack_json.hpp"
 #include "experiment/single/result.hpp"
 
 namespace assay::experiment {
@@ -91,6 +92,7 @@ void write_single_run_json(const SingleRun& run,
                             {"message", run.error->what()},
                             {"fix", run.error->fix()}}));
   }
+  if (run.stacks) write(R"(,"stacks":)" + run_json_text(debug::stacks_json(*run.stacks)));
   if (!run.outcome) {
     write(R"(,"layouts":[)");
     for (std::size_t i = 0; i < run.plan.layouts.size(); ++i) {

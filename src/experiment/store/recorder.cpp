@@ -4,6 +4,7 @@
 
 #include "base/console.hpp"
 #include "base/text.hpp"
+#include "debug/stack_json.hpp"
 #include "experiment/store/record_names.hpp"
 
 namespace assay::experiment {
@@ -54,6 +55,7 @@ Record run_record(const Run& run) {
     record["failure"] = {{"cause", run.failure->cause},
                          {"last_lines", run.failure->last_lines},
                          {"log", run.failure->log}};
+    if (run.failure->stacks) record["failure"]["stacks"] = debug::stacks_json(*run.failure->stacks);
   }
   for (const readers::Summary& summary : run.metrics) {
     Record& values = record["metrics"].emplace_back();

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "debug/stack_json.hpp"
 #include "experiment/store/record_names.hpp"
 
 namespace assay::experiment {
@@ -56,6 +57,10 @@ Run take_run(const Record& record, Stored::Attempts& attempts, Stored& stored) {
   if (record.contains("failure")) {
     const Record& failure = record.at("failure");
     run.failure = {failure.at("cause"), failure.at("last_lines"), failure.at("log")};
+    if (failure.contains("stacks")) {
+      run.failure->stacks =
+          std::make_shared<debug::MergedStacks>(debug::stacks_from_json(failure.at("stacks")));
+    }
     ++attempts.failures_in_a_row[run.arm];
     return run;
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "debug/stack_json.hpp"
 #include "experiment/view/view.hpp"
 #include "report/numbers.hpp"
 
@@ -107,6 +108,8 @@ void add_incident_fields(Fields& top, const History& history, const ScaleHistory
                         {"attempt", attempt},
                         {"cause", run.failure->cause},
                         {"log", text_or_null(run.failure->log)}});
+    if (run.failure->stacks)
+      top["failed_runs"].back()["stacks"] = debug::stacks_json(*run.failure->stacks);
   };
   if (scale.halt) {
     constexpr std::array reasons{"failures", "error", "interrupted", "time", "budget"};

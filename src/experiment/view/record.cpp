@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "debug/stack_view.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 
@@ -66,6 +68,38 @@ std::vector<report::Block> failure_blocks(const History& history, bool with_outp
   return blocks;
 }
 
+// The latest time-out of each kind. The same hang, time after time, is shown once.
+void add_stacks(report::Document& document, const History& history, bool whole) {
+  std::vector<std::pair<std::string, const debug::MergedStacks*>> hangs;
+  for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
+    const auto add = [&](const Run& run, const std::string& when) {
+      if (!run.failure || !run.failure->stacks) return;
+      const debug::MergedStacks* stacks = run.failure->stacks.get();
+      const std::string who =
+          scale_prefix(history, scale) + history.design.arms[run.arm] + " timed out in ";
+      std::erase_if(hangs, [&](const auto& hang) {
+        return hang.first.starts_with(who) && hang.second->finding == stacks->finding;
+      });
+      hangs.emplace_back(who + when, stacks);
+    };
+    for (const Run& run : history.scales[scale].failed_warmups) add(run, "the warm-up");
+    for (const Pair& pair : history.scales[scale].pairs) {
+      for (const Run& run : pair.runs) add(run, fmt::format("pair {}", pair.attempt));
+    }
+  }
+  if (hangs.empty()) return;
+  if (whole) document.blocks.emplace_back(report::Heading{"Stacks at time-outs"});
+  const std::size_t left_out = hangs.size() - std::min<std::size_t>(hangs.size(), whole ? 10 : 2);
+  if (left_out > 0) {
+    document.blocks.emplace_back(report::Paragraph{
+        fmt::format("Stacks: {} more than shown here; the JSON report lists all.", left_out)});
+  }
+  for (const auto& [claim, stacks] : std::span(hangs).subspan(left_out)) {
+    std::ranges::move(debug::stack_blocks(claim, *stacks, whole),
+                      std::back_inserter(document.blocks));
+  }
+}
+
 std::vector<report::Block> void_blocks(const History& history) {
   std::vector<report::Block> blocks;
   for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
@@ -116,6 +150,7 @@ void add_provenance(report::Document& document, const History& history) {
 void add_record(report::Document& document, const History& history, const Presentation& how) {
   const bool whole = how.format == Format::html;
   add_latest(document, "Failures", failure_blocks(history, whole), whole);
+  add_stacks(document, history, whole);
   add_latest(document, "Void pairs", void_blocks(history), whole);
   add_latest(document, "Events", event_blocks(history), whole);
   if (whole) {
