@@ -20,6 +20,7 @@ list_needs() {
   need build RE2 libre2-dev toolchain re2 has_module re2 re2/re2.h
   # conda's hwloc.pc requires the .pc files of libxml2, and that those of zlib.
   need build hwloc libhwloc-dev toolchain 'libhwloc libxml2-devel zlib' has_module hwloc hwloc.h
+  need build elfutils libdw-dev toolchain 'elfutils zlib xz zstd bzip2' has_module libdw elfutils/libdwfl.h
 
   need mpi 'an MPI' 'openmpi-bin libopenmpi-dev gcc' openmpi 'openmpi gcc' has_some_mpi
 

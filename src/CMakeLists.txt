@@ -14,6 +14,7 @@ assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::
              ${CMAKE_DL_LIBS})
 # In an object of its own, so that only assay-node loads hwloc.
 set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+assay_folder(sampler USES base node rank LIBRARIES PkgConfig::libdw)
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
 assay_folder(launch USES base cluster placement proctable rank node)
 assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nlohmann_json)
@@ -24,6 +25,7 @@ assay_folder(cli USES doctor overnight experiment LIBRARIES CLI11::CLI11)
 
 assay_program(assay cli bin)
 assay_program(assay-node node libexec/assay)
+assay_program(assay-stacks sampler libexec/assay)
 
 # assay-rank starts beside every rank, in whatever environment an arm sets up, so it is static and
 # takes only the parts of base/ that need no library.
@@ -31,6 +33,7 @@ file(GLOB rank_sources CONFIGURE_DEPENDS rank/*.cpp)
 set(plain_base affinity command error file host_list id_set process_list signals spawn supervise text)
 list(TRANSFORM plain_base REPLACE ".+" "base/\\0.cpp")
 assay_static_program(assay-rank libexec/assay ${rank_sources} ${plain_base} placement/visibility.cpp)
+target_link_libraries(assay-rank PRIVATE Threads::Threads)
 set_target_properties(assay-rank PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
-add_dependencies(assay assay-rank assay-node)
+add_dependencies(assay assay-stacks assay-rank assay-node)

@@ -46,6 +46,21 @@ add_dependencies(lab_tests assay allreduce_mpi faults_mpi stuck)
 add_dependencies(node_tests assay-node)
 add_dependencies(launch_tests assay-node assay-rank)
 
+# What the sampler is tried on: one optimised program, built in three ways.
+assay_tests(sampler assay_launch nlohmann_json::nlohmann_json)
+foreach(kind debug stripped static)
+  add_executable(sampled-${kind} programs/sampled.cpp)
+  target_compile_options(sampled-${kind} PRIVATE -O2 -g -fno-sanitize=all)
+  target_link_options(sampled-${kind} PRIVATE -fno-sanitize=all)
+  add_dependencies(sampler_tests sampled-${kind})
+endforeach()
+target_link_options(sampled-stripped PRIVATE -s)
+if(ASSAY_CAN_LINK_STATIC)
+  target_link_options(sampled-static PRIVATE -static)
+endif()
+assay_mpi_program(straggler sampler/straggler.c)
+add_dependencies(sampler_tests assay straggler_mpi stuck)
+
 # Stand-ins for NVIDIA's library and for a GPU program; see support/fake_nvml.hpp.
 add_library(fake_nvml SHARED support/fake_nvml.cpp)
 add_executable(fake_gpus support/fake_nvml_program.cpp)

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "base/file.hpp"
+#include "base/nudge.hpp"
 
 namespace assay::base {
 namespace {
@@ -40,7 +41,7 @@ struct SignalWatch {
 
   SignalWatch() {
     sigemptyset(&watched);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGCONT})
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGCONT, nudge_signal})
       sigaddset(&watched, signal);
     pthread_sigmask(SIG_BLOCK, &watched, nullptr);
     // An inherited SIG_IGN would have the kernel discard children's statuses.
@@ -68,6 +69,7 @@ struct SignalWatch {
         arrived.push_back({number, info.ssi_code == SI_KERNEL, asks_for_stop(info)});
       }
       if (!stop && asks_for_stop(info)) stop = static_cast<int>(info.ssi_signo);
+      if (number == nudge_signal) nudged = true;
       // A hang-up brings a SIGCONT with it, which ends no suspension.
       if (info.ssi_signo == SIGHUP) hung_up = true;
       if (info.ssi_signo == SIGCONT && !std::exchange(hung_up, false)) {
@@ -78,6 +80,7 @@ struct SignalWatch {
   }
 
   bool hung_up = false;
+  bool nudged = false;
 };
 
 SignalWatch& signal_watch() {
@@ -104,6 +107,8 @@ std::vector<Signal> take_signals() {
   watch.read_pending();
   return std::exchange(watch.arrived, {});
 }
+
+bool take_nudge() { return std::exchange(signal_watch().nudged, false); }
 
 std::uint64_t times_continued() {
   signal_watch().read_pending();

@@ -14,6 +14,7 @@
 #include <csignal>
 #include <exception>
 
+#include "base/nudge.hpp"
 #include "base/signals.hpp"
 
 namespace assay::base {
@@ -96,6 +97,7 @@ class Supervisor {
     Seconds interval{0.002};
     Moment next_tick = how_.on_tick ? Moment(child_.start + interval) : deadline;
     while (!failure_) {
+      if (how_.on_nudge && take_nudge()) guarded([&] { how_.on_nudge(child_.pid); });
       wait_until(std::min({deadline, next_tick, patience_.value_or(deadline)}));
       if (how_.on_signal) pass_signals_on();
       if (how_.interruptible) ending_.stopped_by = stop_;
@@ -222,6 +224,12 @@ class Supervisor {
 
   void end_early() {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (ending_.timed_out && how_.on_timeout) {
+      const auto before = Clock::now();
+      guarded([&] { how_.on_timeout(child_.pid); });
+      // What the callback takes is not the child's time.
+      child_.start += Clock::now() - before;
+    }
     if (how_.before_kill) {
       ::kill(child_.pid, SIGTERM);
       wait_for(how_.grace, [&] { return reaped_; });

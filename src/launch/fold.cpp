@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "launch/last_stacks.hpp"
 
 namespace assay::launch {
 
@@ -49,6 +50,8 @@ void Fold::take(rank::Kind kind, int rank, std::string_view body) {
     take_start(result, body);
   } else if (kind == rank::Kind::seen) {
     take_seen(result, body);
+  } else if (kind == rank::Kind::stack) {
+    outcome_.stacks.push_back(stack_of(rank, body));
   } else if (kind == rank::Kind::end) {
     if (!result.end) ++ended_;
     result.end = rank::ending_of(body);
@@ -160,6 +163,7 @@ std::vector<Fold::StreamKey> Fold::keep_tails(std::size_t count) {
 
 std::string Fold::finish() {
   constexpr std::size_t streams_shown = 4;
+  std::ranges::sort(outcome_.stacks, {}, &node::RankStack::rank);
   while (!open_lines_.empty()) end_line(open_lines_.begin()->first);
   std::string text;
   for (const StreamKey& key : keep_tails(streams_shown)) {

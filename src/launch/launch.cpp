@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "launch/attach.hpp"
 #include "launch/fold.hpp"
+#include "launch/last_stacks.hpp"
 #include "launch/registry.hpp"
 
 namespace assay::launch {
@@ -31,7 +32,7 @@ Outcome launch_plain(const base::Command& command, const Request& request, Log& 
   Outcome outcome{.log_begin = log.size(), .log_line = log.next_line()};
   pid_t pid = 0;
   how.on_start = [&](pid_t started) { pid = started; };
-  const base::Ending ending = base::supervise(command, how);
+  const base::Ending ending = supervise_with_stacks(command, how, outcome.stacks);
   for (LineJoiner& stream : streams) {
     stream.finish(log);
     outcome.last_lines += stream.last_lines("");

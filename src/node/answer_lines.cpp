@@ -1,3 +1,5 @@
+#include "node/answer_lines.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -25,7 +27,6 @@ std::string digest_of(std::string_view name, const std::string& text) {
   return base::sha256(std::string(name) + ' ' + text).substr(0, 12);
 }
 
-/// In ASCII and with no `@`, so that nothing in it can pass for the marker.
 std::string encode(const Answer& answer) {
   Json json{{"host", answer.shape.host},
             {"cores", Json::array()},
@@ -52,11 +53,7 @@ std::string encode(const Answer& answer) {
     json["problems"].push_back(
         {{"kind", kind_names.at(static_cast<std::size_t>(problem.kind))}, {"text", problem.text}});
   }
-  std::string text;
-  for (const char c : json.dump(-1, ' ', true, Json::error_handler_t::replace)) {
-    text += c == '@' ? std::string("\\u0040") : std::string(1, c);
-  }
-  return text;
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 base::IdSet cpus_from(const Json& json) {
@@ -121,7 +118,7 @@ std::optional<Piece> piece_in(std::string_view line) {
   return Piece{fields[0], fields[1], *number, *count, line.substr(0, end)};
 }
 
-std::optional<Answer> assemble(const std::vector<Piece>& pieces) {
+std::optional<std::string> assemble(const std::vector<Piece>& pieces) {
   const Piece& first = pieces.front();
   std::map<std::size_t, std::string_view> in_order;
   for (const Piece& piece : pieces) {
@@ -134,18 +131,20 @@ std::optional<Answer> assemble(const std::vector<Piece>& pieces) {
   if (in_order.size() != first.count || digest_of(first.name, text) != first.digest) {
     return std::nullopt;
   }
-  return decode(text);
+  return text;
 }
 
 }  // namespace
 
-std::vector<std::string> answer_lines(const std::string& name, const Answer& answer) {
+std::vector<std::string> cut_into_lines(const std::string& name, std::string_view json) {
   const auto is_blank = [](unsigned char c) { return c <= ' '; };
   if (name.empty() || name.size() > longest_name || std::ranges::any_of(name, is_blank)) {
     throw base::usage_error("'" + base::printable(name) + "' cannot be a node's name",
                             "use one word of at most 255 bytes");
   }
-  const std::string text = encode(answer);
+  // With no `@`, nothing in it can pass for the marker.
+  std::string text;
+  for (const char c : json) text += c == '@' ? std::string("\\u0040") : std::string(1, c);
   const std::string digest = digest_of(name, text);
   const std::size_t width = room_for_name_and_piece - name.size();
   const std::size_t count = (text.size() + width - 1) / width;
@@ -158,14 +157,26 @@ std::vector<std::string> answer_lines(const std::string& name, const Answer& ans
   return lines;
 }
 
-std::map<std::string, Answer> parse_answers(std::string_view output) {
+std::map<std::string, std::string> join_lines(std::string_view output) {
   std::map<std::string_view, std::vector<Piece>> by_name;
   for (const std::string_view line : base::split(output, '\n')) {
     if (const auto piece = piece_in(line)) by_name[piece->name].push_back(*piece);
   }
-  std::map<std::string, Answer> answers;
+  std::map<std::string, std::string> texts;
   for (const auto& [name, pieces] : by_name) {
-    if (auto answer = assemble(pieces)) answers.emplace(name, std::move(*answer));
+    if (auto text = assemble(pieces)) texts.emplace(name, std::move(*text));
+  }
+  return texts;
+}
+
+std::vector<std::string> answer_lines(const std::string& name, const Answer& answer) {
+  return cut_into_lines(name, encode(answer));
+}
+
+std::map<std::string, Answer> parse_answers(std::string_view output) {
+  std::map<std::string, Answer> answers;
+  for (const auto& [name, text] : join_lines(output)) {
+    if (auto answer = decode(text)) answers.emplace(name, std::move(*answer));
   }
   return answers;
 }

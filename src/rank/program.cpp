@@ -9,7 +9,6 @@
 #include "rank/mpi_library.hpp"
 
 namespace assay::rank {
-namespace {
 
 bool has_loaded_mpi(const base::ProcessInfo& process) {
   const std::string maps = base::read_if_present("/proc/" + std::to_string(process.pid) + "/maps");
@@ -28,8 +27,6 @@ bool only_starts_others(const base::ProcessInfo& process) {
           .filename();
   return std::ranges::count(names, name) > 0;
 }
-
-}  // namespace
 
 base::ProcessInfo program_of(const base::ProcessInfo& started,
                              const std::vector<base::ProcessInfo>& processes) {

@@ -24,6 +24,7 @@ enum class Kind : char {
   out = 'O',    ///< bytes of the rank's stdout
   err = 'E',
   seen = 'N',   ///< observed while the rank ran: mpi, cpus, glimpsed, gpu_uuid, gpu_bus_id, blind
+  stack = 'T',  ///< at a time-out: host, pid, why_not, state, wait_channel, and each frame
   end = 'X',    ///< the fields of an Ending
   fault = 'F',  ///< of the wrapper's own, whatever its rank says: exit, message, fix
 };

@@ -15,7 +15,9 @@
 #include "base/text.hpp"
 #include "rank/binding.hpp"
 #include "rank/inspector.hpp"
+#include "rank/last_stack.hpp"
 #include "rank/records.hpp"
+#include "rank/stack_request.hpp"
 
 namespace assay::rank {
 namespace {
@@ -84,6 +86,14 @@ base::Ending run_application(const Instructions& instructions, Identity identity
     start.insert(gpu.fields.begin(), gpu.fields.end());
     file.write(Kind::start, encode_fields(start));
   };
+  bool sampled = false;
+  how.on_nudge = [&](pid_t /*pid*/) { sampled = answer_request() || sampled; };
+  how.on_timeout = [&](pid_t pid) {
+    take_last_stack(pid, instructions.records, instructions.size, [&](const std::string& body) {
+      file.write(Kind::stack, body);
+      file.flush();
+    });
+  };
   if (instructions.attached) {
     how.output = {STDOUT_FILENO, STDERR_FILENO};
     // Where the launcher is this program, the ranks would take turns at one stdin.
@@ -96,7 +106,8 @@ base::Ending run_application(const Instructions& instructions, Identity identity
   if (instructions.environment == "-") how.lifeline = STDOUT_FILENO;
   if (inspector) inspector->attach(how);
   try {
-    const base::Ending ending = base::supervise(command, how);
+    base::Ending ending = base::supervise(command, how);
+    if (sampled) ending.suspended = true;
     if (inspector) inspector->finish();
     return ending;
   } catch (const base::Error& error) {
