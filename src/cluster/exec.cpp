@@ -127,7 +127,7 @@ class Adapter final : public Scheduler {
   }
 
   std::vector<std::string> find(const std::string& name) override {
-    const Reply reply = query({"find", name});
+    const Reply reply = query({"find", name}, true);
     Words ids;
     for (const std::string_view line : base::split(reply.text, '\n')) {
       if (base::words(line).size() > 1) throw reply.unreadable("one id a line");

@@ -61,7 +61,7 @@ class Adapter final : public Scheduler {
 
   std::vector<std::string> find(const std::string& name) override {
     const base::Command list = active_jobs({});
-    return named(list, ask(list, {where_.retry_for}).out,
+    return named(list, ask(list, {.retry_for = where_.retry_for, .is_cleanup = true}).out,
                  [&](std::string_view found) { return found == name; });
   }
 

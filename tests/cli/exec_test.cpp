@@ -47,6 +47,14 @@ TEST_F(OnPool, ADryRunCreatesNothingAndItsLinesWorkWhenPasted) {
   EXPECT_EQ(busy_nodes(), 0U);
 }
 
+TEST_F(OnPool, AStopSignalGivesTheNodesBack) {
+  const std::string arm = dir.script("arm", "echo $$ >>pids; exec sleep 300");
+  Background run(command(comparison(on_pool + Words{"true", arm})), dir / "assay");
+  ASSERT_TRUE(eventually([&] { return lines_in("pids") == 2; })) << run.err();
+  const Reply reply = run.end(SIGTERM);
+  EXPECT_EQ(busy_nodes(), 0U) << reply.err;
+}
+
 TEST_F(OnPool, AfterAKillTheNextStartFinishesAndLeavesNothing) {
   const std::string arm = dir.script("arm", "[ -e go ] && exit; echo $$ >>pids; exec sleep 300");
   const Words words = on_pool + Words{"true", arm};

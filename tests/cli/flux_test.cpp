@@ -190,6 +190,15 @@ TEST_F(OnFlux, ABorrowedJobThatExpiresBlamesNoArmAndTheSameCommandResumes) {
   expect_nothing_left();
 }
 
+TEST_F(OnFlux, AStopSignalGivesTheJobBack) {
+  Background run(command(comparison(own_job() + on_two("2") + Words{"true", hanging_on(1)})),
+                 dir / "assay");
+  ASSERT_TRUE(both_hang()) << run.err();
+  const Reply reply = run.end(SIGTERM);
+  EXPECT_EQ(flux("jobs -a -no {result}"), "CANCELED") << reply.err;
+  expect_nothing_left();
+}
+
 TEST_F(OnFlux, AfterAKillTheNextStartReusesTheJobAndEndsTheRunThatWasLeft) {
   const Words words = own_job() + on_two("2") + Words{"true", hanging_on(2)};
   Background run(command(comparison(words)), dir / "assay");
