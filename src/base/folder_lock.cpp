@@ -129,9 +129,14 @@ FolderLock::FolderLock(const std::filesystem::path& folder) : state_(new State{f
   if (ftruncate(state.file.fd(), 0) != 0 || !state.beat()) {
     throw system_error("cannot write " + state.file.path().string());
   }
-  // The thread inherits the blocked signals, so that they all reach the main thread.
   watch_signals();
+  // The thread is born with every signal blocked, since the main thread may come to watch more.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
   state.heart = std::thread([&state] { state.keep_beating(); });
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 FolderLock::~FolderLock() {

@@ -190,7 +190,9 @@ TEST_F(OnFlux, ABorrowedJobThatExpiresBlamesNoArmAndTheSameCommandResumes) {
   expect_nothing_left();
 }
 
-TEST_F(OnFlux, AStopSignalGivesTheJobBack) {
+using SlowOnFlux = OnFlux;
+
+TEST_F(SlowOnFlux, AStopSignalGivesTheJobBack) {
   Background run(command(comparison(own_job() + on_two("2") + Words{"true", hanging_on(1)})),
                  dir / "assay");
   ASSERT_TRUE(both_hang()) << run.err();
