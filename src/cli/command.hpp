@@ -32,6 +32,7 @@ Command analyze_command();
 Command report_command();
 Command grid_command();
 Command ps_command();
+Command stacks_command();
 Command status_command();
 Command stop_command();
 Command doctor_command();

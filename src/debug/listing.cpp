@@ -16,23 +16,6 @@ namespace {
 
 using proctable::Format;
 
-// People write sets in any order, which the notation itself does not allow.
-std::optional<base::IdSet> ids_given(const base::Settings& settings, const char* option) {
-  std::optional<base::IdSet> ids;
-  for (const base::Value& value : settings.all(option)) {
-    if (!ids) ids.emplace();
-    std::string_view text = value.text;
-    if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-    for (const std::string_view part : base::split(text, ',')) {
-      const auto some = base::IdSet::parse(base::trim(part));
-      if (!some || some->empty())
-        throw value.wrong("is not a set of numbers", "write it like 0-3,7");
-      ids->add(*some);
-    }
-  }
-  return ids;
-}
-
 proctable::Filter filter_given(const base::Settings& settings) {
   proctable::Filter filter{.ranks = ids_given(settings, "rank"),
                            .local_ids = ids_given(settings, "local-id")};
@@ -103,6 +86,23 @@ proctable::Table table_named(const base::Settings& settings, const std::string& 
 }
 
 }  // namespace
+
+// People write sets in any order, which the notation itself does not allow.
+std::optional<base::IdSet> ids_given(const base::Settings& settings, const char* option) {
+  std::optional<base::IdSet> ids;
+  for (const base::Value& value : settings.all(option)) {
+    if (!ids) ids.emplace();
+    std::string_view text = value.text;
+    if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+    for (const std::string_view part : base::split(text, ',')) {
+      const auto some = base::IdSet::parse(base::trim(part));
+      if (!some || some->empty())
+        throw value.wrong("is not a set of numbers", "write it like 0-3,7");
+      ids->add(*some);
+    }
+  }
+  return ids;
+}
 
 std::vector<base::OptionGroup> listing_options() {
   using base::Arity;

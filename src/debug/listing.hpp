@@ -1,13 +1,18 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/id_set.hpp"
 #include "base/settings.hpp"
 #include "proctable/formats.hpp"
 
 // `assay ps`.
 namespace assay::debug {
+
+/// The union of an option's sets, none of them empty. Nothing if the option was not given.
+std::optional<base::IdSet> ids_given(const base::Settings& settings, const char* option);
 
 std::vector<base::OptionGroup> listing_options();
 

@@ -62,7 +62,7 @@ TEST_F(Deadlock, AComparisonThatGivesUpKeepsTheStacksForEveryReport) {
 using Stacks = AssayTest;
 
 TEST_F(Stacks, WrongFlagsAreRefusedBeforeAnyJobIsLookedFor) {
-  EXPECT_THAT(assay({"stacks", "--rank", "3-1"}).err, HasSubstr("is not a set of ranks"));
+  EXPECT_THAT(assay({"stacks", "--rank", "3-1"}).err, HasSubstr("is not a set of numbers"));
   EXPECT_THAT(assay({"stacks", "--json", "--format", "html"}).err, HasSubstr("cannot go with"));
   EXPECT_EQ(assay({"stacks", "one", "two"}).status, 2);
 }
