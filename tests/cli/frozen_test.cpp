@@ -37,6 +37,12 @@ TEST_F(Frozen, JournalVersion1OfAnMpiRunKeepsItsLabels) {
   EXPECT_THAT(result["warnings"].dump(), testing::HasSubstr("MPI's start-up"));
 }
 
+TEST_F(Frozen, JournalVersion1KeepsTheStacksOfATimeOut) {
+  const Reply reply = assay({"report", frozen + "journal-1-stacks"});
+  EXPECT_THAT(reply.out, testing::HasSubstr("rank 1 is in `compute_halo`; ranks 0,2 wait in"));
+  EXPECT_THAT(reply.out, testing::HasSubstr("├─ rank 1 on vm"));
+}
+
 TEST_F(Frozen, SiteVersion1Applies) {
   const Reply reply = assay({"run", "--dry-run", "--site", frozen + "site-1/site.toml",
                              "--gpu-aware", "--nodes", "2", "true"});

@@ -66,7 +66,7 @@ TEST_F(SlowLabDeadlock, AJobThatAssayDidNotStartIsSampledAndThenFinishes) {
                                 deadlock_program("openmpi") + " 2; echo status $?'");
   live_stacks(*this, 4, {"--job", job}, guilty);
   dir.write("go", "");
-  expect_nothing_left();
+  EXPECT_TRUE(eventually([&] { return root("squeue -h").empty(); }));
   EXPECT_THAT(dir.read("said"), HasSubstr("sum 6\nstatus 0\n"));
 }
 
