@@ -76,7 +76,7 @@ void scan_json(std::string_view text, const std::function<bool(const JsonEvent&)
 
 std::optional<std::string> json_string(std::string_view text) {
   try {
-    return nlohmann::json(text).dump();
+    return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/true);
   } catch (const nlohmann::json::type_error&) {
     return std::nullopt;
   }

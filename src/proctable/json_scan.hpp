@@ -20,7 +20,7 @@ struct JsonEvent {
 /// Walks the members of an object without building it, until `visit` returns false.
 void scan_json(std::string_view text, const std::function<bool(const JsonEvent&)>& visit);
 
-/// Nothing if `text` is not UTF-8.
+/// In ASCII, which no change of encoding harms. Nothing if `text` is not UTF-8.
 std::optional<std::string> json_string(std::string_view text);
 
 }  // namespace assay::proctable

@@ -5,10 +5,15 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace assay::proctable {
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr int most_ranks = 1 << 12;  // or a fuzzer spends its time on large, valid tables
+#else
 inline constexpr int most_ranks = 1 << 23;
+#endif
 inline constexpr int most_nodes = 1 << 18;
 inline constexpr std::size_t longest_host = 255;  ///< as the compact form escapes it
 inline constexpr std::size_t longest_executable = 4096;
