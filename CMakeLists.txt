@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(ASSAY_TESTS "Build the tests" ON)
 option(ASSAY_SANITIZE "Build with ASan and UBSan" OFF)
+option(ASSAY_FUZZ "Link tests/fuzz with libFuzzer; scripts/fuzz sets it" OFF)
 option(ASSAY_WERROR "Make warnings in src/ errors" OFF)
 
 include(cmake/Toolchain.cmake)

@@ -36,6 +36,8 @@ list_needs() {
   need lint git git tools git has_program git
   need lint jq jq tools jq has_program jq
 
+  need fuzz libFuzzer 'clang-19 libclang-rt-19-dev' '' '' has_libfuzzer
+
   need bench hyperfine hyperfine tools hyperfine has_program hyperfine
   need bench "GNU time" time tools time type -P time
   need bench jq jq tools jq has_program jq
@@ -62,6 +64,10 @@ has_header() {
     if [[ -f $prefix/include/$1 ]]; then return 0; fi
   done
   return 1
+}
+
+has_libfuzzer() {
+  echo 'int LLVMFuzzerTestOneInput() { return 0; }' | clang-19 -fsanitize=fuzzer -x c -o /dev/null -
 }
 
 has_module() { has_header "$2" || pkg-config --exists "$1"; }

@@ -28,6 +28,8 @@ foreach(folder base stats journal readers report placement proctable rank node c
   assay_tests(${folder} assay_${folder})
 endforeach()
 
+add_subdirectory(fuzz)
+
 # These drive the built program.
 assay_tests(cli assay_base nlohmann_json::nlohmann_json)
 assay_mpi_program(faults programs/faults.c)
