@@ -23,6 +23,8 @@ void FluxList::add(int delta, int span, int repeat) {
 // `depth` is 0 for the list of integers itself.
 void FluxList::take_number(const JsonEvent& event, int depth) {
   using Kind = JsonEvent::Kind;
+  const bool bracket =
+      (event.kind == Kind::list && depth < 2) || (event.kind == Kind::end && depth == 0);
   if (event.kind == Kind::integer && depth > 0 && pending_.size() < 3) {
     const int number = within("a number", event.integer, -largest_int, largest_int);
     if (depth == 1) add(number, 0, 0);
@@ -30,7 +32,7 @@ void FluxList::take_number(const JsonEvent& event, int depth) {
   } else if (event.kind == Kind::end && depth == 1 && pending_.size() >= 2) {
     add(pending_[0], pending_[1], pending_.size() == 3 ? pending_[2] : 0);
     pending_.clear();
-  } else if (!(event.kind == Kind::list && depth < 2) && !(event.kind == Kind::end && depth == 0)) {
+  } else if (!bracket) {
     throw Fault("it is not a list of DELTA, [DELTA,SPAN] or [DELTA,SPAN,REPEAT]");
   }
 }

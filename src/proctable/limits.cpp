@@ -6,8 +6,7 @@
 
 namespace assay::proctable {
 
-int within(std::string_view what, std::int64_t value, int least, int most) {
-  if (value >= least && value <= most) return static_cast<int>(value);
+void throw_outside(std::string_view what, std::int64_t value, int least, int most) {
   throw Fault(fmt::format("{} is {}, outside the limits of {} to {}", what, value, least, most));
 }
 

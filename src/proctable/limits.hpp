@@ -27,8 +27,13 @@ struct Fault : std::runtime_error {
   std::string fix;
 };
 
-/// Throws a Fault unless `value` is from `least` to `most`.
-int within(std::string_view what, std::int64_t value, int least, int most);
+[[noreturn]] void throw_outside(std::string_view what, std::int64_t value, int least, int most);
+
+/// Throws a Fault unless `value` is from `least` to `most`. Inline, since it runs for every rank.
+inline int within(std::string_view what, std::int64_t value, int least, int most) {
+  if (value < least || value > most) throw_outside(what, value, least, most);
+  return static_cast<int>(value);
+}
 
 /// The start of a user's text, in quotes and fit for a message.
 std::string excerpt(std::string_view text);

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::string_view base64_digits =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-constexpr unsigned digit_bits = 6;
 
 struct Stretch {
   int count;
@@ -57,7 +56,7 @@ std::vector<Stretch> joined(const std::vector<Stretch>& pieces, int allowance) {
 }
 
 std::size_t digits_for(int count, unsigned width) {
-  return (static_cast<std::size_t>(count) * width + digit_bits - 1) / digit_bits;
+  return (static_cast<std::size_t>(count) * width + Numbers::digit_bits - 1) / Numbers::digit_bits;
 }
 
 }  // namespace
@@ -119,22 +118,7 @@ std::size_t Numbers::segment_of(int index) const {
   return static_cast<std::size_t>(after - segments_.begin()) - 1;
 }
 
-std::int64_t Numbers::value(const Segment& segment, int offset) const {
-  if (segment.width == 0) return segment.base;
-  const std::size_t first = static_cast<std::size_t>(offset) * segment.width;
-  const std::size_t end = first + segment.width;
-  std::uint64_t bits = 0;
-  std::size_t digit = first / digit_bits;
-  for (; digit * digit_bits < end; ++digit)
-    bits = bits << digit_bits | digits_[segment.first_digit + digit];
-  const std::uint64_t mask = (std::uint64_t{1} << segment.width) - 1;
-  return segment.base + static_cast<std::int64_t>(bits >> (digit * digit_bits - end) & mask);
-}
-
-std::int64_t Numbers::at(int index) const {
-  const Segment& segment = segments_[segment_of(index)];
-  return value(segment, index - segment.begin);
-}
+std::int64_t Numbers::at(int index) const { return Reader(*this, index).next(); }
 
 std::int64_t Numbers::sum(int begin, int end) const {
   std::int64_t total = 0;
@@ -144,7 +128,8 @@ std::int64_t Numbers::sum(int begin, int end) const {
     if (segment.width == 0) {
       total += std::int64_t{segment.base} * (stop - begin);
     } else {
-      for (int i = begin; i < stop; ++i) total += value(segment, i - segment.begin);
+      Reader reader(*this, begin);
+      for (int i = begin; i < stop; ++i) total += reader.next();
     }
     begin = stop;
   }
@@ -153,16 +138,20 @@ std::int64_t Numbers::sum(int begin, int end) const {
 
 Numbers::Reader::Reader(const Numbers& numbers, int from) : numbers_(&numbers) {
   if (from == 0) return;
-  segment_ = numbers.segment_of(from);
-  offset_ = from - numbers.segments_[segment_].begin;
+  const std::size_t index = numbers.segment_of(from);
+  enter(index, from - numbers.segments_[index].begin);
 }
 
-std::int64_t Numbers::Reader::next() {
-  if (offset_ == numbers_->segments_[segment_].count) {
-    ++segment_;
-    offset_ = 0;
-  }
-  return numbers_->value(numbers_->segments_[segment_], offset_++);
+void Numbers::Reader::enter(std::size_t index, int offset) {
+  const Segment& segment = numbers_->segments_[index];
+  next_segment_ = index + 1;
+  base_ = segment.base;
+  width_ = segment.width;
+  left_ = segment.count - offset;
+  const std::size_t skipped = static_cast<std::size_t>(offset) * width_;
+  digit_ = numbers_->digits_.data() + segment.first_digit + skipped / digit_bits;
+  bits_ = (digit_bits - skipped % digit_bits) % digit_bits;
+  if (bits_ > 0) pending_ = *digit_++;
 }
 
 std::string Numbers::to_string() const {

@@ -10,6 +10,8 @@ namespace assay::proctable {
 /// A list of integers, kept as runs and bit-packed stretches, and read without unpacking.
 class Numbers {
  public:
+  static constexpr unsigned digit_bits = 6;
+
   Numbers() = default;
   explicit Numbers(const std::vector<int>& values);
   /// Throws a Fault unless `text` holds exactly `count` numbers.
@@ -23,12 +25,27 @@ class Numbers {
   class Reader {
    public:
     explicit Reader(const Numbers& numbers, int from = 0);
-    std::int64_t next();
+    std::int64_t next() {
+      if (left_ == 0) enter(next_segment_, 0);
+      --left_;
+      if (width_ == 0) return base_;
+      for (; bits_ < width_; bits_ += digit_bits) pending_ = pending_ << digit_bits | *digit_++;
+      bits_ -= width_;
+      const std::uint64_t mask = (std::uint64_t{1} << width_) - 1;
+      return base_ + static_cast<std::int64_t>(pending_ >> bits_ & mask);
+    }
 
    private:
+    void enter(std::size_t index, int offset);
+
     const Numbers* numbers_;
-    std::size_t segment_ = 0;
-    int offset_ = 0;
+    std::size_t next_segment_ = 0;
+    const std::uint8_t* digit_ = nullptr;
+    std::uint64_t pending_ = 0;  // its lowest `bits_` are unread
+    unsigned bits_ = 0;
+    unsigned width_ = 0;
+    int base_ = 0;
+    int left_ = 0;
   };
 
  private:
@@ -40,7 +57,6 @@ class Numbers {
     std::size_t first_digit = 0;
   };
   std::size_t segment_of(int index) const;
-  std::int64_t value(const Segment& segment, int offset) const;
 
   std::vector<Segment> segments_;
   std::vector<std::uint8_t> digits_;  // six bits each

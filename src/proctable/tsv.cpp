@@ -141,7 +141,7 @@ Table from_tsv(std::string_view text) {
   const bool ended = text.ends_with('\n') || text.ends_with('\r');
   for (int number = 1; !text.empty() && (header || number <= most_title_lines); ++number) {
     try {
-      const std::string_view line = take_line(text);
+      const std::string line = base::strip_escapes(take_line(text));  // as grep colours it
       if (line.starts_with("# ")) continue;
       if (header) {
         add_row(builder, *header, line, ended || !text.empty());
@@ -157,7 +157,9 @@ Table from_tsv(std::string_view text) {
                 "write it with assay ps --format tsv, compact or flux; the format table is for "
                 "people alone");
   }
-  return builder.finish();
+  Table table = builder.finish();
+  if (table.size() == 0) throw Fault("it has a header but no rows, so it may be cut short");
+  return table;
 }
 
 }  // namespace assay::proctable

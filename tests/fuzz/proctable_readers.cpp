@@ -44,7 +44,7 @@ void check_text(const std::string& text) {
   } catch (const base::Error&) {
     return;
   }
-  if (table->size() <= most_worth_copying) check_table(*table);
+  if (table->size() > 0 && table->size() <= most_worth_copying) check_table(*table);
 }
 
 }  // namespace

@@ -106,6 +106,12 @@ TEST(Tsv, IsReadAsASpreadsheetSavesIt) {
       testing::ElementsAre("0 n1 0 7 a", "1 n2 0 8 a;b"));
 }
 
+TEST(Tsv, ColourCodesAreNotPartOfAName) {
+  EXPECT_EQ(lines_in(tsv_header + "0\t\x1b[32mn1\x1b[0m\t0\t7\ta\n"), Lines{"0 n1 0 7 a"});
+}
+
+TEST(Tsv, AHeaderAloneIsRefused) { expect_refused(tsv_header, "no rows"); }
+
 // As Flux 0.88 writes one task on node01 and three on node02: the hosts read node01 to node04.
 const std::string uneven_reply =
     R"({"hosts":[["node0",[[1,3]]]],"executables":[["sh",[[-1,-3]]]],"ids":[[0,3]],)"
@@ -121,6 +127,20 @@ TEST(Flux, OneTaskThenThreeComesOutRightWithTheTaskMap) {
   EXPECT_EQ(lines_in(R"({"taskmap":")" + uneven_map + "\"," + uneven_reply.substr(1)),
             uneven_truth);
   EXPECT_EQ(read_flux(uneven_reply, "t", FluxLayout{"[[0,4,1,1]]"}).at(3).host, "node04");
+}
+
+// Recorded from four brokers on one machine. Its `ranks` should be 0,1,1,1,2,2,3.
+TEST(Flux, ARecordedUnevenJobMatchesWhatItsTasksReported) {
+  const Table table =
+      read_flux(R"({"hosts":[["vm",[[-1,-6]]]],"executables":[["sh",[[-1,-6]]]],"ids":[[0,6]],)"
+                R"("pids":[2908,-11,3,13,-14,12,-13],"ranks":[[0,3],[-1,-1],1]})",
+                "t",
+                FluxLayout{"[[0,1,1,1],[1,1,3,1],[2,1,2,1],[3,1,1,1]]",
+                           {"node01", "node02", "node03", "node04"}});
+  EXPECT_EQ(
+      lines_of(table),
+      (Lines{"0 node01 0 2908 sh", "1 node02 0 2897 sh", "2 node02 1 2900 sh", "3 node02 2 2913 sh",
+             "4 node03 0 2899 sh", "5 node03 1 2911 sh", "6 node04 0 2898 sh"}));
 }
 
 TEST(Flux, AReplyThatReadsTwoWaysIsRefusedWithoutTheTaskMap) {

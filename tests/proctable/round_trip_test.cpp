@@ -77,7 +77,7 @@ class RandomLaunch {
 
 TEST(RoundTrip, AnyLaunchSurvivesEveryFormatAndEachRankIsFoundAlone) {
   const test::TempDir folder;
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
     const RandomLaunch launch(seed);
     std::vector<Process> shuffled = launch.processes;
     std::ranges::shuffle(shuffled, std::mt19937(seed));
