@@ -2,3 +2,7 @@
 add_executable(intake EXCLUDE_FROM_ALL intake.cpp)
 target_link_libraries(intake PRIVATE assay_experiment)
 assay_warnings(intake)
+
+add_executable(proctable EXCLUDE_FROM_ALL proctable.cpp)
+target_link_libraries(proctable PRIVATE assay_proctable)
+assay_warnings(proctable)
