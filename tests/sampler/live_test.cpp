@@ -33,7 +33,8 @@ class Sampling : public testing::Test {
 
   pid_t start(const Words& words) {
     const std::string name = "process" + std::to_string(running.size());
-    return running.emplace_back(base::Command{words, {}, {}, dir.path()}, dir / name).pid();
+    const base::Command command{words, {{"XDG_STATE_HOME", dir / "state"}}, {}, dir.path()};
+    return running.emplace_back(command, dir / name).pid();
   }
   pid_t add(pid_t pid) {
     targets.push_back({static_cast<int>(targets.size()), base::host_name(), pid,
@@ -212,6 +213,28 @@ TEST_F(Sampling, ANodeTakesItsOwnTargetsAlsoUnderAnAlias) {
   ASSERT_EQ(stacks.size(), 1);
   EXPECT_EQ(stacks[0].host, "alias-ib0");
 }
+
+class SlowSampling : public Sampling, public testing::WithParamInterface<std::string> {};
+
+TEST_P(SlowSampling, ABusyMpiJobGoesOnAfterManySamples) {
+  const std::string program = ASSAY_BUILD_DIR "/examples/straggler-" + GetParam();
+  if (!std::filesystem::exists(program)) GTEST_SKIP() << GetParam() << " is not installed";
+  start({"env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", assay_program,
+         "run", "--ranks", "2", "--", program, "enough"});
+  add(announced("rank0", 'R'));
+  add(announced("rank1", 'R'));
+  for (int round = 0; round < 10; ++round) {
+    const auto stacks = sample(without_ptrace);
+    ASSERT_EQ(stacks.size(), 2);
+    for (const auto& stack : stacks) EXPECT_THAT(path_of(stack), HasSubstr("main > reduce_until"));
+  }
+  base::replace_file(dir / "enough", "");
+  const Reply reply = running.back().wait();
+  EXPECT_EQ(reply.status, 0) << reply.err;
+  EXPECT_EQ(reply.out, "1\n1\n");
+}
+
+INSTANTIATE_TEST_SUITE_P(Slow, SlowSampling, testing::Values("openmpi", "mpich"));
 
 }  // namespace
 }  // namespace assay::test
