@@ -28,6 +28,7 @@ list_needs() {
   need test RapidCheck librapidcheck-dev toolchain rapidcheck has_header rapidcheck.h
   want test 'Open MPI' 'openmpi-bin libopenmpi-dev gcc' openmpi 'openmpi gcc' has_mpi openmpi OPEN_MPI
   want test MPICH 'mpich libmpich-dev gcc' mpich 'mpich gcc' has_mpi mpich MPICH_VERSION
+  want test gdb gdb tools gdb has_program gdb
   want test LAMMPS lammps '' '' has_program lmp
 
   need lint clang-format-19 clang-format-19 '' '' has_program clang-format-19

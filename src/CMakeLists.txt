@@ -18,12 +18,18 @@ assay_folder(sampler USES base node rank LIBRARIES PkgConfig::libdw)
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
 assay_folder(launch USES base cluster placement proctable rank node)
 assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nlohmann_json)
+# MPIR tools take the table's layout from debug information, so this one file has it in every build.
+set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto")
 assay_folder(experiment USES base stats journal readers report launch debug)
 assay_folder(overnight USES experiment)
 assay_folder(doctor USES experiment)
 assay_folder(cli USES doctor overnight experiment LIBRARIES CLI11::CLI11)
 
 assay_program(assay cli bin)
+# In the dynamic table, MPIR's symbols outlast even a packager's strip.
+target_link_options(assay PRIVATE
+                    "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/debug/mpir_symbols.list")
 assay_program(assay-node node libexec/assay)
 assay_program(assay-stacks sampler libexec/assay)
 

@@ -65,6 +65,11 @@ endif()
 assay_mpi_program(straggler sampler/straggler.c)
 add_dependencies(sampler_tests assay straggler_mpi stuck)
 
+# These drive `assay debug` with real gdb.
+assay_tests(mpir assay_base nlohmann_json::nlohmann_json)
+assay_mpi_program(reporter mpir/reporter.c)
+add_dependencies(mpir_tests assay reporter_mpi)
+
 # Stand-ins for NVIDIA's library and for a GPU program; see support/fake_nvml.hpp.
 add_library(fake_nvml SHARED support/fake_nvml.cpp)
 add_executable(fake_gpus support/fake_nvml_program.cpp)

@@ -6,6 +6,9 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+
+#include "base/exec.hpp"
 
 namespace assay::base {
 namespace {
@@ -93,15 +96,10 @@ class LimitsLoan {
   std::map<int, rlimit> own_;
 };
 
-}  // namespace
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot create a pipe");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group group) {
+// Finds the program, and calls `start(path, argv, envp)`, which returns an errno, in the command's
+// folder and under its limits.
+template <typename Start>
+void start_program(const Command& command, const Start& start) {
   const std::string& name = command.argv.at(0);
   const auto program = find_program(name, command);
   if (!program) {
@@ -111,22 +109,14 @@ Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group g
   std::vector<std::string> argv = command.argv;
   std::vector<std::string> environment = environment_of(command);
   const auto envp = pointers_to(environment);
-  const SpawnSettings settings(streams, group);
   const FolderVisit visit(command.folder);
   const LimitsLoan loan(command.limits);
-  Spawned child;
-  const auto start = [&](const char* path) {
-    const auto arguments = pointers_to(argv);
-    child.start = Clock::now();
-    return posix_spawn(&child.pid, path, &settings.actions, &settings.attributes, arguments.data(),
-                       envp.data());
-  };
-  int failure = start(program->c_str());
+  int failure = start(program->c_str(), pointers_to(argv).data(), envp.data());
   if (failure == ENOEXEC && !read_if_present(*program, 4).starts_with("\177ELF")) {
     // A script without a #! line, which a shell would run too.
     argv[0] = *program;
     argv.insert(argv.begin(), "sh");
-    failure = start("/bin/sh");
+    failure = start("/bin/sh", pointers_to(argv).data(), envp.data());
   }
   errno = failure;
   if (failure == ENOENT) {
@@ -134,7 +124,32 @@ Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group g
                       "check its #! line, and that the line does not end in a carriage return");
   }
   if (failure != 0) throw system_error("cannot run " + program->string(), Exit::usage);
+}
+
+}  // namespace
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot create a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group group) {
+  const SpawnSettings settings(streams, group);
+  Spawned child;
+  start_program(command, [&](const char* path, char* const* argv, char* const* envp) {
+    child.start = Clock::now();
+    return posix_spawn(&child.pid, path, &settings.actions, &settings.attributes, argv, envp);
+  });
   return child;
+}
+
+void replace_process(const Command& command) {
+  start_program(command, [](const char* path, char* const* argv, char* const* envp) {
+    execve(path, argv, envp);
+    return errno;
+  });
+  std::abort();
 }
 
 }  // namespace assay::base

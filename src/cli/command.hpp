@@ -11,6 +11,7 @@ namespace assay::cli {
 struct Arguments {
   base::Layer flags;
   std::vector<std::string> operands;
+  std::size_t before_dashes = 0;  ///< how many of the operands no `--` precedes
   bool json = false;
 };
 
@@ -28,6 +29,7 @@ struct Command {
 Command compare_command();
 Command noise_command();
 Command run_command();
+Command debug_command();
 Command analyze_command();
 Command report_command();
 Command grid_command();

@@ -13,9 +13,9 @@ namespace assay::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {compare_command(), noise_command(), run_command(),    analyze_command(),
-          report_command(),  grid_command(),  status_command(), stop_command(),
-          doctor_command(),  ps_command(),    stacks_command()};
+  return {compare_command(), noise_command(),  run_command(),  debug_command(),
+          analyze_command(), report_command(), grid_command(), status_command(),
+          stop_command(),    doctor_command(), ps_command(),   stacks_command()};
 }
 
 std::string overview() {
@@ -96,6 +96,7 @@ int parse_and_run(const Command& command, std::vector<std::string> words) {
     throw base::usage_error(error.what(), fmt::format("see assay {} --help", command.name));
   }
   arguments.operands = app.remaining();
+  arguments.before_dashes = arguments.operands.size();
   if (operands_from != words.end())
     base::append(arguments.operands, {operands_from + 1, words.end()});
   for (const std::string& name : base::option_names(command.options)) {

@@ -1,3 +1,5 @@
+#include "cli/run.hpp"
+
 #include <unistd.h>
 
 #include "base/console.hpp"
@@ -14,24 +16,31 @@ int run_run(const Arguments& arguments) {
   if (arguments.operands.empty()) {
     throw base::usage_error("run needs a program", "write: assay run --gpus 4 -- ./app ARGUMENTS");
   }
-  const experiment::Spec spec = experiment::resolve_spec(
+  const experiment::Spec spec = single_run_spec(arguments);
+  return finish_single_run(spec, experiment::run_once(spec, arguments.json), arguments.json);
+}
+
+}  // namespace
+
+experiment::Spec single_run_spec(const Arguments& arguments) {
+  return experiment::resolve_spec(
       {.flags = arguments.flags, .commands = {base::quote_all(arguments.operands)}},
       experiment::Purpose::run);
-  const experiment::SingleRun run = experiment::run_once(spec, arguments.json);
+}
+
+int finish_single_run(const experiment::Spec& spec, const experiment::SingleRun& run, bool json) {
   const auto& error = run.error;
-  if (arguments.json) {
+  if (json) {
     write_single_run_json(run, print);
   } else if (spec.has_ranks || run.stacks) {
     base::write_to_stderr(single_run_text(run, base::wants_colour(STDERR_FILENO)));
   }
-  if (spec.dry_run && !arguments.json) print_dry_run(run.commands, false);
+  if (spec.dry_run && !json) print_dry_run(run.commands, false);
   if (!error) return run.app_status.value_or(0);
   // The one JSON object is out already, with the error inside it.
   print_error(*error, false);
   return error->exit_code();
 }
-
-}  // namespace
 
 Command run_command() {
   return {"run",

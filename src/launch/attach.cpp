@@ -41,12 +41,20 @@ void attach(const Request& request, base::Supervision& how) {
   // With nothing to read, the launcher keeps its idle pipe, and the ranks get an empty stdin.
   if (request.attached->has_input) how.input = base::Input::ours;
   // Only the terminal's foreground group may read from it.
-  const bool shares_terminal = isatty(STDIN_FILENO) == 1;
+  const bool shares_terminal =
+      isatty(STDIN_FILENO) == 1 && !(request.hold && request.hold->keeps_terminal);
   if (shares_terminal) how.group = base::Group::ours;
   how.on_signal = [&request, shares_terminal](const base::Signal& signal) {
     const bool has_arrived =
         signal.from_terminal && shares_terminal && request.target.scheduler == nullptr;
     if (!has_arrived) signal_ranks(request, signal.number);
+  };
+  if (!request.hold) return;
+  how.on_start = [&request, &how, also = how.on_start](pid_t launcher) {
+    if (also) also(launcher);
+    const auto begin = base::Clock::now();
+    request.hold->while_held(request, launcher);
+    if (how.timeout) *how.timeout += base::Clock::now() - begin;
   };
 }
 

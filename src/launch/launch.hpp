@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,6 +47,17 @@ struct Attachment {
 
 Attachment attachment(bool stdout_to_stderr);
 
+struct Request;
+
+/// Has the ranks stop before `main`; see rank/hold.hpp.
+struct Hold {
+  base::Seconds limit{};        ///< after this they go on by themselves
+  std::string program;          ///< the file name of what to hold, if the command only starts it
+  bool keeps_terminal = false;  ///< stdin and Ctrl-C are for `while_held`, not for the ranks
+  /// Called with the launcher's pid once that runs. The time-out does not count its time.
+  std::function<void(const Request&, pid_t)> while_held;
+};
+
 struct Request {
   /// Absent for a plain local command, which runs without `assay-rank`.
   std::optional<placement::Plan> plan;
@@ -56,6 +68,7 @@ struct Request {
   bool inspect = false;
   bool echo = false;
   std::optional<Attachment> attached;
+  std::optional<Hold> hold;
   std::string cpus;  ///< in a dry run, a shell variable in place of the plan's
   std::string gpus;  ///< likewise, for VENDOR:ENTRY/ENTRY
   std::filesystem::path private_variables;  ///< set by `launch`

@@ -91,6 +91,10 @@ base::Command launch_command(const Program& program, const Request& request) {
                                   .environment = request.private_variables,
                                   .command = program.command.argv};
   add_layouts(request, instructions);
+  if (request.hold) {
+    instructions.hold = request.hold->limit;
+    instructions.hold_program = request.hold->program;
+  }
   instructions.attached = request.attached.has_value();
   instructions.has_input = request.attached && request.attached->has_input;
   // A launcher that finds no such folder on a node runs in another, and says little.

@@ -66,6 +66,10 @@ void apply_argument(const std::string& argument, Instructions& instructions) {
   } else if (name == "--timeout-ms") {
     instructions.timeout =
         std::chrono::milliseconds(required(base::to_number<long>(value), argument));
+  } else if (name == "--hold-ms") {
+    instructions.hold = std::chrono::milliseconds(required(base::to_number<long>(value), argument));
+  } else if (name == "--hold-program") {
+    instructions.hold_program = value;
   } else if (name == "--attached") {
     instructions.attached = true;
   } else if (name == "--stdin") {
@@ -115,6 +119,12 @@ std::vector<std::string> to_arguments(const Instructions& instructions) {
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(*instructions.timeout);
     arguments.push_back("--timeout-ms=" + std::to_string(timeout.count()));
   }
+  if (instructions.hold) {
+    const auto limit = std::chrono::ceil<std::chrono::milliseconds>(*instructions.hold);
+    arguments.push_back("--hold-ms=" + std::to_string(limit.count()));
+  }
+  if (!instructions.hold_program.empty())
+    arguments.push_back("--hold-program=" + instructions.hold_program);
   if (instructions.inspect) arguments.emplace_back("--inspect");
   if (instructions.attached) arguments.emplace_back("--attached");
   if (instructions.has_input) arguments.emplace_back("--stdin");

@@ -31,6 +31,9 @@ struct Instructions {
   std::filesystem::path layouts;
   std::optional<base::Seconds> timeout;
   bool inspect = false;  ///< watch the rank as it runs, which perturbs it
+  /// If set, the rank stops before `main`, for this long at most; see hold.hpp.
+  std::optional<base::Seconds> hold;
+  std::string hold_program;  ///< the file name of what to hold, if the command only starts it
   /// A file of variables to take, NUL after each. `-` is stdin, as over ssh, and the ranks then end
   /// with the connection.
   std::filesystem::path environment;

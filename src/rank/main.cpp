@@ -1,6 +1,8 @@
 #include <exception>
 
+#include "rank/debugger.hpp"
 #include "rank/finder.hpp"
+#include "rank/hold.hpp"
 #include "rank/relay.hpp"
 #include "rank/wrapper.hpp"
 
@@ -18,6 +20,12 @@ int main(int argc, char** argv) {
       print_ranks(arguments);
       return 0;
     }
+    if (arguments.size() >= 3 && arguments[0] == "--held") {
+      instructions.records = arguments[1];
+      become_held({arguments.begin() + 2, arguments.end()});
+    }
+    if (arguments.size() >= 5 && arguments[0] == "--debugger")
+      become_debugger({arguments.begin() + 1, arguments.end()});
     instructions = parse_arguments(arguments);
     take_layouts(instructions);
     take_environment(instructions);

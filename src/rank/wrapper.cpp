@@ -14,6 +14,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "rank/binding.hpp"
+#include "rank/hold.hpp"
 #include "rank/inspector.hpp"
 #include "rank/last_stack.hpp"
 #include "rank/records.hpp"
@@ -70,11 +71,18 @@ base::Ending run_application(const Instructions& instructions, Identity identity
   };
   bool started = false;
   pid_t application = 0;
-  const std::string executable =
+  base::Seconds held{};
+  std::string executable =
       base::find_program(command.argv[0], command).value_or(command.argv[0]).lexically_normal();
+  if (instructions.hold) command.argv = held_command(instructions);
   how.on_start = [&](pid_t pid) {
     started = true;
     application = pid;
+    if (instructions.hold) {
+      pid = catch_program(instructions, identity.rank, application);
+      std::error_code gone;
+      executable = std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/exe", gone);
+    }
     Fields start{{"version", std::string(records_version)},
                  {"host", base::host_name()},
                  {"pid", std::to_string(pid)},
@@ -85,6 +93,10 @@ base::Ending run_application(const Instructions& instructions, Identity identity
       start["ticks"] = std::to_string(info->start_ticks);
     start.insert(gpu.fields.begin(), gpu.fields.end());
     file.write(Kind::start, encode_fields(start));
+    if (!instructions.hold) return;
+    file.flush();
+    held = keep_held(instructions, application, pid);
+    if (how.timeout) *how.timeout += held;
   };
   bool sampled = false;
   how.on_nudge = [&](pid_t /*pid*/) { sampled = answer_request() || sampled; };
@@ -108,6 +120,7 @@ base::Ending run_application(const Instructions& instructions, Identity identity
   try {
     base::Ending ending = base::supervise(command, how);
     if (sampled) ending.suspended = true;
+    ending.elapsed -= held;
     if (inspector) inspector->finish();
     return ending;
   } catch (const base::Error& error) {

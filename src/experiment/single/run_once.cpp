@@ -84,7 +84,8 @@ std::filesystem::path shapes_file(const Spec& spec) {
 
 }  // namespace
 
-SingleRun run_once(const Spec& spec, bool keep_stdout_clear) {
+SingleRun run_once(const Spec& spec, bool keep_stdout_clear,
+                   const std::optional<launch::Hold>& hold) {
   SingleRun run = as_asked(spec);
   if (spec.dry_run) {
     run.commands = dry_run(spec);
@@ -124,14 +125,16 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear) {
   run.nodes = fleet->shapes();
   run.plan = plan_for(spec, 0, 0, run.nodes).value_or(placement::Plan{});
 
-  const launch::Request request{.plan = run.plan,
-                                .target = fleet->target(),
-                                .timeout = spec.timeout,
-                                .records = folder.path() / "live" / guard.mark(),
-                                .mark = guard.mark(),
-                                .inspect = spec.has_ranks && spec.settings.at("audit").boolean(),
-                                .echo = spec.has_ranks,
-                                .attached = launch::attachment(keep_stdout_clear)};
+  launch::Request request{.plan = run.plan,
+                          .target = fleet->target(),
+                          .timeout = spec.timeout,
+                          .records = folder.path() / "live" / guard.mark(),
+                          .mark = guard.mark(),
+                          .inspect = spec.has_ranks && spec.settings.at("audit").boolean(),
+                          .echo = spec.has_ranks,
+                          .attached = launch::attachment(keep_stdout_clear)};
+  request.hold = hold;
+  if (hold && hold->keeps_terminal) request.attached->has_input = false;
   run.commands = {base::to_shell(launch::launch_command(arms.programs[0], request))};
   launch::Log no_log("/dev/null");
   const launch::Outcome& outcome =
