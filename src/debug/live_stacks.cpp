@@ -75,7 +75,7 @@ base::Command sampling_command(const LiveJob& job, const base::IdSet& ranks,
   }
   std::vector<std::string> hosts = job.table.hosts();
   std::erase_if(hosts, [&](const std::string& host) { return !wanted.contains(host); });
-  return job.on_hosts(hosts, node::ask_for_stacks(targets, job.records, folder));
+  return job.on_hosts(hosts, node::ask_for_stacks(targets, folder));
 }
 
 }  // namespace

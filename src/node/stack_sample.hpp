@@ -37,10 +37,8 @@ struct StackTarget {
 };
 
 /// Writes whom to sample into `folder`, which every node can see. Returns the command that, run on
-/// each host, samples that host's targets and prints them for `parse_stacks`. `records` is the
-/// launch's folder, or empty.
+/// each host, samples that host's targets and prints them for `parse_stacks`.
 std::vector<std::string> ask_for_stacks(const std::vector<StackTarget>& targets,
-                                        const std::filesystem::path& records,
                                         const std::filesystem::path& folder);
 
 /// From the joint stdout of all hosts. Other programs' lines, and torn answers, are left out.

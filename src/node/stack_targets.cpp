@@ -47,7 +47,6 @@ bool runs_here(const StackTarget& target) {
 }  // namespace
 
 std::vector<std::string> ask_for_stacks(const std::vector<StackTarget>& targets,
-                                        const std::filesystem::path& /*records*/,
                                         const std::filesystem::path& folder) {
   std::map<std::string_view, std::string> by_host;
   for (const StackTarget& target : targets) {

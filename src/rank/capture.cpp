@@ -60,7 +60,7 @@ constexpr int stack_register = 0;
 std::map<int, std::size_t> register_places() { return {}; }
 #endif
 
-std::string proc_file(pid_t pid, const char* name) {
+std::string proc_path(pid_t pid, const char* name) {
   return "/proc/" + std::to_string(pid) + "/" + name;
 }
 
@@ -72,14 +72,14 @@ bool note_state(const base::ProcessInfo& process, Capture& capture) {
     return false;
   }
   capture.state = std::string(1, now->state);
-  capture.wait_channel = base::read_if_present(proc_file(process.pid, "wchan"));
+  capture.wait_channel = base::read_if_present(proc_path(process.pid, "wchan"));
   if (capture.wait_channel == "0") capture.wait_channel.clear();
   return true;
 }
 
 std::string why_refused(const Capture& capture) {
   if (capture.state == "Z") return "its main thread has ended";
-  const std::string status = base::read_if_present(proc_file(capture.pid, "status"));
+  const std::string status = base::read_if_present(proc_path(capture.pid, "status"));
   if (status.find("\nTracerPid:\t0\n") == std::string::npos) {
     return "a debugger or another tool is tracing it";
   }
@@ -117,14 +117,14 @@ bool copy_registers(Capture& capture) {
 void copy_memory(Capture& capture) {
   // A leaf function may keep registers below the stack pointer.
   constexpr std::uint64_t red_zone = 512;
-  capture.maps = base::read_if_present(proc_file(capture.pid, "maps"), std::size_t{1} << 25);
+  capture.maps = base::read_if_present(proc_path(capture.pid, "maps"), std::size_t{1} << 25);
   const std::uint64_t top = capture.registers.at(stack_register);
   for (const Mapping& mapping : parse_maps(capture.maps)) {
     if (top < mapping.start || top >= mapping.end) continue;
     capture.stack_address = top - std::min(red_zone, top - mapping.start);
     capture.stack.resize(std::min(mapping.end - capture.stack_address, most_stack_bytes));
     const base::Descriptor memory(
-        ::open(proc_file(capture.pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+        ::open(proc_path(capture.pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
     const ssize_t count = pread(memory.get(), capture.stack.data(), capture.stack.size(),
                                 static_cast<off_t>(capture.stack_address));
     capture.stack.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -117,9 +118,9 @@ std::vector<node::Frame> frames_at(Dwfl_Module* module, Dwarf_Addr address,
   std::vector<Dwarf_Die> calls;
   find_inlined(unit, address - bias, calls);
   std::vector<node::Frame> frames;
-  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    frames.push_back(
-        {inlined_name(&*call), name, std::exchange(place, caller_place(unit, &*call))});
+  std::ranges::reverse(calls);
+  for (Dwarf_Die& call : calls) {
+    frames.push_back({inlined_name(&call), name, std::exchange(place, caller_place(unit, &call))});
   }
   frames.push_back({symbol_at(module, address), name, place});
   return frames;

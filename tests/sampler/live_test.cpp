@@ -22,7 +22,6 @@ class Sampling : public testing::Test {
   TempDir dir;
   std::list<Background> running;
   std::vector<node::StackTarget> targets;
-  std::filesystem::path records;
   const Words without_ptrace{sampled_program, "no-ptrace"};
 
   void TearDown() override {
@@ -55,8 +54,7 @@ class Sampling : public testing::Test {
   }
   /// Two ranks under `assay-rank`, each below a script. Returns their programs.
   std::vector<pid_t> add_wrapped_scripts() {
-    records = dir / "records";
-    rank::Instructions instructions{.records = records, .size = 2};
+    rank::Instructions instructions{.records = dir / "records", .size = 2};
     instructions.start.add(0, 1);
     instructions.command = {"/bin/sh", "-c",
                             sampled_program + " guarded rank$ASSAY_RANK | cat; true"};
@@ -69,7 +67,7 @@ class Sampling : public testing::Test {
   }
 
   std::vector<node::RankStack> sample(const Words& before = {}) const {
-    const Reply reply = reply_of({before + node::ask_for_stacks(targets, records, dir / "ask")});
+    const Reply reply = reply_of({before + node::ask_for_stacks(targets, dir / "ask")});
     EXPECT_EQ(reply.status, 0) << reply.err;
     return node::parse_stacks(reply.out);
   }
