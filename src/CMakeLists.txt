@@ -22,9 +22,10 @@ assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nl
 set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto")
 assay_folder(experiment USES base stats journal readers report launch debug)
+assay_folder(apps USES experiment)
 assay_folder(overnight USES experiment)
 assay_folder(doctor USES experiment)
-assay_folder(cli USES doctor overnight experiment LIBRARIES CLI11::CLI11)
+assay_folder(cli USES apps doctor overnight experiment LIBRARIES CLI11::CLI11)
 
 assay_program(assay cli bin)
 # In the dynamic table, MPIR's symbols outlast even a packager's strip.

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::apps {
+
+enum class Type : std::uint8_t { native_mpi, shardable, sharded, replicas, no_scale_out };
+inline constexpr std::array<std::string_view, 5> type_names{
+    "native-mpi", "naturally-shardable-but-not-implemented", "sharded-embarrassingly-parallel",
+    "independent-replica-only", "no-scaleout-path"};
+
+enum class Mode : std::uint8_t { smoke, strong, weak };
+inline constexpr std::array<std::string_view, 3> mode_names{"smoke", "strong", "weak"};
+
+/// How a rank comes by its GPU: Assay shows it one, or it picks one by its local or global rank.
+enum class GpuBinding : std::uint8_t { wrapper, local_rank, global_rank, none };
+inline constexpr std::array<std::string_view, 4> gpu_binding_names{"wrapper", "local-rank",
+                                                                   "global-rank", "none"};
+
+enum class GpuAware : std::uint8_t { no, optional, required };
+inline constexpr std::array<std::string_view, 3> gpu_aware_names{"no", "optional", "required"};
+
+/// A time falls as a run gets better. The rates rise, and are of the whole run or of one rank.
+enum class MeritKind : std::uint8_t { time, rate, rate_per_rank };
+inline constexpr std::array<std::string_view, 3> merit_kind_names{"time", "rate", "rate-per-rank"};
+
+struct Merit {
+  std::string name;
+  std::string unit;
+  MeritKind kind = MeritKind::time;
+};
+
+/// One entry of the catalogue; see docs/apps.md.
+struct App {
+  std::string name;
+  std::filesystem::path file;
+  std::string title;
+  Type type = Type::native_mpi;
+  int validated_ranks = 0;         ///< the most on which its authors have run and checked it
+  std::vector<std::string> notes;  ///< shown with every result
+  GpuBinding gpu_binding = GpuBinding::wrapper;
+  GpuAware gpu_aware = GpuAware::no;
+  bool block_order = false;
+  std::vector<Mode> modes;
+  Merit merit;
+
+  /// Its sizes, constraints, commands and checks, still as templates.
+  struct Rules;
+  std::shared_ptr<const Rules> rules;
+};
+
+/// A name in the catalogue, or the path of a file.
+App find_app(const std::string& name);
+std::vector<App> catalogue();
+
+}  // namespace assay::apps

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "apps/catalogue/problem.hpp"
+#include "apps/judge/judge.hpp"
+
+// Runs whose ranks do not talk to each other: shards of one batch, and replicas. Each rank works in
+// a folder of its own, below the run's.
+namespace assay::apps {
+
+/// In place of `lay_out`. Returns the stage to launch on every rank.
+Stage lay_out_apart(const App& app, const Problem& problem, const std::filesystem::path& folder);
+
+/// The same for a dry run: appends the shell lines that would make the folders.
+Stage describe_apart(const App& app, const Problem& problem, const std::filesystem::path& folder,
+                     std::vector<std::string>& lines);
+
+/// In place of `judge`. Shards must tile the batch; they are reduced, and rated by the slowest.
+Judgement judge_apart(const App& app, const Problem& problem, const Evidence& evidence);
+
+}  // namespace assay::apps
