@@ -49,6 +49,18 @@ class NodeFile {
   int rank_;
 };
 
+// `application` is read when a signal comes.
+void share_streams(const Instructions& instructions, Identity identity, const pid_t& application,
+                   base::Supervision& how) {
+  how.output = {STDOUT_FILENO, STDERR_FILENO};
+  // Where the launcher is this program, the ranks would take turns at one stdin.
+  const bool may_read = instructions.start.empty() || identity.rank == 0;
+  if (instructions.has_input && may_read) how.input = base::Input::ours;
+  how.on_signal = [&application](const base::Signal& signal) {
+    if (signal.asks_for_stop && !signal.from_terminal) kill(application, signal.number);
+  };
+}
+
 base::Ending run_application(const Instructions& instructions, Identity identity, NodeFile& file) {
   const GpuChoice gpu =
       choose_gpu(instructions, identity, base::host_name(), base::own_variables());
@@ -106,15 +118,7 @@ base::Ending run_application(const Instructions& instructions, Identity identity
       file.flush();
     });
   };
-  if (instructions.attached) {
-    how.output = {STDOUT_FILENO, STDERR_FILENO};
-    // Where the launcher is this program, the ranks would take turns at one stdin.
-    const bool may_read = instructions.start.empty() || identity.rank == 0;
-    if (instructions.has_input && may_read) how.input = base::Input::ours;
-    how.on_signal = [&](const base::Signal& signal) {
-      if (signal.asks_for_stop && !signal.from_terminal) kill(application, signal.number);
-    };
-  }
+  if (instructions.attached) share_streams(instructions, identity, application, how);
   if (instructions.environment == "-") how.lifeline = STDOUT_FILENO;
   if (inspector) inspector->attach(how);
   try {

@@ -118,6 +118,7 @@ std::vector<node::Frame> frames_at(Dwfl_Module* module, Dwarf_Addr address,
   std::vector<Dwarf_Die> calls;
   find_inlined(unit, address - bias, calls);
   std::vector<node::Frame> frames;
+  frames.reserve(calls.size() + 1);
   std::ranges::reverse(calls);
   for (Dwarf_Die& call : calls) {
     frames.push_back({inlined_name(&call), name, std::exchange(place, caller_place(unit, &call))});
