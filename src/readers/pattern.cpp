@@ -47,6 +47,22 @@ std::optional<Match> Pattern::find(std::string_view line, std::size_t from) cons
   return match;
 }
 
+std::vector<std::optional<Span>> Pattern::captures(std::string_view line, std::size_t from) const {
+  std::vector<re2::StringPiece> found(static_cast<std::size_t>(groups()) + 1);
+  std::vector<std::optional<Span>> spans(found.size() - 1);
+  if (from > line.size() ||
+      !regex_->Match({line.data(), line.size()}, from, line.size(), RE2::UNANCHORED, found.data(),
+                     static_cast<int>(found.size()))) {
+    return spans;
+  }
+  for (std::size_t i = 1; i < found.size(); ++i) {
+    if (found[i].data() == nullptr) continue;
+    const auto begin = static_cast<std::size_t>(found[i].data() - line.data());
+    spans[i - 1] = Span{begin, begin + found[i].size()};
+  }
+  return spans;
+}
+
 std::optional<Span> Pattern::next_line(std::string_view lines, std::size_t from) const {
   while (from < lines.size()) {
     if (can_skip_) {
@@ -67,7 +83,8 @@ std::optional<Span> Pattern::next_line(std::string_view lines, std::size_t from)
 
 // Asks the pattern itself: a byte is spelled if both a digit and a byte that no pattern names, put
 // in its place, change what is captured. That holds for `,` and `[^,]+`, not for `.*` or `[\d,]*`.
-bool Pattern::spells(std::string_view line, const Match& match, std::size_t place) const {
+bool Pattern::spells(std::string_view line, const Match& match, std::size_t place,
+                     std::size_t group) const {
   if (place + 1 < match.whole.begin || place > match.whole.end) return false;
   const std::size_t from = std::min(place, match.whole.begin);
   const std::size_t context = from > 0 ? 1 : 0;
@@ -75,6 +92,7 @@ bool Pattern::spells(std::string_view line, const Match& match, std::size_t plac
   std::string probe(line.substr(start, match.whole.end + 2 - start));
   const auto captured_with = [&](char byte) {
     probe[place - start] = byte;
+    if (group > 1) return captures(probe, context)[group - 1];
     const auto found = find(probe, context);
     return found ? found->number : std::nullopt;
   };

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "readers/token.hpp"
 
@@ -34,8 +35,12 @@ class Pattern {
   /// The next of `lines` that may match, from the line that starts at `from`. None is empty.
   std::optional<Span> next_line(std::string_view lines, std::size_t from) const;
 
-  /// Whether `match` depends on the byte at `place` being just that byte.
-  bool spells(std::string_view line, const Match& match, std::size_t place) const;
+  /// Every group of the match that `find` gives, group 1 first; absent where one took no part.
+  std::vector<std::optional<Span>> captures(std::string_view line, std::size_t from) const;
+
+  /// Whether a group of `match` depends on the byte at `place` being just that byte.
+  bool spells(std::string_view line, const Match& match, std::size_t place,
+              std::size_t group = 1) const;
 
  private:
   std::shared_ptr<const re2::RE2> regex_;
