@@ -11,6 +11,10 @@
 // a folder of its own, below the run's.
 namespace assay::apps {
 
+/// In a sharded app's templates, these names hold `base::shell_variable` of themselves.
+inline constexpr const char* offset_name = "offset";
+inline constexpr const char* count_name = "count";
+
 /// In place of `lay_out`. Returns the stage to launch on every rank.
 Stage lay_out_apart(const App& app, const Problem& problem, const std::filesystem::path& folder);
 
