@@ -27,7 +27,10 @@ struct LiveJob {
   /// The folder of the launch's records. Empty if the ranks have no `assay-rank` above them.
   std::filesystem::path records;
 
-  /// The command that runs `argv` once on each of these hosts of the table, beside the ranks.
+  /// What the scheduler calls a host of the table.
+  std::function<std::string(const std::string& host)> node_of;
+  /// The command that runs `argv` once on each of these hosts of the table, beside the ranks. A
+  /// last word may be added, which tells each its node's name; see rank::node_name.
   std::function<base::Command(const std::vector<std::string>& hosts,
                               const std::vector<std::string>& argv)>
       on_hosts;
@@ -37,6 +40,7 @@ struct LiveJob {
 
   /// Ranks that have ended, or whose node gave no answer. Their pids may be others' by now.
   base::IdSet absent;
+  bool is_ours = false;  ///< an Assay has launched it, and may be timing it
 };
 
 /// `--job`, `--cluster` and the like, for every command that calls `find_live_job`.

@@ -64,7 +64,7 @@ base::Command sampling_command(const LiveJob& job, const base::IdSet& ranks,
   std::set<std::string_view> wanted;
   job.table.for_each([&](const proctable::Process& process) {
     if (!ranks.contains(process.rank) || job.absent.contains(process.rank)) return;
-    targets.push_back({process.rank, std::string(process.host), process.pid,
+    targets.push_back({process.rank, job.node_of(std::string(process.host)), process.pid,
                        job.start_ticks.at(static_cast<std::size_t>(process.rank))});
     wanted.insert(process.host);
   });
@@ -91,8 +91,9 @@ MergedStacks live_stacks(const LiveJob& job, const StackQuestion& question) {
 
   StackMerger merger(question.detail);
   bool answered = false;
-  for (const node::RankStack& stack : node::parse_stacks(reply.out)) {
+  for (node::RankStack& stack : node::parse_stacks(reply.out)) {
     if (!ranks.contains(stack.rank)) continue;
+    stack.host = job.table.at(stack.rank).host;
     merger.add(stack);
     answered = true;
   }

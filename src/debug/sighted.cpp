@@ -67,6 +67,7 @@ LiveJob job_of(const std::vector<rank::Sighting>& ranks, const cluster::Reach& r
     if (rank.ended) job.absent.add(rank.rank);
   }
   const auto names = std::make_shared<NodeNames>(reach, hosts);
+  job.node_of = [names](const std::string& host) { return names->node_of(host).value_or(host); };
   job.on_hosts = [names](const std::vector<std::string>& some,
                          const std::vector<std::string>& argv) {
     std::vector<std::string> nodes;
@@ -74,8 +75,7 @@ LiveJob job_of(const std::vector<rank::Sighting>& ranks, const cluster::Reach& r
       if (const auto node = names->node_of(host)) nodes.push_back(*node);
     }
     if (nodes.empty()) throw out_of_reach(base::join(some, ", "));
-    // The shell swallows the word that a probe adds.
-    return names->reach().probe(nodes, {"/bin/sh", "-c", "exec " + base::quote_all(argv), "sh"});
+    return names->reach().probe(nodes, argv);
   };
   job.interactively = [names](const std::string& host, const std::vector<std::string>& argv) {
     const auto node = names->node_of(host);

@@ -64,7 +64,7 @@ std::vector<std::string> ask_for_stacks(const std::vector<StackTarget>& targets,
   return {base::helper_program("assay-stacks"), "--sample", std::filesystem::absolute(folder)};
 }
 
-std::vector<StackTarget> own_targets(const std::filesystem::path& folder) {
+std::vector<StackTarget> own_targets(const std::filesystem::path& folder, const std::string& node) {
   const std::string index = base::read_file(folder / "hosts", std::size_t{64} << 20);
   const base::File file(folder / "targets", O_RDONLY);
   std::vector<HostPart> parts;
@@ -75,8 +75,7 @@ std::vector<StackTarget> own_targets(const std::filesystem::path& folder) {
                      base::to_number<std::size_t>(fields[2]).value_or(0)});
   }
   const std::string host = base::host_name();
-  for (const std::string& name :
-       {host, base::variable("SLURMD_NODENAME").value_or(""), std::string(without_domain(host))}) {
+  for (const std::string& name : {node, host, std::string(without_domain(host))}) {
     const auto part = std::ranges::find(parts, name, &HostPart::name);
     if (part != parts.end()) return targets_in(file, *part);
   }

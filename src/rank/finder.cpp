@@ -190,7 +190,7 @@ void print_line(const std::string& line) {
 
 }  // namespace
 
-void print_ranks(const std::vector<std::string>& arguments) {
+std::string node_name(const std::vector<std::string>& arguments) {
   const std::string host = base::host_name();
   std::string node = host;
   for (const std::string& argument : arguments) {
@@ -198,6 +198,12 @@ void print_ranks(const std::vector<std::string>& arguments) {
     if (argument.starts_with("--name=")) node = value;
     if (argument.starts_with("--name-from=")) node = base::variable(value).value_or(host);
   }
+  return node;
+}
+
+void print_ranks(const std::vector<std::string>& arguments) {
+  const std::string host = base::host_name();
+  const std::string node = node_name(arguments);
   for (Sighting& sighting : ranks_named(arguments.at(1), arguments.at(2))) {
     sighting.host = host;
     sighting.node = node;

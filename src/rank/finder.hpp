@@ -15,4 +15,7 @@ namespace assay::rank {
 ///   node -           none
 void print_ranks(const std::vector<std::string>& arguments);
 
+/// The name that a probe's `--name=NODE` or `--name-from=VARIABLE` gives, or else the host's.
+std::string node_name(const std::vector<std::string>& arguments);
+
 }  // namespace assay::rank

@@ -3,6 +3,7 @@
 
 #include "base/file.hpp"
 #include "node/stack_exchange.hpp"
+#include "rank/finder.hpp"
 #include "sampler/sample.hpp"
 #include "sampler/unwind.hpp"
 
@@ -30,11 +31,11 @@ void serve(const std::vector<std::string>& arguments) {
     unwind_input();
     return;
   }
-  if (arguments.size() != 2 || arguments[0] != "--sample") {
+  if (arguments.size() < 2 || arguments[0] != "--sample") {
     throw base::usage_error("expected --sample FOLDER or --unwind",
                             "use `assay stacks`, which starts this program");
   }
-  const auto targets = node::own_targets(arguments[1]);
+  const auto targets = node::own_targets(arguments[1], rank::node_name(arguments));
   if (targets.empty()) return;
   const auto stacks = sample(targets);
   for (const std::string& line : node::stack_lines(targets[0].host, stacks)) print_at_once(line);

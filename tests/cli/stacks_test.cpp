@@ -81,5 +81,27 @@ TEST_F(SlowDeadlock, AFluxJobIsSampledAndThenFinishes) {
   EXPECT_EQ(done.out, "sum 1\n");
 }
 
+TEST_F(SlowDeadlock, FluxNodesThatShareAHostAreSampledUnderTheirOwnNames) {
+  if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";
+  const FluxInstance instance({});
+  variables["FLUX_URI"] = instance.uri();
+  const std::string job(
+      base::trim(shell("flux submit -N2 -n2 --requires=rank:1-2 " + program + " 1").out));
+  const Json groups = live_stacks(*this, 2, {"--job", job}, two_apart)["groups"];
+  EXPECT_EQ(groups[0]["hosts"], "node03");
+  EXPECT_EQ(groups[1]["hosts"], "node02");
+  shell("flux cancel " + job + "; flux job wait-event " + job + " clean");
+}
+
+TEST_F(SlowDeadlock, NoiseShowsTheStacksOfATimeOut) {
+  const Reply reply = timed_out(*this, 2, 2, [&](const std::string& time) {
+    return Words{"noise", "--out", "out", "--fresh", "--timeout", time, "--fail-max", "1"} +
+           two_ranks + Words{program + " 1"};
+  });
+  EXPECT_EQ(reply.status, 1);
+  EXPECT_THAT(reply.err, HasSubstr("At the time-out: " + two_apart));
+  EXPECT_THAT(assay({"report", "out"}).out, HasSubstr(two_apart));
+}
+
 }  // namespace
 }  // namespace assay::test
