@@ -8,7 +8,9 @@
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/signals.hpp"
+#include "base/supervise.hpp"
 #include "base/text.hpp"
+#include "cluster/query.hpp"
 #include "debug/mpir.hpp"
 #include "debug/mpir_session.hpp"
 
@@ -38,6 +40,19 @@ void require_every_rank(const LiveJob& job) {
                                 "leave a rank out",
                                 base::describe_ids("rank", job.absent), job.title),
                     "open one of the others with --rank, or see them all with `assay stacks`");
+}
+
+// One rank's word is enough for a comparison to void the run.
+void announce_tool(const LiveJob& job) {
+  const proctable::Process first = job.table.at(0);
+  const base::Captured reply = base::capture(
+      job.on_hosts({std::string(first.host)},
+                   {base::helper_program("assay-rank"), "--expect-debugger",
+                    std::to_string(first.pid), std::to_string(job.start_ticks.at(0))}),
+      {.timeout = base::Seconds(20), .input = base::Input::idle_pipe});
+  if (reply.ending.succeeded()) return;
+  base::warn(fmt::format("{} may count the time in the debugger as the program's own: {}",
+                         job.title, cluster::last_words({.err = reply.err})));
 }
 
 void serve_tool(const LiveJob& job, const std::function<bool()>& still_runs) {
@@ -77,6 +92,7 @@ Attached attach_session(const Session& session, const base::Layer& flags,
   const LiveJob job = find_live_job(settings, folder);
   if (session.rank) return {job.table.size(), run_gdb(session, job, false)};
   require_every_rank(job);
+  if (job.is_ours) announce_tool(job);
   const auto still_runs = [&] {
     // A bare command could find several by now, so our own launch is watched by its records alone.
     if (!job.records.empty()) {

@@ -129,7 +129,9 @@ Attempt look_at_start(const launch::Start& start) {
   Attempt attempt = note          ? look_at_ranks(start, *note)
                     : start.plain ? look_at_plain_command(start)
                                   : between_runs(start);
-  if (attempt.job) attempt.job->title = start.title;
+  if (!attempt.job) return attempt;
+  attempt.job->title = start.title;
+  attempt.job->is_ours = true;
   return attempt;
 }
 

@@ -1,12 +1,56 @@
 #include "rank/debugger.hpp"
 
+#include <fcntl.h>
+
+#include <cerrno>
+#include <cstdio>
+
 #include "base/error.hpp"
 #include "base/exec.hpp"
+#include "base/file.hpp"
 #include "base/process_list.hpp"
 #include "base/text.hpp"
 #include "rank/hold.hpp"
+#include "rank/stack_request.hpp"
 
 namespace assay::rank {
+namespace {
+
+base::ProcessInfo living_rank(const std::string& pid, const std::string& start_ticks) {
+  const auto process = base::process_info(base::to_number<pid_t>(pid).value_or(0));
+  if (!process || !process->alive() || std::to_string(process->start_ticks) != start_ticks) {
+    throw base::Error(
+        base::Exit::failed,
+        "the rank that was process " + pid + " on " + base::host_name() + " has ended",
+        "see `assay ps`");
+  }
+  return *process;
+}
+
+// Opening a process's memory takes the same right as tracing it, and does nothing to it. A gdb with
+// privileges of its own may still get in, so this is no refusal.
+void warn_if_protected(const std::string& pid) {
+  const base::Descriptor memory(::open(("/proc/" + pid + "/mem").c_str(), O_RDONLY | O_CLOEXEC));
+  if (memory || (errno != EACCES && errno != EPERM)) return;
+  const std::string scope(base::trim(base::read_if_present("/proc/sys/kernel/yama/ptrace_scope")));
+  const std::string cause = scope.empty() || scope == "0"
+                                ? "it may be set-uid, unreadable or in a container"
+                                : "kernel.yama.ptrace_scope is " + scope;
+  std::fprintf(stderr,
+               "warning: %s does not let gdb attach to process %s: %s\n"
+               "  fix: try `assay stacks`; under Yama's default, only ranks that were launched by "
+               "`assay debug FLAGS -- PROGRAM` admit a debugger\n",
+               base::host_name().c_str(), pid.c_str(), cause.c_str());
+}
+
+}  // namespace
+
+bool expect_debugger(const std::string& pid, const std::string& start_ticks) {
+  if (announce_debugger(living_rank(pid, start_ticks))) return true;
+  std::fputs("warning: the Assay above this rank is silent, and may count a debugger's time\n",
+             stderr);
+  return false;
+}
 
 void become_debugger(const std::vector<std::string>& arguments) {
   const std::string& pid = arguments.at(0);
@@ -26,13 +70,9 @@ void become_debugger(const std::vector<std::string>& arguments) {
     base::append(command.argv, {"-ex", "handle SIGCONT nostop noprint", "-ex", release});
   }
   command.argv.insert(command.argv.end(), arguments.begin() + 4, arguments.end());
-  const auto process = base::process_info(base::to_number<pid_t>(pid).value_or(0));
-  if (!process || !process->alive() || std::to_string(process->start_ticks) != arguments.at(1)) {
-    throw base::Error(
-        base::Exit::failed,
-        "the rank that was process " + pid + " on " + base::host_name() + " has ended",
-        "see `assay ps`");
-  }
+  if (records == "-") expect_debugger(pid, arguments.at(1));
+  warn_if_protected(pid);
+  living_rank(pid, arguments.at(1));
   base::replace_process(command);
 }
 

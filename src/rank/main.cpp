@@ -24,6 +24,8 @@ int main(int argc, char** argv) {
       instructions.records = arguments[1];
       become_held({arguments.begin() + 2, arguments.end()});
     }
+    if (arguments.size() >= 3 && arguments[0] == "--expect-debugger")
+      return expect_debugger(arguments[1], arguments[2]) ? 0 : 1;
     if (arguments.size() >= 5 && arguments[0] == "--debugger")
       become_debugger({arguments.begin() + 1, arguments.end()});
     instructions = parse_arguments(arguments);

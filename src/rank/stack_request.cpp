@@ -16,6 +16,8 @@ namespace assay::rank {
 namespace {
 
 constexpr int seconds_to_answer = 3;
+constexpr std::string_view notice_only = " debugger";
+constexpr const char* noted = "noted";
 
 // `join` is bind or connect.
 template <typename Join>
@@ -74,13 +76,13 @@ std::string question_for(const base::ProcessInfo& program) {
   return std::to_string(program.pid) + " " + std::to_string(program.start_ticks);
 }
 
-}  // namespace
-
-std::optional<Capture> request_capture(const base::ProcessInfo& program) {
+// Nothing if there is no wrapper; an empty answer if it gave none.
+std::optional<std::string> ask_wrapper(const base::ProcessInfo& program, std::string_view suffix) {
   const auto found = nearest_ancestor(program, [](const base::ProcessInfo& process) {
     return process.name == "assay-rank" || process.name == "assay";
   });
-  if (!found || found->state == 'T') return std::nullopt;
+  if (!found) return std::nullopt;
+  if (found->state == 'T') return "";
   const base::ProcessInfo& wrapper = *found;
   base::Descriptor listener = meeting_socket(wrapper, ::bind);
   // Another sampler may be asking just now.
@@ -88,13 +90,23 @@ std::optional<Capture> request_capture(const base::ProcessInfo& program) {
     usleep(10'000);
     listener = meeting_socket(wrapper, ::bind);
   }
-  if (!listener || listen(listener.get(), 1) != 0) return std::nullopt;
+  if (!listener || listen(listener.get(), 1) != 0) return "";
   base::send_signal(wrapper, base::nudge_signal);
-  if (!becomes_ready(listener, POLLIN)) return std::nullopt;
+  if (!becomes_ready(listener, POLLIN)) return "";
   const base::Descriptor socket(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
-  if (const auto peer = peer_of(socket); !peer || peer->pid != wrapper.pid) return std::nullopt;
-  if (!send_whole(socket, question_for(program))) return std::nullopt;
-  return decode_capture(receive_whole(socket));
+  if (const auto peer = peer_of(socket); !peer || peer->pid != wrapper.pid) return "";
+  if (!send_whole(socket, question_for(program).append(suffix))) return "";
+  return receive_whole(socket);
+}
+
+}  // namespace
+
+std::optional<Capture> request_capture(const base::ProcessInfo& program) {
+  return decode_capture(ask_wrapper(program, "").value_or(""));
+}
+
+bool announce_debugger(const base::ProcessInfo& program) {
+  return ask_wrapper(program, notice_only).value_or(noted) == noted;
 }
 
 bool answer_request() try {
@@ -103,14 +115,16 @@ bool answer_request() try {
   const base::Descriptor socket = meeting_socket(*self, ::connect);
   const auto peer = peer_of(socket);
   if (!peer || (peer->uid != getuid() && peer->uid != 0)) return false;
-  const std::string question = receive_whole(socket);
+  std::string question = receive_whole(socket);
+  const bool is_notice = question.ends_with(notice_only);
+  if (is_notice) question.resize(question.size() - notice_only.size());
   const auto pid = base::to_number<pid_t>(question.substr(0, question.find(' ')));
   const auto program = pid ? base::process_info(*pid) : std::nullopt;
   const auto is_self = [&](const base::ProcessInfo& process) { return process.pid == self->pid; };
   if (!program || question_for(*program) != question || !nearest_ancestor(*program, is_self)) {
     return false;
   }
-  send_whole(socket, encode_capture(capture_stack(*program)));
+  send_whole(socket, is_notice ? noted : encode_capture(capture_stack(*program)));
   return true;
 } catch (const std::exception&) {
   // The asker finds no answer and traces for itself; the rank must not end over it.

@@ -13,6 +13,10 @@ namespace assay::rank {
 /// if there is none, or if it does not answer within a few seconds.
 std::optional<Capture> request_capture(const base::ProcessInfo& program);
 
+/// Tells the same process that a debugger may stop `program`, so that its time is not to be
+/// trusted. False if there is one, and it did not answer.
+bool announce_debugger(const base::ProcessInfo& program);
+
 /// Does nothing unless someone of the same user, or root, is asking for a process below this one.
 /// Returns whether a process was disturbed.
 bool answer_request();

@@ -98,6 +98,58 @@ TEST_F(Debug, APidThatIsAnothersByNowGetsNoDebugger) {
   EXPECT_THAT(open(ticks).out, HasSubstr("-p " + std::to_string(stranger.pid())));
 }
 
+TEST_F(Debug, ARankThatMayNotBeTracedIsExplainedBeforeGdbTries) {
+  // Nobody but root may trace an unreadable program, and root only by its capability.
+  ASSERT_EQ(shell("cp /bin/sleep closed && chmod 111 closed && chmod a+x .").status, 0);
+  const bool is_root = geteuid() == 0;
+  const Words nobody{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"};
+  const Words plain{"setpriv", "--bounding-set=-sys_ptrace"};
+  if (is_root && shell(base::quote_all(plain + nobody + Words{"true"})).status != 0)
+    GTEST_SKIP() << "this root cannot give up its privileges";
+  const Background rank({is_root ? nobody + Words{"sleep", "60"} : Words{dir / "closed", "60"}},
+                        dir / "rank");
+  ASSERT_TRUE(eventually([&] {
+    const std::string name = base::process_info(rank.pid()).value().name;
+    return name == "sleep" || name == "closed";
+  }));
+  const Reply reply = reply_of(
+      {(is_root ? plain : Words{}) +
+       Words{ASSAY_BUILD_DIR "/libexec/assay/assay-rank", "--debugger", std::to_string(rank.pid()),
+             std::to_string(base::process_info(rank.pid()).value().start_ticks), "-", "echo"}});
+  EXPECT_THAT(reply.err, HasSubstr("does not let gdb attach"));
+  EXPECT_THAT(reply.err, HasSubstr("assay debug FLAGS -- PROGRAM"));
+  EXPECT_THAT(reply.out, HasSubstr("-p "));
+}
+
+class DebugAComparison : public Debug, public testing::WithParamInterface<Words> {
+ public:
+  void expect_one_void_pair(const std::function<void()>& visit) {
+    dir.script("once", "test -e go || echo rank >>reports; until [ -e go ]; do sleep 0.02; done");
+    Background job(command(Words{"compare", "--pairs", "2", "--warmup", "0", "--out", "out"} +
+                           GetParam() + Words{"./once", "./once"}),
+                   dir / "job");
+    await_reports(job, GetParam().empty() ? 1 : 2);
+    visit();
+    dir.write("go", "");
+    const Reply reply = job.wait();
+    EXPECT_EQ(reply.status, 0) << reply.err;
+    EXPECT_EQ(occurrences(dir.read("out/journal.jsonl"), R"("type":"void")"), 1);
+  }
+};
+
+TEST_P(DebugAComparison, ARunThatGdbWasOpenedOnCountsForNobody) {
+  expect_one_void_pair(
+      [&] { EXPECT_EQ(assay({"debug", "--rank", "0", "--gdb", "true"}).status, 0); });
+}
+
+TEST_P(DebugAComparison, ARunThatAToolWasGivenCountsForNobody) {
+  expect_one_void_pair([&] { await_invitation(Background(command({"debug"}), dir / "starter")); });
+}
+
+INSTANTIATE_TEST_SUITE_P(Launches, DebugAComparison,
+                         testing::Values(Words{}, Words{"--ranks", "2", "--allow-oversubscribe",
+                                                        "--launcher", "none"}));
+
 TEST_F(Debug, MistakesAreNamedAndNothingRuns) {
   const std::vector<std::pair<Words, std::string>> mistakes{
       {Words{"--rank", "2"} + two(), "the last is 1"},
