@@ -112,9 +112,10 @@ TEST_F(Debug, ARankThatMayNotBeTracedIsExplainedBeforeGdbTries) {
     const std::string name = base::process_info(rank.pid()).value().name;
     return name == "sleep" || name == "closed";
   }));
+  const std::string wrapper = ASSAY_BUILD_DIR "/libexec/assay/assay-rank";
   const Reply reply = reply_of(
       {(is_root ? plain : Words{}) +
-       Words{ASSAY_BUILD_DIR "/libexec/assay/assay-rank", "--debugger", std::to_string(rank.pid()),
+       Words{wrapper, "--debugger", std::to_string(rank.pid()),
              std::to_string(base::process_info(rank.pid()).value().start_ticks), "-", "echo"}});
   EXPECT_THAT(reply.err, HasSubstr("does not let gdb attach"));
   EXPECT_THAT(reply.err, HasSubstr("assay debug FLAGS -- PROGRAM"));
