@@ -203,6 +203,12 @@ std::vector<int> nearby_counts(int ranks, const GridRules& rules) {
   return counts;
 }
 
+std::string no_grid_text(int ranks, const GridRules& rules) {
+  return fmt::format("no {}-dimensional grid of {} {}", rules.dimensions,
+                     base::counted(static_cast<std::size_t>(ranks), "rank"),
+                     grids::describe(rules));
+}
+
 Grid require_grid(int ranks, const GridRules& rules) {
   if (auto grid = find_grid(ranks, rules)) return *grid;
   const std::vector<int> nearby = nearby_counts(ranks, rules);
@@ -211,11 +217,10 @@ Grid require_grid(int ranks, const GridRules& rules) {
   for (const int count : nearby) {
     offers.push_back(fmt::format("{} ({})", count, grid_text(find_grid(count, rules).value())));
   }
-  throw base::usage_error(
-      fmt::format("no {}-dimensional grid of {} {}", rules.dimensions,
-                  base::counted(static_cast<std::size_t>(ranks), "rank"), grids::describe(rules)),
-      nearby.empty() ? "loosen a limit: no count of ranks keeps them all"
-                     : "use " + base::join(offers, " or ") + ", or loosen a limit")
+  throw base::usage_error(no_grid_text(ranks, rules),
+                          nearby.empty()
+                              ? "loosen a limit: no count of ranks keeps them all"
+                              : "use " + base::join(offers, " or ") + ", or loosen a limit")
       .with("nearby", fmt::format("[{}]", fmt::join(nearby, ",")));
 }
 

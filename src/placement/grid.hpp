@@ -30,6 +30,9 @@ std::optional<Grid> find_grid(int ranks, const GridRules& rules);
 /// grid. Either may be missing.
 std::vector<int> nearby_counts(int ranks, const GridRules& rules);
 
+/// "no 3-dimensional grid of 7 ranks divides 8x6x4".
+std::string no_grid_text(int ranks, const GridRules& rules);
+
 /// As `find_grid`, but no grid is a usage error that carries the nearby counts.
 Grid require_grid(int ranks, const GridRules& rules);
 

@@ -57,6 +57,16 @@ struct App {
 
 /// A name in the catalogue, or the path of a file.
 App find_app(const std::string& name);
+/// The user's entries and the shipped ones, by name. One that cannot be read is left out with a
+/// warning.
 std::vector<App> catalogue();
+/// The entry that `toml` holds, as if read from `file`.
+App parse_app(std::string_view toml, const std::filesystem::path& file);
+
+/// `distributed`: run and checked on several ranks that share one problem.
+enum class AppStatus : std::uint8_t { distributed, one_rank, unverified, no_distributed_path };
+inline constexpr std::array<std::string_view, 4> app_status_names{
+    "run-by-us", "run-by-us-on-one-rank", "unverified", "without-a-distributed-path"};
+AppStatus status_of(const App& app);
 
 }  // namespace assay::apps

@@ -1,0 +1,126 @@
+#include "apps/catalogue/app.hpp"
+
+#include <map>
+
+#include <fmt/format.h>
+
+#include "apps/catalogue/format.hpp"
+#include "base/command.hpp"
+#include "base/console.hpp"
+#include "base/decode.hpp"
+
+namespace assay::apps {
+namespace {
+
+constexpr std::size_t largest_entry = std::size_t{256} << 10;
+
+// The user's entries hide shipped ones of the same name.
+std::map<std::string, std::filesystem::path> entry_files() {
+  std::filesystem::path config = base::variable("XDG_CONFIG_HOME").value_or("");
+  if (config.empty()) config = base::variable("HOME").value_or("") + "/.config";
+  std::map<std::string, std::filesystem::path> files;
+  for (const auto& folder : {config / "assay/apps", base::shared_folder() / "apps"}) {
+    std::error_code absent;
+    for (const auto& item : std::filesystem::directory_iterator(folder, absent)) {
+      const std::string name = item.path().stem();
+      if (item.path().extension() == ".toml" && !name.starts_with('.')) files.emplace(name, item);
+    }
+  }
+  return files;
+}
+
+App read_entry(const std::filesystem::path& file) {
+  return parse_app(base::read_text_file(file, largest_entry), file);
+}
+
+template <typename Enum>
+void read_choice(const Node& table, std::string_view key, std::span<const std::string_view> names,
+                 Enum& into) {
+  if (const Node* member = table.find(key)) into = member->value().choice<Enum>(names);
+}
+
+void read_description(const Node& root, App& app) {
+  app.title = root.find("title") != nullptr ? root.text_at("title") : app.name;
+  if (const Node* notes = root.find("notes")) {
+    if (notes->kind != Node::Kind::list) app.notes.push_back(notes->text);
+    for (const Node& note : notes->items) app.notes.push_back(note.text);
+  }
+  read_choice(root, "type", type_names, app.type);
+  read_choice(root, "gpu-binding", gpu_binding_names, app.gpu_binding);
+  read_choice(root, "gpu-aware", gpu_aware_names, app.gpu_aware);
+  if (const Node* ranks = root.find("validated-ranks"))
+    app.validated_ranks = ranks->value().count(0);
+  app.block_order = root.text_at("block-order") == "true";
+  app.merit = {"elapsed time", "s"};
+  if (const Node* merit = root.find("merit")) {
+    read_choice(*merit, "kind", merit_kind_names, app.merit.kind);
+    if (app.merit.kind != MeritKind::time) app.merit = {"rate", "", app.merit.kind};
+    if (merit->find("name") != nullptr) app.merit.name = merit->text_at("name");
+    if (merit->find("unit") != nullptr) app.merit.unit = merit->text_at("unit");
+  }
+}
+
+}  // namespace
+
+App parse_app(std::string_view toml, const std::filesystem::path& file) {
+  const Node root = parse_nodes(toml, file);
+  if (root.text_at("schema") != app_schema) {
+    const Node* schema = root.find("schema");
+    throw(schema != nullptr ? *schema : root)
+        .wrong(fmt::format("is not of the schema {}", app_schema),
+               fmt::format("start it with schema = \"{}\", unless it is for a newer Assay",
+                           app_schema));
+  }
+  check_shape(root, entry_keys());
+  App app{.name = file.stem(), .file = std::filesystem::absolute(file).lexically_normal()};
+  read_description(root, app);
+  auto rules = std::make_shared<App::Rules>();
+  for (const Mode mode : {Mode::smoke, Mode::strong, Mode::weak}) {
+    const Node* own = root.find(mode_names.at(static_cast<std::size_t>(mode)));
+    if (own == nullptr) continue;
+    ModeRules& merged = rules->modes[mode] = {root};
+    merge_over(merged.table, *own);
+    merged.table.origin = own->origin;
+    collect_uses(merged.table, mode_keys(), merged.uses);
+    check_mode(app, mode, merged);
+    app.modes.push_back(mode);
+  }
+  if (app.modes.empty() && status_of(app) != AppStatus::no_distributed_path) {
+    throw root.wrong("has no mode", "add a table [smoke], [strong] or [weak]");
+  }
+  app.rules = std::move(rules);
+  return app;
+}
+
+App find_app(const std::string& name) {
+  if (name.find('/') != std::string::npos || name.ends_with(".toml")) return read_entry(name);
+  std::vector<std::string> known;
+  for (const auto& [other, file] : entry_files()) {
+    if (other == name) return read_entry(file);
+    known.push_back(other);
+  }
+  throw base::usage_error(fmt::format("the catalogue has no app '{}'", name),
+                          suggestion(name, known, "give the path of a .toml file, or one of"));
+}
+
+std::vector<App> catalogue() {
+  std::vector<App> apps;
+  for (const auto& [name, file] : entry_files()) {
+    try {
+      apps.push_back(read_entry(file));
+    } catch (const base::Error& error) {
+      base::warn(fmt::format("{} is left out: {}; {}", name, error.what(), error.fix()));
+    }
+  }
+  return apps;
+}
+
+AppStatus status_of(const App& app) {
+  if (app.type != Type::native_mpi && app.type != Type::sharded) {
+    return AppStatus::no_distributed_path;
+  }
+  if (app.validated_ranks == 0) return AppStatus::unverified;
+  return app.validated_ranks == 1 ? AppStatus::one_rank : AppStatus::distributed;
+}
+
+}  // namespace assay::apps
