@@ -30,6 +30,7 @@ list_needs() {
   want test MPICH 'mpich libmpich-dev gcc' mpich 'mpich gcc' has_mpi mpich MPICH_VERSION
   want test gdb gdb tools gdb has_program gdb
   want test LAMMPS lammps '' '' has_program lmp
+  want test HPCC hpcc '' '' has_program hpcc
 
   need lint clang-format-19 clang-format-19 '' '' has_program clang-format-19
   need lint clang-tidy-19 clang-tidy-19 '' '' has_program clang-tidy-19
