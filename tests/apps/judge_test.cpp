@@ -39,8 +39,9 @@ class Judge : public testing::Test {
     return judge(rules, printed(output)).value;
   }
   Check& add(CheckKind kind, const std::string& pattern, Pick pick = Pick::only) {
-    return rules.checks.emplace_back(Check{
-        .kind = kind, .name = "c" + std::to_string(rules.checks.size()), .source = {pattern, "", pick}});
+    return rules.checks.emplace_back(Check{.kind = kind,
+                                           .name = "c" + std::to_string(rules.checks.size()),
+                                           .source = {pattern, "", pick}});
   }
 };
 
@@ -63,8 +64,9 @@ TEST_F(Judge, ReadsTheWholeNumberHoweverItIsPrinted) {
 }
 
 TEST_F(Judge, RefusesAMeritThatIsNotOnePositiveNumber) {
-  for (const char* output : {"", "t nan\n", "t -nan\n", "t inf\n", "t 0\n", "t -1\n", "t 1e999\n",
-                             "t 950ms\n", "t 1.5e\n", "t 1,5\n", "t 1\nt 1\n", "t 1 t 2\n", "t 12"}) {
+  for (const char* output :
+       {"", "t nan\n", "t -nan\n", "t inf\n", "t 0\n", "t -1\n", "t 1e999\n", "t 950ms\n",
+        "t 1.5e\n", "t 1,5\n", "t 1\nt 1\n", "t 1 t 2\n", "t 12"}) {
     EXPECT_EQ(merit(R"(t (\S+))", output), std::nullopt) << output;
     EXPECT_EQ(merit(R"(t ([\d.]+))", output), std::nullopt) << output;
   }
