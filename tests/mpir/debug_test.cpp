@@ -125,13 +125,15 @@ TEST_F(Debug, ARankThatMayNotBeTracedIsExplainedBeforeGdbTries) {
 class DebugAComparison : public Debug, public testing::WithParamInterface<Words> {
  public:
   void expect_one_void_pair(const std::function<void()>& visit) {
-    dir.script("once", "test -e go || echo rank >>reports; until [ -e go ]; do sleep 0.02; done");
+    // It waits without a child, which would be taken for the program.
+    dir.script("once", R"sh(test -e go && exit
+mkfifo gate$$; exec 3<>gate$$; echo rank >>reports; read line <&3)sh");
     Background job(command(Words{"compare", "--pairs", "2", "--warmup", "0", "--out", "out"} +
                            GetParam() + Words{"./once", "./once"}),
                    dir / "job");
     await_reports(job, GetParam().empty() ? 1 : 2);
     visit();
-    dir.write("go", "");
+    shell("touch go; for gate in gate*; do echo >$gate; done");
     const Reply reply = job.wait();
     EXPECT_EQ(reply.status, 0) << reply.err;
     EXPECT_EQ(occurrences(dir.read("out/journal.jsonl"), R"("type":"void")"), 1);
