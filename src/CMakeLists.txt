@@ -8,6 +8,7 @@ assay_folder(journal USES base LIBRARIES nlohmann_json::nlohmann_json Boost::hea
 assay_folder(readers USES base LIBRARIES PkgConfig::re2)
 assay_folder(report USES base)
 assay_folder(placement USES base)
+assay_folder(installs USES base)
 assay_folder(proctable USES base LIBRARIES nlohmann_json::nlohmann_json)
 assay_folder(rank USES base placement)
 assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json
@@ -21,7 +22,7 @@ assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nl
 # MPIR tools take the table's layout from debug information, so this one file has it in every build.
 set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto")
-assay_folder(experiment USES base stats journal readers report launch debug)
+assay_folder(experiment USES base stats journal readers report launch debug installs)
 assay_folder(apps USES experiment)
 assay_folder(overnight USES experiment)
 assay_folder(doctor USES experiment)

@@ -9,6 +9,7 @@
 #include "experiment/run/checks.hpp"
 #include "experiment/run/input_finder.hpp"
 #include "experiment/run/launcher_choice.hpp"
+#include "installs/active.hpp"
 #include "launch/setup.hpp"
 
 namespace assay::experiment {
@@ -90,6 +91,10 @@ ReadyArms make_arms_ready(const Spec& spec) {
     if (spec.has_ranks) choose_launcher(spec, arm, libraries, program);
   }
   ready.inputs = finder.take();
+  for (const launch::Program& program : ready.programs) {
+    for (const auto& [prefix, line] : installs::active_fingerprints(program.command))
+      ready.inputs[prefix] = {Role::install, line};
+  }
   return ready;
 }
 

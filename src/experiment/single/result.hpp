@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,7 @@ struct SingleRun {
   std::vector<placement::NodeShape> nodes;
   std::vector<std::string> commands;  ///< as shell lines
   std::vector<std::string> warnings;  ///< what qualifies the result: sharing, an unverified site
+  std::map<std::string, std::string> installs;  ///< the active fingerprints, by prefix
 
   /// These three are absent in a dry run.
   std::optional<launch::Outcome> outcome;

@@ -105,6 +105,9 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear,
   const auto scheduler = cluster::make_scheduler(spec.where);
   const ReadyArms arms = make_arms_ready(spec);
   check_launches(spec, arms, scheduler.get());
+  for (const auto& [path, input] : arms.inputs) {
+    if (input.role == Role::install) run.installs[path] = input.fingerprint;
+  }
   const RunFolder folder(spec, guard.mark());
   const launch::Registration registration(
       {.mark = guard.mark(),

@@ -92,6 +92,7 @@ void write_single_run_json(const SingleRun& run,
                             {"message", run.error->what()},
                             {"fix", run.error->fix()}}));
   }
+  if (!run.installs.empty()) write("," + members_of({{"installs", run.installs}}));
   if (run.stacks) write(R"(,"stacks":)" + run_json_text(debug::stacks_json(*run.stacks)));
   if (!run.outcome) {
     write(R"(,"layouts":[)");

@@ -10,6 +10,8 @@
 #include "base/command.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
+#include "installs/active.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -18,7 +20,8 @@ namespace {
 constexpr off_t largest_hashed = off_t{1} << 30;
 
 std::string describe_input(const std::string& path, Role role) {
-  constexpr std::array nouns{"the program", "the library", "the dependency", "the file"};
+  constexpr std::array nouns{"the program", "the library", "the dependency", "the file",
+                             "the install"};
   return fmt::format("{} {}", nouns.at(static_cast<std::size_t>(role)), path);
 }
 
@@ -27,6 +30,11 @@ std::string stamp_of(const std::string& path) {
   if (stat(path.c_str(), &status) != 0) return "missing";
   return fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
                      status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+bool is_unchanged(const std::string& path, const Input& input) {
+  if (input.role != Role::install) return fingerprint_of(path) == input.fingerprint;
+  return installs::line_changes(input.fingerprint, installs::fingerprint_line(path)).empty();
 }
 
 }  // namespace
@@ -46,6 +54,9 @@ std::vector<std::string> changed_inputs(const Inputs& before, const Inputs& now)
     const auto found = now.find(path);
     if (found == now.end()) {
       changes.push_back(describe_input(path, input.role) + " is gone or no longer used");
+    } else if (input.role == Role::install) {
+      base::append(changes, installs::fingerprint_changes({{path, input.fingerprint}},
+                                                          {{path, found->second.fingerprint}}));
     } else if (found->second.fingerprint != input.fingerprint) {
       changes.push_back(describe_input(path, input.role) + " has changed");
     }
@@ -67,7 +78,7 @@ std::vector<std::string> InputWatch::check(bool learning) {
   for (const auto& [path, input] : inputs_) {
     const std::string stamp = stamp_of(path);
     if (stamps_[path] == stamp) continue;
-    if (fingerprint_of(path) == input.fingerprint) {
+    if (is_unchanged(path, input)) {
       stamps_[path] = stamp;
       continue;
     }

@@ -13,6 +13,7 @@ enum class Role : std::uint8_t {
   library,
   dependency,  ///< `--depends`
   argument,    ///< a file that a command names, which may turn out to be one that it writes
+  install,     ///< the prefix of an active dependency, with its fingerprint's line
 };
 
 struct Input {

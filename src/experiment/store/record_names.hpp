@@ -11,8 +11,8 @@
 namespace assay::experiment {
 
 inline constexpr std::array<std::string_view, 2> purpose_names{"compare", "noise"};
-inline constexpr std::array<std::string_view, 4> role_names{"program", "library", "dependency",
-                                                            "argument"};
+inline constexpr std::array<std::string_view, 5> role_names{"program", "library", "dependency",
+                                                            "argument", "install"};
 inline constexpr std::array<std::string_view, 5> halt_names{"failures", "error", "interrupted",
                                                             "time", "budget"};
 
