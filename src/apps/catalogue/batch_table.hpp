@@ -16,6 +16,6 @@ std::vector<Key> batch_keys();
 Names rank_names(Type type);
 
 /// `mode` is the mode's whole table, which has a [batch].
-Batch read_batch(const Table& mode, int ranks);
+Batch read_batch(Type type, const Table& mode, int ranks);
 
 }  // namespace assay::apps

@@ -22,7 +22,7 @@ Problem draft_problem(const App& app, const Choice& choice, const Table& mode, i
   Problem problem;
   problem.ranks = ranks;
   problem.warnings = keep_limits(mode);
-  if (mode.has("batch")) problem.batch = read_batch(mode, ranks);
+  if (mode.has("batch")) problem.batch = read_batch(app.type, mode, ranks);
   if (const auto work = mode.integer("work")) {
     if (*work < 1) throw mode.wrong("work", "is not positive", "raise the size");
     problem.work = static_cast<double>(*work);

@@ -82,12 +82,19 @@ Stage stage_apart(const App& app, const Problem& problem, const std::filesystem:
 
 }  // namespace
 
+void check_sliced_inputs(const Problem& problem) {
+  for (const SlicedFile& sliced : sliced_files(problem)) {
+    const std::filesystem::path& source = problem.links.at(sliced.file);
+    if (std::error_code absent; std::filesystem::exists(source, absent))
+      check_sliceable(sliced, source, problem.batch->items);
+  }
+}
+
 Stage lay_out_apart(const App& app, const Problem& problem, const std::filesystem::path& folder) {
   Stage stage = stage_apart(app, problem, std::filesystem::absolute(folder));
   const std::vector<Slice> slices = slices_for(app, problem);
   for (int rank = 0; rank < problem.ranks; ++rank) {
     const auto own = rank_folder(folder, rank);
-    base::make_folder(own);
     lay_out(part_for(problem, slices[rank]), own);
     // Made here, since NFS may go on denying for a while a name that another host has made.
     for (const char* name : {rank_output_name, rank_status_name})
@@ -95,8 +102,10 @@ Stage lay_out_apart(const App& app, const Problem& problem, const std::filesyste
   }
   for (const SlicedFile& sliced : sliced_files(problem)) {
     std::vector<std::filesystem::path> targets(slices.size());
-    for (int rank = 0; rank < problem.ranks; ++rank)
+    for (int rank = 0; rank < problem.ranks; ++rank) {
       targets[rank] = rank_folder(folder, rank) / sliced.file;
+      base::make_folder(targets[rank].parent_path());
+    }
     write_slices(sliced, problem.links.at(sliced.file), slices, targets);
   }
   return stage;
@@ -107,11 +116,10 @@ Stage describe_apart(const App& app, const Problem& problem, const std::filesyst
   const std::vector<Slice> slices = slices_for(app, problem);
   for (int rank = 0; rank < problem.ranks; ++rank) {
     const auto own = rank_folder(folder, rank);
-    const std::string make = "mkdir -p " + base::quote(own.string());
-    const auto filling = lay_out_lines(part_for(problem, slices[rank]), own);
-    if (filling.front() != make) lines.push_back(make);
-    base::append(lines, filling);
+    base::append(lines, lay_out_lines(part_for(problem, slices[rank]), own));
     for (const SlicedFile& sliced : sliced_files(problem)) {
+      if (sliced.file.find('/') != std::string::npos)
+        lines.push_back("mkdir -p " + base::quote((own / sliced.file).parent_path().string()));
       lines.push_back(
           slice_line(sliced, problem.links.at(sliced.file), slices[rank], own / sliced.file));
     }

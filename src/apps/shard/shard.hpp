@@ -15,6 +15,10 @@ namespace assay::apps {
 inline constexpr const char* offset_name = "offset";
 inline constexpr const char* count_name = "count";
 
+/// Refuses, before any node is held, an input that cannot be sliced. One that is missing is left to
+/// the lay-out, since a dry run needs none.
+void check_sliced_inputs(const Problem& problem);
+
 /// In place of `lay_out`. Returns the stage to launch on every rank.
 Stage lay_out_apart(const App& app, const Problem& problem, const std::filesystem::path& folder);
 

@@ -89,17 +89,32 @@ std::uint64_t array_bytes(const SlicedFile& shape, const base::File& source, std
   return each;
 }
 
-}  // namespace
-
-void write_slices(const SlicedFile& shape, const std::filesystem::path& source,
-                  const std::vector<Slice>& slices,
-                  const std::vector<std::filesystem::path>& targets) {
+base::File open_to_slice(const std::filesystem::path& source) {
   // Without O_NONBLOCK, opening a pipe would wait for ever.
-  const base::File input(source, O_RDONLY | O_NONBLOCK, base::Exit::usage);
+  base::File input(source, O_RDONLY | O_NONBLOCK, base::Exit::usage);
   if (!std::filesystem::is_regular_file(source)) {
     throw base::usage_error(source.string() + " is not a plain file, so it cannot be sliced",
                             "name a file");
   }
+  return input;
+}
+
+}  // namespace
+
+void check_sliceable(const SlicedFile& shape, const std::filesystem::path& source,
+                     std::int64_t items) {
+  const base::File input = open_to_slice(source);
+  if (shape.item_bytes == 0) {
+    line_bounds(input, header_end(input, shape.header), {{0, items}});
+  } else {
+    array_bytes(shape, input, items);
+  }
+}
+
+void write_slices(const SlicedFile& shape, const std::filesystem::path& source,
+                  const std::vector<Slice>& slices,
+                  const std::vector<std::filesystem::path>& targets) {
+  const base::File input = open_to_slice(source);
   // O_EXCL, since writing through a link would destroy the user's input.
   const auto create = [&](std::size_t i) {
     return base::File(targets[i], O_WRONLY | O_CREAT | O_EXCL);
