@@ -1,5 +1,6 @@
 #include "experiment/run/compare.hpp"
 
+#include "apps/builds/builds.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "experiment/run/dry_run.hpp"
@@ -36,7 +37,13 @@ int run_and_print(const experiment::Spec& spec, const Arguments& arguments,
 int run_experiment(const Arguments& arguments, Purpose purpose) {
   experiment::Given given{arguments.flags, arguments.operands};
   if (const auto file = base::Settings{{arguments.flags}}.find("file")) given.file = file->text;
-  const experiment::Spec spec = experiment::resolve_spec(given, purpose);
+  if (given.flags.contains("app") && !given.file) {
+    const auto assignments = base::Settings{{given.flags}}.all("set");
+    for (const base::Value& value : assignments) given.flags["app-set"].push_back(value);
+    given.flags.erase("set");
+  }
+  experiment::Spec spec = experiment::resolve_spec(given, purpose);
+  apps::attach_app(spec);
   const bool json = presentation_for(arguments, "").format == experiment::Format::json;
   if (spec.dry_run) {
     print_dry_run(experiment::dry_run(spec), json);
@@ -59,6 +66,7 @@ std::vector<base::OptionGroup> experiment_flags() {
          "Go on in the background, and after logout; see status and stop"},
         {"from-env", base::Arity::flag, "",
          "Take PLUGIN, N, TARGET and the like from variables"}}});
+  groups.push_back(experiment::app_options());
   groups.push_back(format_options());
   return groups;
 }
@@ -73,6 +81,7 @@ Command compare_command() {
           "  assay compare 'gzip -c data' 'zstd -c data'\n"
           "  assay compare --ranks 2 --metric 'loop=Loop time of (\\S+)' './lmp-old -in x' './lmp "
           "-in x'\n"
+          "  assay compare --app lammps --ranks 2 old/lmp new/lmp\n"
           "  assay compare -f experiment.toml --fail-if regression",
           experiment_flags(),
           [](const Arguments& arguments) { return run_experiment(arguments, Purpose::compare); }};

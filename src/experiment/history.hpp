@@ -63,11 +63,12 @@ struct VoidPair {
 
 /// Why work on a scale ended before its stop rule was met.
 enum class Halt : std::uint8_t {
-  failures,     ///< too many failures or void pairs in a row: there is no verdict
-  error,        ///< bad input or a broken machine
-  interrupted,  ///< a signal
-  time,         ///< the allocation ran out
-  budget,       ///< the node-hours ran out
+  failures,      ///< too many failures or void pairs in a row: there is no verdict
+  error,         ///< bad input or a broken machine
+  interrupted,   ///< a signal
+  time,          ///< the allocation ran out
+  budget,        ///< the node-hours ran out
+  disagreement,  ///< the arms' answers differ: there is no verdict, and no going on
 };
 
 /// Something that a reader of the result should know of: a wait, a swapped node, a warning.

@@ -19,6 +19,7 @@ using PairSeries = std::vector<stats::Pair>;
 Stopped stopped_by_halt(Halt halt) {
   switch (halt) {
     case Halt::failures:
+    case Halt::disagreement:
       return Stopped::failures;
     case Halt::interrupted:
       return Stopped::interrupted;
@@ -55,6 +56,7 @@ bool failed_at_the_halt(const ScaleHistory& scale, const Series& series) {
 
 Stopped why_stopped(const ScaleHistory& scale, const Series& series,
                     const std::optional<Stopped>& by_rule) {
+  if (scale.halt == Halt::disagreement) return Stopped::failures;
   if (by_rule && !failed_at_the_halt(scale, series)) return *by_rule;
   if (scale.halt) return stopped_by_halt(*scale.halt);
   return scale.scale ? Stopped::unfinished : Stopped::data;

@@ -7,20 +7,38 @@
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "experiment/run/live_runner.hpp"
+#include "experiment/run/workload_run.hpp"
 #include "launch/rehearsal.hpp"
 
 namespace assay::experiment {
 namespace {
 
 std::vector<std::string> lines_of_arm(const ArmSpec& arm, const launch::Program& program,
-                                      const launch::Request& request) {
+                                      const std::vector<launch::Program>& steps,
+                                      launch::Request request) {
   std::vector<std::string> lines;
   if (!arm.prepare.empty()) lines.push_back(base::to_shell(hook_command(program, arm.prepare)));
-  lines.push_back(base::to_shell(launch::launch_command(program, request)));
+  for (const launch::Program& step : steps) {
+    lines.push_back(base::to_shell(launch::launch_command(step, request)));
+    request.records += "+";
+  }
   if (!arm.cleanup.empty()) lines.push_back(base::to_shell(hook_command(program, arm.cleanup)));
   if (arm.setup.empty()) return lines;
   return {fmt::format("(cd {0} && eval {1} && cd {0} && {2})", base::quote(arm.folder.string()),
                       base::quote(arm.setup), base::join(lines, " && "))};
+}
+
+// Appends the lines that would lay out a workload's run.
+std::vector<launch::Program> steps_of_arm(const Spec& spec, std::size_t scale, std::size_t arm,
+                                          const launch::Program& program,
+                                          std::vector<std::string>& lines) {
+  if (!spec.workload) return {program};
+  const auto folder = std::filesystem::absolute(results_folder(spec)) /
+                      folder_name(spec.scales[scale]) / "runs" / spec.arms[arm].name / "dry-run";
+  std::vector<launch::Program> steps;
+  for (const Workload::Step& step : spec.workload->describe({scale, arm, folder}, lines))
+    steps.push_back(program_for(program, step, folder));
+  return steps;
 }
 
 launch::Rehearsal rehearse_scale(const Spec& spec, const ReadyArms& arms, std::size_t scale,
@@ -67,7 +85,8 @@ std::vector<std::string> dry_run(const Spec& spec) {
                               .cpus = arm.bind == placement::Bind::core ? rehearsal.cpus : ""};
       request.gpus = rehearsal.gpus;
       if (once) request.attached = launch::Attachment{};
-      base::append(lines, lines_of_arm(arm, arms.programs[index], request));
+      const auto steps = steps_of_arm(spec, scale, index, arms.programs[index], lines);
+      base::append(lines, lines_of_arm(arm, arms.programs[index], steps, request));
     }
     base::append(lines, rehearsal.after);
   }

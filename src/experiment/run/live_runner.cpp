@@ -11,6 +11,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "debug/stacks.hpp"
+#include "experiment/run/workload_run.hpp"
 #include "launch/audit.hpp"
 #include "launch/kept_tables.hpp"
 
@@ -67,7 +68,7 @@ LiveRunner::~LiveRunner() {
     const base::Command& command = bench_.arms.programs[turn.arm].command;
     const std::string executable =
         base::find_program(command.argv[0], command).value_or(command.argv[0]).lexically_normal();
-    launch::keep_table(bench_.folder / folder_name(bench_.spec.scales[scale_]), run_name(turn),
+    launch::keep_table(scale_folder(), run_name(turn),
                        proctable::Table::of({{0, base::host_name(), 0, pid, executable}}));
   } catch (const std::exception& fault) {
     base::warn(fault.what());
@@ -77,11 +78,14 @@ LiveRunner::~LiveRunner() {
 // A plain command may last well under a millisecond, so only the last one's table is written.
 void LiveRunner::keep_table(const Turn& turn, const launch::Outcome& outcome) {
   if (outcome.launcher) {
-    launch::keep_table(bench_.folder / folder_name(bench_.spec.scales[scale_]), run_name(turn),
-                       outcome);
+    launch::keep_table(scale_folder(), run_name(turn), outcome);
   } else {
     last_plain_run_.emplace(turn, outcome.ranks[0].pid);
   }
+}
+
+std::filesystem::path LiveRunner::scale_folder() const {
+  return bench_.folder / folder_name(bench_.spec.scales[scale_]);
 }
 
 std::string LiveRunner::run_name(const Turn& turn) const {
@@ -109,11 +113,15 @@ RunResult LiveRunner::run(const Turn& turn) {
   const std::uint64_t first_line = log.next_line();
   log.write("=== " + title_of(turn) + " ===\n");
   const std::uint64_t first_byte = log.size();
-  const launch::Outcome outcome = launch_arm(turn);
+  std::optional<Workload::Finding> finding;
+  const launch::Outcome outcome = bench_.spec.workload
+                                      ? launch_workload(turn, finding)
+                                      : launch_arm(turn, bench_.arms.programs[turn.arm]);
   keep_table(turn, outcome);
   RunResult result;
   try {
     result = judge(turn, outcome);
+    if (finding && !result.outside_cause) apply(*finding, turn, result);
   } catch (const base::Error&) {
     run_hook(turn.arm, "cleanup", arm.cleanup, true);
     throw;
@@ -165,19 +173,52 @@ std::optional<std::string> LiveRunner::confirm_pair() {
   return cause;
 }
 
-launch::Outcome LiveRunner::launch_arm(const Turn& turn) {
+// A step that fails is the run's outcome.
+launch::Outcome LiveRunner::launch_workload(const Turn& turn,
+                                            std::optional<Workload::Finding>& finding) {
+  Workload& workload = *bench_.spec.workload;
+  const Workload::Place place{scale_, turn.arm,
+                              make_run_folder(scale_folder() / "runs" / run_name(turn))};
+  const std::vector<Workload::Step> steps = workload.lay_out(place);
+  launch::Outcome outcome;
+  for (const Workload::Step& step : steps) {
+    outcome = launch_arm(turn, program_for(bench_.arms.programs[turn.arm], step, place.folder));
+    if (&step != &steps.back() && launch::failure_of(outcome)) return outcome;
+  }
+  finding = examine_run(workload, place, outcome, logs_[turn.arm]);
+  return outcome;
+}
+
+void LiveRunner::apply(const Workload::Finding& finding, const Turn& turn, RunResult& result) {
+  if (finding.disagrees) result.disagreement = fmt::format("{}: {}", run_name(turn), finding.why);
+  if (finding.caveat && is_new(*finding.caveat)) {
+    base::warn(*finding.caveat);
+    bench_.recorder.caveat(scale_, *finding.caveat);
+  }
+  auto& metrics = result.run.metrics;
+  if (!finding.merit) {
+    result.run = {.failure = Failure{finding.why}};
+    result.fix_for_spec.reset();
+  } else if (!result.run.failure) {
+    metrics.insert(metrics.begin(), readers::summarise({*finding.merit}, finding.unit));
+  }
+}
+
+launch::Outcome LiveRunner::launch_arm(const Turn& turn, const launch::Program& program) {
   const std::string& mark = bench_.fleets.mark;
-  launch::Request request{.plan = plan_for(bench_.spec, scale_, turn.arm, fleet_->shapes()),
-                          .target = fleet_->target(),
-                          .timeout = bench_.spec.timeout,
-                          .mark = mark,
-                          .inspect = !turn.attempt,
-                          .echo = is_new(fmt::format("run {}", turn.arm)) || bench_.spec.verbose};
+  launch::Request request{
+      .plan = plan_for(bench_.spec, scale_, turn.arm, fleet_->shapes()),
+      .target = fleet_->target(),
+      .timeout = bench_.spec.timeout,
+      .mark = mark,
+      .inspect = !turn.attempt,
+      .echo = is_new(fmt::format("run {} {}", turn.arm, program.command.argv[0])) ||
+              bench_.spec.verbose};
   if (request.plan) {
     request.records =
         bench_.fleets.folder / "live" / fmt::format("{}-{}-{}", mark.substr(0, 6), scale_, ++runs_);
   }
-  return launch::launch(bench_.arms.programs[turn.arm], std::move(request), logs_[turn.arm]);
+  return launch::launch(program, std::move(request), logs_[turn.arm]);
 }
 
 void LiveRunner::run_hook(std::size_t arm, const char* kind, const std::string& line,

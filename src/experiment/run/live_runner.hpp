@@ -12,6 +12,7 @@
 #include "experiment/run/layout.hpp"
 #include "experiment/run/loop.hpp"
 #include "experiment/run/measure.hpp"
+#include "experiment/spec/workload.hpp"
 
 namespace assay::experiment {
 
@@ -44,7 +45,10 @@ class LiveRunner : public Runner {
   int nodes_paid_for() const override { return fleet_->nodes_paid_for(); }
 
  private:
-  launch::Outcome launch_arm(const Turn& turn);
+  launch::Outcome launch_arm(const Turn& turn, const launch::Program& program);
+  launch::Outcome launch_workload(const Turn& turn, std::optional<Workload::Finding>& finding);
+  void apply(const Workload::Finding& finding, const Turn& turn, RunResult& result);
+  std::filesystem::path scale_folder() const;
   void keep_table(const Turn& turn, const launch::Outcome& outcome);
   std::string run_name(const Turn& turn) const;
   RunResult judge(const Turn& turn, const launch::Outcome& outcome);

@@ -48,6 +48,7 @@ class ScaleLoop {
   }
 
   void run() {
+    refuse_after_disagreement();
     try {
       plan_warm_up();
       while (!cold_.empty() || !tracker_.active_arms().empty()) {
@@ -92,6 +93,11 @@ class ScaleLoop {
   RunResult timed_run(const Turn& turn) {
     const auto start = base::Clock::now();
     RunResult result = runner_.run(turn);
+    if (result.disagreement) {
+      recorder_.halt(scale_, Halt::disagreement,
+                     "the answers disagree, so there is no verdict: " + *result.disagreement);
+      refuse_after_disagreement();
+    }
     if (!result.outside_cause) pace_.add(turn.arm, base::Clock::now() - start);
     return result;
   }
@@ -211,7 +217,14 @@ class ScaleLoop {
     throw base::Error(base::Exit::failed, message, fix);
   }
 
+  void refuse_after_disagreement() const {
+    if (history().halt != Halt::disagreement) return;
+    throw base::Error(base::Exit::failed, history().halt_cause,
+                      "find out which is right; a mended build, or --fresh, starts anew");
+  }
+
   void record_halt(const base::Error& error) {
+    if (history().halt == Halt::disagreement) return;
     Halt halt = base::is_stop(error) ? Halt::interrupted : Halt::error;
     if (error.exit() == base::Exit::unfinished) halt = Halt::time;
     if (dynamic_cast<const launch::OverBudget*>(&error) != nullptr) halt = Halt::budget;
@@ -251,7 +264,8 @@ std::vector<std::size_t> coin_order(std::vector<std::size_t> arms, std::uint64_t
 }
 
 bool needs_pairs(const Design& design, const StopRule& rule, const ScaleHistory& scale) {
-  return scale.halt == Halt::failures || !tracker_after(design, rule, scale).active_arms().empty();
+  return scale.halt == Halt::failures || scale.halt == Halt::disagreement ||
+         !tracker_after(design, rule, scale).active_arms().empty();
 }
 
 void run_scale(const Spec& spec, std::size_t scale, Runner& runner, Recorder& recorder) {

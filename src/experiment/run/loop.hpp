@@ -24,6 +24,8 @@ struct RunResult {
   /// Set when the failure looks like a mistake in the spec, such as a pattern that matched nothing.
   /// It ends the experiment unless the arm has run well before.
   std::optional<std::string> fix_for_spec;
+  /// Set when the arms do not compute the same, which ends the scale without a verdict.
+  std::optional<std::string> disagreement;
 };
 
 /// Carries out the runs of one scale.

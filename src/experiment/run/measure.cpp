@@ -62,6 +62,7 @@ RunResult Meter::measure(const launch::Outcome& outcome, const launch::Log& log,
   RunResult result;
   auto printed = scan.metrics.begin();
   for (const Metric& metric : spec_.design.metrics) {
+    if (spec_.workload && &metric == spec_.design.metrics.data()) continue;
     if (!metric.pattern) {
       result.run.metrics.push_back(built_in_summary(metric.name, outcome, run_name));
       continue;

@@ -15,6 +15,7 @@ class Meter {
   /// A pattern that does not compile is a usage error.
   explicit Meter(const Spec& spec);
 
+  /// A workload's figure of merit is left out.
   /// `run_name` is for messages: "b, in pair 3". A number that cannot be a sample is thrown.
   RunResult measure(const launch::Outcome& outcome, const launch::Log& log,
                     const std::string& run_name) const;

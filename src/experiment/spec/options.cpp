@@ -124,6 +124,17 @@ const std::vector<OptionGroup>& compare_options() {
   return groups;
 }
 
+const OptionGroup& app_options() {
+  static const OptionGroup group{
+      "Builds of an app",
+      {{"app", Arity::one, "NAME|FILE", "The commands are builds of this app of the catalogue"},
+       {"mode", Arity::one, "smoke|strong|weak", "Its problem (default: strong, if it has one)"},
+       {"size", Arity::one, "SIZE", "That problem's size"},
+       {"app-set", Arity::named, "NAME=VALUE",
+        "A value for one of its parameters; without --file, so is --set"}}};
+  return group;
+}
+
 const std::vector<OptionGroup>& run_options() {
   static const auto groups = [] {
     std::vector<OptionGroup> all{

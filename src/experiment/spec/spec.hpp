@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@
 #include "launch/fleet.hpp"
 
 namespace assay::experiment {
+
+class Workload;
 
 struct ArmSpec {
   std::string name;
@@ -73,6 +76,7 @@ struct Spec {
   base::Settings settings;  ///< what it was resolved from
   bool from_file = false;
   bool from_env = false;
+  std::shared_ptr<Workload> workload;  ///< null where the arms are plain commands
 
   bool uses_gpus() const { return fits.at(0).fit.gpus_per_node.has_value(); }
   bool is_hypothetical() const;

@@ -44,6 +44,10 @@ base::Layer stored_settings(const Spec& spec) {
     const auto values = spec.settings.all(name);
     if (!values.empty() && base::find_option(arm_options(), name) == nullptr) layer[name] = values;
   }
+  for (const base::Option& option : app_options().options) {
+    const auto values = spec.settings.all(option.name);
+    if (spec.workload && !values.empty()) layer[std::string(option.name)] = values;
+  }
   // A site's count of GPUs would read as a request for them.
   if (!spec.uses_gpus()) layer.erase("gpus-per-node");
   for (const char* name : {"names", "out", "fresh", "dry-run", "verbose", "depends", "writes",
@@ -104,7 +108,7 @@ Identity identity_of(const Spec& spec) {
   const base::Layer settings = stored_settings(spec);
   for (const std::string name :
        {"metric", "higher-is-better", "exact", "reduce", "expect", "require", "depends",
-        "mpirun-arg", "interface", "order", "gpu-bind"}) {
+        "mpirun-arg", "interface", "order", "gpu-bind", "app", "mode", "size", "app-set"}) {
     if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
   }
   for (const ArmSpec& arm : spec.arms) {
@@ -143,8 +147,10 @@ std::filesystem::path results_folder(const Spec& spec) {
 std::string resolved_file(const Spec& spec, std::uint64_t seed) {
   base::Layer settings = stored_settings(spec);
   settings["seed"] = {{std::to_string(seed)}};
-  std::string text = fmt::format("schema = '{}'\n{}", experiment_schema,
-                                 base::to_toml(settings, compare_options()));
+  auto options = compare_options();
+  options.push_back(app_options());
+  std::string text =
+      fmt::format("schema = '{}'\n{}", experiment_schema, base::to_toml(settings, options));
   for (const ArmSpec& arm : spec.arms) {
     text += "\n[[arm]]\n" + base::to_toml(stored_arm(arm, spec.has_ranks), arm_options());
   }
@@ -164,6 +170,10 @@ std::string reproduce_command(const Spec& spec) {
     const base::Arity arity = base::find_option(compare_options(), name)->arity;
     if (name == "out" || name == "job" || name == "env" || arity == base::Arity::flag) continue;
     for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
+  }
+  for (const base::Option& option : app_options().options) {
+    for (const base::Value& value : given.all(option.name))
+      add_flag(command.argv, std::string(option.name), value.text);
   }
   for (const base::Value& value : base::Settings{{stored_arm(spec.arms[0], false)}}.all("env")) {
     add_flag(command.argv, "env", value.text);

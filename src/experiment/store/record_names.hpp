@@ -13,8 +13,8 @@ namespace assay::experiment {
 inline constexpr std::array<std::string_view, 2> purpose_names{"compare", "noise"};
 inline constexpr std::array<std::string_view, 5> role_names{"program", "library", "dependency",
                                                             "argument", "install"};
-inline constexpr std::array<std::string_view, 5> halt_names{"failures", "error", "interrupted",
-                                                            "time", "budget"};
+inline constexpr std::array<std::string_view, 6> halt_names{"failures", "error",  "interrupted",
+                                                            "time",     "budget", "disagreement"};
 
 template <typename Enum>
 std::string spelling_of(Enum value, std::span<const std::string_view> names) {

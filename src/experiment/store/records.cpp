@@ -139,7 +139,7 @@ void apply_to_scale(const std::string& type, const Record& record, Stored& store
   } else if (type == "event") {
     scale.events.push_back({record.at("time"), record.at("text")});
   } else if (type == "halt") {
-    if (scale.halt == Halt::failures) return;
+    if (scale.halt == Halt::failures && record.at("why") != "disagreement") return;
     scale.halt = spelt<Halt>(record.at("why"), halt_names);
     scale.halt_cause = record.at("cause");
   } else {

@@ -112,7 +112,8 @@ void add_incident_fields(Fields& top, const History& history, const ScaleHistory
       top["failed_runs"].back()["stacks"] = debug::stacks_json(*run.failure->stacks);
   };
   if (scale.halt) {
-    constexpr std::array reasons{"failures", "error", "interrupted", "time", "budget"};
+    constexpr std::array reasons{"failures", "error",  "interrupted",
+                                 "time",     "budget", "disagreement"};
     add("halts", {{"reason", listed_name(reasons, *scale.halt)}, {"cause", scale.halt_cause}});
   }
   for (const Run& run : scale.failed_warmups) add_run(run, nullptr);

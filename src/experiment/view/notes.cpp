@@ -133,6 +133,8 @@ std::string halt_sentence(const ScaleHistory& scale) {
   switch (*scale.halt) {
     case Halt::failures:
       return "Stopped by repeated failures" + cause + ".";
+    case Halt::disagreement:
+      return "Stopped for good" + cause + ".";
     case Halt::error:
       return "Stopped by an error" + cause + ".";
     case Halt::interrupted:

@@ -1,0 +1,178 @@
+#include "apps/builds/builds.hpp"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "apps/shard/shard.hpp"
+#include "base/shell_words.hpp"
+#include "base/text.hpp"
+#include "experiment/spec/workload.hpp"
+
+namespace assay::apps {
+namespace {
+
+// The first good run at a scale, with which every later one must agree.
+struct FirstAnswer {
+  std::size_t arm = 0;
+  Answers answers;
+};
+
+class Builds : public experiment::Workload {
+ public:
+  // `problems` are by scale, then by arm.
+  Builds(App app, std::vector<std::string> arms, std::vector<std::vector<Problem>> problems)
+      : app_(std::move(app)), arms_(std::move(arms)), problems_(std::move(problems)) {}
+
+  std::vector<Step> lay_out(const Place& place) const override {
+    if (runs_apart()) return steps_of({lay_out_apart(app_, problem_at(place), place.folder)});
+    apps::lay_out(problem_at(place), place.folder);
+    return steps_of(problem_at(place).stages);
+  }
+
+  std::vector<Step> describe(const Place& place, std::vector<std::string>& lines) const override {
+    if (runs_apart())
+      return steps_of({describe_apart(app_, problem_at(place), place.folder, lines)});
+    base::append(lines, lay_out_lines(problem_at(place), place.folder));
+    return steps_of(problem_at(place).stages);
+  }
+
+  Finding judge(const Place& place, const std::filesystem::path& output, double seconds,
+                int status) override {
+    const Problem& problem = problem_at(place);
+    const Evidence evidence{place.folder, output, seconds, status};
+    Judgement run =
+        runs_apart() ? judge_apart(app_, problem, evidence) : apps::judge(problem.rules, evidence);
+    if (run.state == CheckState::wrong) return {.why = "wrong answer: " + run.why};
+    if (!run.value) return {.why = run.why};
+    const FirstAnswer& first =
+        first_.try_emplace(place.scale, FirstAnswer{place.arm, run.answers}).first->second;
+    const bool same_arm = first.arm == place.arm;
+    run = against(std::move(run), problem.rules, first.answers,
+                  same_arm ? "its own first run" : arms_[first.arm]);
+    if (!run.value) return {.why = run.why, .disagrees = true};
+    Finding finding{.merit = run.value, .unit = app_.merit.unit};
+    if (run.state == CheckState::unchecked)
+      finding.caveat = fmt::format("{} is unchecked: {}", arms_[place.arm], run.why);
+    return finding;
+  }
+
+ private:
+  bool runs_apart() const { return app_.type == Type::sharded || app_.type == Type::replicas; }
+  const Problem& problem_at(const Place& place) const { return problems_[place.scale][place.arm]; }
+
+  static std::vector<Step> steps_of(const std::vector<Stage>& stages) {
+    std::vector<Step> steps;
+    steps.reserve(stages.size());
+    for (const Stage& stage : stages) steps.push_back({stage.argv, stage.variables});
+    return steps;
+  }
+
+  App app_;
+  std::vector<std::string> arms_;
+  std::vector<std::vector<Problem>> problems_;
+  std::map<std::size_t, FirstAnswer> first_;
+};
+
+// A strong problem is the one whose answers can be compared, and large enough to time.
+Mode mode_for_builds(const App& app, const base::Settings& settings) {
+  if (const auto mode = settings.find("mode")) return mode->choice<Mode>(mode_names);
+  return std::ranges::count(app.modes, Mode::strong) > 0 ? Mode::strong : Mode::smoke;
+}
+
+Choice choice_of_build(const App& app, const experiment::Spec& spec,
+                       const experiment::ArmSpec& arm) {
+  if (base::parse_command_line(arm.command).needs_shell) {
+    throw base::usage_error(
+        fmt::format("{}: with --app, {} must be a program and its further arguments, but it needs "
+                    "a shell",
+                    arm.name, base::quote(arm.command)),
+        "give variables with --env or --setup, and quote a path that has special characters");
+  }
+  const std::vector<std::string> words = base::argv_of(arm.command);
+  const bool is_path = words[0].find('/') != std::string::npos;
+  return {.mode = mode_for_builds(app, spec.settings),
+          .size = spec.settings.find("size"),
+          .assignments = spec.settings.all("app-set"),
+          .extra = {words.begin() + 1, words.end()},
+          .exe = is_path ? (arm.folder / words[0]).lexically_normal().string() : words[0],
+          .gpus = spec.uses_gpus(),
+          .gpu_aware = spec.settings.is_on("gpu-aware")};
+}
+
+void add_dependency(experiment::Spec& spec, const std::filesystem::path& path) {
+  const auto file = std::filesystem::absolute(path).lexically_normal();
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(file, ignored) &&
+      std::ranges::count(spec.depends, file) == 0) {
+    spec.depends.push_back(file);
+  }
+}
+
+void add_merit(const App& app, experiment::Design& design) {
+  std::string name = app.merit.name;
+  if (std::ranges::count(design.metrics, name, &experiment::Metric::name) > 0)
+    name = app.name + " " + name;
+  design.metrics.insert(design.metrics.begin(),
+                        {.name = name, .higher_is_better = app.merit.kind != MeritKind::time});
+}
+
+void add_caveat(experiment::ScaleSpec& scale, const std::string& text) {
+  if (std::ranges::count(scale.caveats, text) == 0) scale.caveats.push_back(text);
+}
+
+// What the entry says of its GPUs and ranks becomes the default, so that the spec is resolved,
+// checked and stored with it.
+void place_as_the_app_needs(const App& app, experiment::Spec& spec) {
+  const bool picks_its_gpu =
+      app.gpu_binding == GpuBinding::local_rank || app.gpu_binding == GpuBinding::global_rank;
+  const bool needs_blocks = app.block_order || app.gpu_binding == GpuBinding::global_rank;
+  if (needs_blocks && spec.order != placement::Order::block) {
+    throw spec.settings.at("order").wrong("does not suit " + app.name + ", which needs block order",
+                                          "leave it out");
+  }
+  if (picks_its_gpu && spec.uses_gpus()) spec.gpu_bind = placement::GpuBind::all;
+}
+
+}  // namespace
+
+void attach_app(experiment::Spec& spec) {
+  const auto name = spec.settings.find("app");
+  if (!name) {
+    for (const char* option : {"mode", "size", "app-set"}) {
+      if (const auto value = spec.settings.find(option))
+        throw value->wrong("is for an app of the catalogue", "name one with --app");
+    }
+    return;
+  }
+  const App app = find_app(name->text);
+  // So that the stored experiment finds a user's own entry from any folder.
+  if (std::error_code ignored; std::filesystem::equivalent(name->text, app.file, ignored))
+    spec.settings.layers[0]["app"] = {{std::filesystem::absolute(app.file), name->origin}};
+  place_as_the_app_needs(app, spec);
+  add_merit(app, spec.design);
+  add_dependency(spec, app.file);
+  std::vector<std::vector<Problem>> problems(spec.scales.size());
+  for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
+    const int ranks = spec.scales[scale].ranks;
+    for (const experiment::ArmSpec& arm : spec.arms) {
+      const Problem& problem =
+          problems[scale].emplace_back(problem_for(app, choice_of_build(app, spec, arm), ranks));
+      check_sliced_inputs(problem);
+      for (const auto& link : problem.links) add_dependency(spec, link.second);
+      for (const Stage& stage : problem.stages) {
+        if (stage.argv[0].starts_with('/') && &stage != &problem.stages.back())
+          add_dependency(spec, stage.argv[0]);
+      }
+      for (const std::string& warning : problem.warnings) add_caveat(spec.fits[scale], warning);
+    }
+    for (const std::string& note : app.notes) add_caveat(spec.fits[scale], note);
+    if (app.type == Type::replicas && ranks > 1)
+      add_caveat(spec.fits[scale], "the ranks are replicas: this is throughput, not one problem");
+  }
+  spec.workload = std::make_shared<Builds>(app, spec.design.arms, std::move(problems));
+}
+
+}  // namespace assay::apps

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "experiment/spec/workload.hpp"
+#include "launch/launch.hpp"
+
+// The parts of a run that only a workload needs.
+namespace assay::experiment {
+
+/// An arm's program with one of the workload's steps as its command. The arm's variables win.
+launch::Program program_for(launch::Program arm, const Workload::Step& step,
+                            const std::filesystem::path& folder);
+
+/// Makes `wanted`, or where an earlier run has that name, `wanted.2` and so on.
+std::filesystem::path make_run_folder(const std::filesystem::path& wanted);
+
+/// The workload's finding, unless the run was cut short. Where it accepts an exit status other than
+/// 0, `outcome` is changed to that of a good run.
+std::optional<Workload::Finding> examine_run(Workload& workload, const Workload::Place& place,
+                                             launch::Outcome& outcome, const launch::Log& log);
+
+}  // namespace assay::experiment
