@@ -33,6 +33,7 @@ Command debug_command();
 Command analyze_command();
 Command report_command();
 Command grid_command();
+Command apps_command();
 Command ps_command();
 Command stacks_command();
 Command status_command();

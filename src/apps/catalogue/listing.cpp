@@ -1,0 +1,206 @@
+#include "apps/catalogue/listing.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "apps/catalogue/format.hpp"
+#include "base/text.hpp"
+
+namespace assay::apps {
+namespace {
+
+template <typename Enum>
+std::string listed_name(std::span<const std::string_view> names, Enum value) {
+  return std::string(names[static_cast<std::size_t>(value)]);
+}
+
+std::vector<std::string> listed_modes(const App& app) {
+  std::vector<std::string> names;
+  names.reserve(app.modes.size());
+  for (const Mode mode : app.modes) names.push_back(listed_name(mode_names, mode));
+  return names;
+}
+
+bool is_shipped(const App& app) { return app.file.parent_path() == base::shared_folder() / "apps"; }
+
+std::string status_in_words(const App& app) {
+  const AppStatus status = status_of(app);
+  if (status == AppStatus::no_distributed_path) return "without a distributed path";
+  if (status == AppStatus::unverified) return "unverified";
+  return fmt::format("run by {} on {}", is_shipped(app) ? "us" : "its author",
+                     base::counted(static_cast<std::size_t>(app.validated_ranks), "rank"));
+}
+
+std::ptrdiff_t count_with_status(const std::vector<App>& apps, AppStatus status) {
+  return std::ranges::count(apps, status, status_of);
+}
+
+// The texts under `key` of each member of `table`'s `list`.
+std::vector<std::string> listed_texts(const Node& table, std::string_view list,
+                                      std::string_view key) {
+  std::vector<std::string> texts;
+  if (const Node* items = table.find(list)) {
+    for (const Node& item : items->items) texts.push_back(item.text_at(key));
+  }
+  return texts;
+}
+
+std::map<std::string, std::string> listed_parameters(const ModeRules& mode) {
+  std::map<std::string, std::string> parameters;
+  if (const Node* set = mode.table.find("set")) {
+    for (const Node& item : set->items) {
+      if (mode.uses.contains(item.key)) parameters[item.key] = item.text;
+    }
+  }
+  return parameters;
+}
+
+report::Facts mode_facts(const ModeRules& mode) {
+  report::Facts facts{{{"program", mode.table.text_at("program")}}};
+  if (mode.table.find("size") != nullptr)
+    facts.items.emplace_back("--size", mode.table.text_at("size"));
+  for (const auto& [name, value] : listed_parameters(mode)) {
+    facts.items.emplace_back("--set", name + "=" + value);
+  }
+  for (const std::string& why : listed_texts(mode.table, "constraint", "why")) {
+    facts.items.emplace_back("limit", why);
+  }
+  const std::vector<std::string> checks = listed_texts(mode.table, "check", "name");
+  facts.items.emplace_back("checks", checks.empty() ? "none" : base::join(checks, "; "));
+  return facts;
+}
+
+bool can_pass(const Problem& problem) {
+  return std::ranges::any_of(problem.rules.checks, [](const Check& check) {
+    return check.proves && check.kind != CheckKind::never;
+  });
+}
+
+nlohmann::ordered_json listed_app(const App& app) {
+  auto modes = nlohmann::ordered_json::object();
+  for (const auto& [mode, rules] : app.rules->modes) {
+    auto& entry = modes[listed_name(mode_names, mode)] = {{"set", listed_parameters(rules)}};
+    if (rules.table.find("size") != nullptr) entry["size"] = rules.table.text_at("size");
+  }
+  return {{"name", app.name},
+          {"type", listed_name(type_names, app.type)},
+          {"status", listed_name(app_status_names, status_of(app))},
+          {"validated_ranks", app.validated_ranks},
+          {"shipped", is_shipped(app)},
+          {"title", app.title},
+          {"file", app.file.string()},
+          {"gpu_binding", listed_name(gpu_binding_names, app.gpu_binding)},
+          {"gpu_aware", listed_name(gpu_aware_names, app.gpu_aware)},
+          {"block_order", app.block_order},
+          {"merit",
+           {{"name", app.merit.name},
+            {"unit", app.merit.unit},
+            {"kind", listed_name(merit_kind_names, app.merit.kind)}}},
+          {"modes", modes},
+          {"notes", app.notes}};
+}
+
+nlohmann::ordered_json listed_apps(const std::vector<App>& apps) {
+  auto list = nlohmann::ordered_json::array();
+  for (const App& app : apps) list.push_back(listed_app(app));
+  return {{"schema", "assay.apps/1"},
+          {"distributed", count_with_status(apps, AppStatus::distributed)},
+          {"apps", list}};
+}
+
+std::string listing_text(const nlohmann::ordered_json& object) {
+  return object.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+report::Document catalogue_page(const std::vector<App>& apps) {
+  report::Table table{.columns = {{"app"}, {"status"}, {"modes"}, {"type"}}};
+  for (const App& app : apps) {
+    table.rows.push_back({app.name, status_in_words(app), base::join(listed_modes(app), " "),
+                          listed_name(type_names, app.type)});
+  }
+  const report::Paragraph summary{fmt::format(
+      "{} of {} validated as distributed, {} run on one rank only, {} unverified, {} without a "
+      "distributed path.",
+      count_with_status(apps, AppStatus::distributed), apps.size(),
+      count_with_status(apps, AppStatus::one_rank), count_with_status(apps, AppStatus::unverified),
+      count_with_status(apps, AppStatus::no_distributed_path))};
+  return {.blocks = {table, summary}};
+}
+
+report::Document entry_page(const App& app) {
+  const std::string unit = app.merit.unit.empty() ? "" : " (" + app.merit.unit + ")";
+  report::Document page;
+  page.blocks.emplace_back(report::Headline{app.name, app.title});
+  page.blocks.emplace_back(
+      report::Facts{{{"status", status_in_words(app)},
+                     {"type", listed_name(type_names, app.type)},
+                     {"figure of merit", app.merit.name + unit},
+                     {"GPU binding", listed_name(gpu_binding_names, app.gpu_binding)},
+                     {"GPU-aware MPI", listed_name(gpu_aware_names, app.gpu_aware)},
+                     {"rank order", app.block_order ? "block" : "any"},
+                     {"file", app.file.string()}}});
+  for (const std::string& note : app.notes) page.blocks.emplace_back(report::Paragraph{note});
+  for (const auto& [mode, rules] : app.rules->modes) {
+    page.blocks.emplace_back(report::Heading{"--mode " + listed_name(mode_names, mode)});
+    page.blocks.emplace_back(mode_facts(rules));
+  }
+  return page;
+}
+
+report::Document trials_page(const App& app, const std::vector<Trial>& trials) {
+  report::Table table{.columns = {{"mode"}, {"ranks", report::Align::right}, {"on"}, {"problem"}}};
+  std::vector<std::string> warnings;
+  const auto warn = [&](const std::string& text) {
+    if (std::ranges::count(warnings, text) == 0) warnings.push_back(text);
+  };
+  for (const Trial& trial : trials) {
+    const std::string mode = listed_name(mode_names, trial.mode);
+    table.rows.push_back({mode, std::to_string(trial.ranks), trial.gpus ? "GPUs" : "CPUs",
+                          trial.problem ? trial.problem->size : "refused"});
+    if (!trial.problem) {
+      warn(fmt::format("{}: {}; {}", mode, trial.refusal->what(), trial.refusal->fix()));
+      continue;
+    }
+    if (trial.problem->size.empty()) table.rows.back().back() = "valid";
+    for (const std::string& text : trial.problem->warnings) warn(mode + ": " + text);
+    if (!can_pass(*trial.problem))
+      warn(mode + ": no check proves the answer, so runs are unchecked");
+    for (const Stage& stage : trial.problem->stages) {
+      if (!base::find_program(stage.argv[0])) warn(stage.argv[0] + " is not found; see --exe");
+    }
+  }
+  report::Document page{.blocks = {report::Headline{app.name, "the entry is well formed"}}};
+  if (!trials.empty()) page.blocks.emplace_back(table);
+  for (const std::string& text : warnings) page.blocks.emplace_back(report::Warning{text});
+  return page;
+}
+
+std::string catalogue_json(const std::vector<App>& apps) { return listing_text(listed_apps(apps)); }
+
+std::string trials_json(const App& app, const std::vector<Trial>& trials) {
+  auto object = listed_apps({app});
+  auto& list = object["problems"] = nlohmann::ordered_json::array();
+  for (const Trial& trial : trials) {
+    list.push_back({{"mode", listed_name(mode_names, trial.mode)},
+                    {"ranks", trial.ranks},
+                    {"gpus", trial.gpus},
+                    {"valid", trial.problem.has_value()}});
+    auto& item = list.back();
+    if (trial.problem) {
+      item["size"] = trial.problem->size;
+      item["argv"] = trial.problem->stages.back().argv;
+      item["decks"] = trial.problem->decks;
+      item["warnings"] = trial.problem->warnings;
+    } else {
+      item["message"] = trial.refusal->what();
+      item["nearby"] = nlohmann::ordered_json::parse(trial.refusal->fields().at(0).json);
+    }
+  }
+  return listing_text(object);
+}
+
+}  // namespace assay::apps
