@@ -66,6 +66,10 @@ endif()
 assay_mpi_program(straggler sampler/straggler.c)
 add_dependencies(sampler_tests assay straggler_mpi stuck)
 
+# These drive `assay deps`.
+assay_tests(deps assay_base nlohmann_json::nlohmann_json)
+add_dependencies(deps_tests assay)
+
 # These drive `assay debug` with real gdb.
 assay_tests(mpir assay_base nlohmann_json::nlohmann_json)
 assay_mpi_program(reporter mpir/reporter.c)

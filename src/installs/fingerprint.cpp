@@ -11,8 +11,9 @@
 namespace assay::installs {
 namespace {
 
-constexpr std::array<std::string_view, 10> plain_keys{
-    "dep", "tag", "backend", "arch", "compiler", "cuda", "rocm", "mpi", "gpu_aware_mpi", "commands"};
+constexpr std::array<std::string_view, 10> plain_keys{"dep",           "tag",     "backend", "arch",
+                                                      "compiler",      "cuda",    "rocm",    "mpi",
+                                                      "gpu_aware_mpi", "commands"};
 constexpr std::array<std::string_view, 5> provenance_keys{"built", "recorded", "stamped",
                                                           "migrated", "was"};
 constexpr std::string_view hash_key = " sha256=";
@@ -151,7 +152,8 @@ std::string fingerprint_text(const Fingerprint& fingerprint) {
   for (const auto& [key, value] : fingerprint.fields) {
     const std::size_t space = key.find(' ');
     if (space == std::string::npos) continue;
-    text += fmt::format("{}={}{}{}\n", key.substr(0, space), key.substr(space + 1), hash_key, value);
+    text +=
+        fmt::format("{}={}{}{}\n", key.substr(0, space), key.substr(space + 1), hash_key, value);
   }
   if (!fingerprint.supersedes.empty()) text += "supersedes=" + fingerprint.supersedes + "\n";
   for (const std::string& line : fingerprint.provenance) text += line + "\n";

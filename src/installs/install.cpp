@@ -40,6 +40,7 @@ void read_records(Install& install) {
   }
   auto marker = record_in(prefix / (is_original ? original_marker_name : marker_name));
   if (!marker) marker = record_in(prefix / (is_original ? marker_name : original_marker_name));
+  if (marker && marker->starts_with("\xEF\xBB\xBF")) marker->erase(0, 3);
   install.tag = base::printable(base::trim(base::split(marker.value_or(""), '\n').at(0)));
 }
 
@@ -86,7 +87,9 @@ std::vector<fs::path> prefixes_in(const fs::path& folder) {
 
 std::vector<std::string> profiles_in(const fs::path& root) {
   const auto is_in_use = [](const fs::path& folder) {
-    return std::ranges::any_of(prefixes_in(folder), is_finished);
+    return std::ranges::any_of(prefixes_in(folder), [](const fs::path& prefix) {
+      return is_finished(prefix) || is_there(prefix / building_name);
+    });
   };
   std::vector<std::string> profiles;
   std::error_code ignored;

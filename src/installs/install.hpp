@@ -40,7 +40,7 @@ bool is_finished(const std::filesystem::path& prefix);
 std::filesystem::path profile_folder(const std::filesystem::path& root, const std::string& profile);
 /// Every prefix in such a folder, finished or not, by name.
 std::vector<std::filesystem::path> prefixes_in(const std::filesystem::path& folder);
-/// The profiles that have a finished install, by name.
+/// The profiles that have a build, finished or begun, by name.
 std::vector<std::string> profiles_in(const std::filesystem::path& root);
 
 }  // namespace assay::installs

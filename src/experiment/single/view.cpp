@@ -65,6 +65,10 @@ std::string single_run_html(const SingleRun& run) {
   const Likeness likeness = find_likeness(run);
   report::Document document = single_run_document(run, likeness, true);
   std::ranges::move(node_drawings(likeness), std::back_inserter(document.blocks));
+  if (!run.installs.empty()) {
+    document.blocks.emplace_back(report::Heading{"Dependencies"});
+    document.blocks.emplace_back(report::Facts{{run.installs.begin(), run.installs.end()}});
+  }
   if (!run.commands.empty()) {
     document.blocks.emplace_back(report::Heading{"Commands"});
     document.blocks.emplace_back(report::Code{"", base::join(run.commands, "\n")});
