@@ -24,7 +24,7 @@ set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_I
                             COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto")
 assay_folder(experiment USES base stats journal readers report launch debug installs)
 assay_folder(apps USES experiment)
-assay_folder(overnight USES experiment)
+assay_folder(overnight USES apps experiment)
 assay_folder(doctor USES experiment)
 assay_folder(cli USES apps doctor overnight experiment LIBRARIES CLI11::CLI11)
 

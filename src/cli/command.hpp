@@ -29,6 +29,7 @@ struct Command {
 Command compare_command();
 Command noise_command();
 Command run_command();
+Command scale_command();
 Command debug_command();
 Command analyze_command();
 Command report_command();

@@ -51,7 +51,8 @@ int run_experiment(const Arguments& arguments, Purpose purpose) {
   }
   if (!base::Settings{{arguments.flags}}.is_on("detach")) return run_and_print(spec, arguments, {});
   return overnight::run_detached(
-      spec, [&](const auto& on_started) { return run_and_print(spec, arguments, on_started); },
+      experiment::results_folder(spec),
+      [&](const auto& on_started) { return run_and_print(spec, arguments, on_started); },
       [&](const overnight::Detached& run) { print(overnight::present(run, json)); });
 }
 

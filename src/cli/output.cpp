@@ -19,13 +19,6 @@ std::string json_text(const nlohmann::ordered_json& object) {
   return object.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
 }
 
-void print_with_warnings(const std::string& report, const std::vector<std::string>& warnings,
-                         const experiment::Presentation& how) {
-  print(report);
-  if (how.format == experiment::Format::text && base::is_terminal(STDOUT_FILENO)) return;
-  for (const std::string& warning : warnings) base::warn(warning);
-}
-
 // For a result that does not trip the gate.
 void warn_if_gate_is_open(const experiment::History& history, const experiment::Result& result) {
   using experiment::Verdict;
@@ -47,6 +40,13 @@ void warn_if_gate_is_open(const experiment::History& history, const experiment::
 }
 
 }  // namespace
+
+void print_with_warnings(const std::string& report, const std::vector<std::string>& warnings,
+                         const experiment::Presentation& how) {
+  print(report);
+  if (how.format == experiment::Format::text && base::is_terminal(STDOUT_FILENO)) return;
+  for (const std::string& warning : warnings) base::warn(warning);
+}
 
 void print(std::string_view text) {
   base::clear_live_line();

@@ -17,6 +17,8 @@ namespace assay::cli {
 void print(std::string_view text);
 
 /// To stdout. Its warnings go to stderr too, unless they have just been shown on a terminal.
+void print_with_warnings(const std::string& report, const std::vector<std::string>& warnings,
+                         const experiment::Presentation& how);
 void print_report(const experiment::History& history,
                   const std::vector<experiment::Result>& results,
                   const experiment::Presentation& how);

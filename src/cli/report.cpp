@@ -1,3 +1,4 @@
+#include "apps/study/view.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "experiment/store/results_folder.hpp"
@@ -11,7 +12,13 @@ int run_report(const Arguments& arguments) {
   }
   const std::string& folder = arguments.operands[0];
   const auto how = presentation_for(arguments, folder);
-  print_report(experiment::read_results(folder), how);
+  if (apps::study::holds_study(folder)) {
+    const auto stored = apps::study::read_study(folder);
+    print_with_warnings(apps::study::present(stored, how), apps::study::analyse(stored).warnings,
+                        how);
+  } else {
+    print_report(experiment::read_results(folder), how);
+  }
   return 0;
 }
 

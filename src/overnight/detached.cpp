@@ -8,21 +8,21 @@
 #include "base/console.hpp"
 #include "base/detach.hpp"
 #include "base/text.hpp"
-#include "experiment/store/results_folder.hpp"
+#include "overnight/journalled.hpp"
 
 namespace assay::overnight {
 namespace {
 
 constexpr const char* last_words_name = ".ending";
 
-int work_detached(const experiment::Spec& spec, const Work& work, base::Detachment& detachment,
+int work_detached(const Work& work, base::Detachment& detachment,
                   const std::filesystem::path& folder) {
   std::string mark;
   const auto on_started = [&] {
-    const experiment::Stored stored = experiment::read_results(folder);
-    if (experiment::is_finished(stored.history, spec.rule)) return;
+    const Journalled journal = read_journal(folder);
+    if (journal.is_finished()) return;
     detachment.leave(folder / log_name);
-    mark = stored.last_mark;
+    mark = journal.last_mark();
     base::note(
         fmt::format("=== {}: pid {} on {} ===", base::utc_now(), getpid(), base::host_name()));
   };
@@ -48,12 +48,11 @@ int work_detached(const experiment::Spec& spec, const Work& work, base::Detachme
 
 }  // namespace
 
-int run_detached(const experiment::Spec& spec, const Work& work,
+int run_detached(const std::filesystem::path& results, const Work& work,
                  const std::function<void(const Detached&)>& announce) {
-  const auto folder =
-      std::filesystem::absolute(experiment::results_folder(spec)).lexically_normal();
+  const auto folder = std::filesystem::absolute(results).lexically_normal();
   base::Detachment detachment;
-  if (detachment.is_worker()) return work_detached(spec, work, detachment, folder);
+  if (detachment.is_worker()) return work_detached(work, detachment, folder);
   if (const auto code = detachment.wait()) return *code;
   announce({folder, detachment.worker()});
   return 0;

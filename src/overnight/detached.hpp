@@ -7,8 +7,6 @@
 #include <optional>
 #include <string>
 
-#include "experiment/spec/spec.hpp"
-
 namespace assay::overnight {
 
 /// In the results folder: all that detached starts printed.
@@ -26,7 +24,7 @@ using Work = std::function<int(const std::function<void()>& on_started)>;
 /// Does `work` in a process of its own, and returns in both. The caller gets 0, after `announce`,
 /// once the work has started; or else the code with which it was refused. A finished experiment is
 /// only reported, so it does not detach.
-int run_detached(const experiment::Spec& spec, const Work& work,
+int run_detached(const std::filesystem::path& results, const Work& work,
                  const std::function<void(const Detached&)>& announce);
 
 std::string present(const Detached& run, bool json);

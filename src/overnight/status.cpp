@@ -17,7 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 using base::FolderLock;
 
-constexpr const char* how_to_resume = "all finished pairs are kept; run the same command to go on";
+constexpr const char* how_to_resume =
+    "all that was measured is kept; run the same command to go on";
 
 std::optional<cluster::JobNote> job_note_of(Status& status) {
   try {
@@ -68,9 +69,8 @@ void judge_ended(Status& status) {
   status.process = FolderLock::last_owner(status.folder);
   status.reason = "it was killed, or its host went down";
   status.fix = how_to_resume;
-  if (!status.stored) return;
-  const experiment::History& history = status.stored->history;
-  const auto words = last_words(status.folder, status.stored->last_mark);
+  if (status.journal.empty()) return;
+  const auto words = last_words(status.folder, status.journal.last_mark());
   if (words) status.exit = words->exit;
   if (status.exit) {
     status.state = State::stopped;
@@ -78,14 +78,12 @@ void judge_ended(Status& status) {
     status.fix = words->fix;
   } else if (!words && !status.process) {
     // A start that is killed leaves an earlier one's halt in the journal, so the lock comes first.
-    for (const experiment::ScaleHistory& scale : history.scales) {
-      if (!scale.halt) continue;
+    if (const auto halt = status.journal.halt()) {
       status.state = State::stopped;
-      status.reason = scale.halt_cause;
-      if (scale.halt == experiment::Halt::interrupted) break;
+      status.reason = *halt;
     }
   }
-  if (!experiment::is_finished(history, history.rule)) return;
+  if (!status.journal.is_finished()) return;
   status.state = State::finished;
   if (!status.exit) status.reason = status.fix = "";
 }
@@ -110,10 +108,10 @@ void await_stop(const fs::path& folder, const base::LockOwner& asked) {
 void clear_away(const fs::path& folder) {
   const FolderLock lock(folder);
   cluster::release_leftover(folder);
-  const auto stored = experiment::load_journal(folder / experiment::journal_name);
-  if (!stored || stored->last_mark.empty()) return;
-  launch::end_leftovers(stored->last_mark);
-  launch::end_leftovers(base::side_mark(stored->last_mark));
+  const std::string mark = read_journal(folder).last_mark();
+  if (mark.empty()) return;
+  launch::end_leftovers(mark);
+  launch::end_leftovers(base::side_mark(mark));
 }
 
 void require_folder(const fs::path& folder) {
@@ -130,15 +128,16 @@ Status status_of(const fs::path& folder) {
   Status status{.folder = folder, .process = FolderLock::owner(folder)};
   const bool alive = status.process.has_value();
   const bool begun = fs::exists(folder / ".lock");
-  status.stored = begun ? experiment::load_journal(folder / experiment::journal_name)
-                        : experiment::read_results(folder);
+  status.journal = read_journal(folder);
+  // This throws, with the words that `report` has for a folder without results.
+  if (!begun && status.journal.empty()) experiment::read_results(folder);
   look_up_job(status);
   if (alive) {
     judge_living(status);
     return status;
   }
   judge_ended(status);
-  if (!status.stored && !status.process) {
+  if (status.journal.empty() && !status.process) {
     status.state = State::stopped;
     status.reason = "it ended before its first run";
     status.fix = "run the same command again";
@@ -160,9 +159,9 @@ Status stop(const fs::path& folder) {
   if (died || cluster::has_job_note(folder)) {
     clear_away(folder);
     // The lock no longer shows that its owner died.
-    const auto stored = experiment::load_journal(folder / experiment::journal_name);
-    if (died && stored && !last_words(folder, stored->last_mark)) {
-      leave_last_words(folder, stored->last_mark, {});
+    const std::string mark = read_journal(folder).last_mark();
+    if (died && !mark.empty() && !last_words(folder, mark)) {
+      leave_last_words(folder, mark, {});
     }
     return status_of(folder);
   }

@@ -9,7 +9,7 @@
 
 #include "base/folder_lock.hpp"
 #include "cluster/scheduler.hpp"
-#include "experiment/store/records.hpp"
+#include "overnight/journalled.hpp"
 
 namespace assay::overnight {
 
@@ -35,9 +35,9 @@ struct Status {
   State state = State::dead;
   std::string reason;  ///< why it waits or has ended
   std::string fix;
-  std::optional<base::LockOwner> process;    ///< the one that works, or died
-  std::optional<int> exit;                   ///< known of a detached start
-  std::optional<experiment::Stored> stored;  ///< absent while the first set-up runs
+  std::optional<base::LockOwner> process;  ///< the one that works, or died
+  std::optional<int> exit;                 ///< known of a detached start
+  Journalled journal;                      ///< empty while the first set-up runs
   std::optional<HeldJob> job;
   std::vector<Warning> warnings;
 };

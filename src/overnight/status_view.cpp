@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "apps/study/view.hpp"
 #include "base/host_list.hpp"
 #include "base/text.hpp"
 #include "experiment/view/present.hpp"
@@ -87,8 +88,8 @@ std::string status_json(const Status& status) {
   for (const Warning& warning : status.warnings) {
     top["warnings"].push_back({{"message", warning.message}, {"fix", warning.fix}});
   }
-  if (status.stored) {
-    const History& history = status.stored->history;
+  if (status.journal.comparison) {
+    const History& history = status.journal.comparison->history;
     for (const experiment::ScaleHistory& scale : history.scales) {
       const experiment::Scale size = scale.scale.value_or(experiment::Scale{});
       top["scales"].push_back({{"nodes", size.nodes},
@@ -97,10 +98,13 @@ std::string status_json(const Status& status) {
                                {"void_pairs", scale.voids.size()}});
     }
     // Through the report, so that the two cannot differ in a field.
-    top["results"] = Json::parse(experiment::present(history, primary_results(*status.stored),
-                                                     {.format = experiment::Format::json}))
-                         .at("results");
+    top["results"] =
+        Json::parse(experiment::present(history, primary_results(*status.journal.comparison),
+                                        {.format = experiment::Format::json}))
+            .at("results");
   }
+  if (status.journal.study)
+    top["points"] = Json::parse(apps::study::points_json(*status.journal.study));
   return top.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -121,6 +125,22 @@ void add_progress(report::Facts& facts, const experiment::Stored& stored) {
   facts.items.emplace_back("last event", latest_event(history));
 }
 
+void add_progress(report::Facts& facts, const apps::study::Stored& stored) {
+  const auto analysis = apps::study::analyse(stored);
+  for (std::size_t index = 0; index < analysis.points.size(); ++index) {
+    const apps::study::PointResult& point = analysis.points[index];
+    std::string runs = fmt::format("{} of {} runs", point.values.size(), stored.start.repeats);
+    if (point.failures > 0) runs += fmt::format(", and {} failed", point.failures);
+    facts.items.emplace_back(apps::study::name_of(stored.header.points[index]),
+                             point.check == apps::CheckState::wrong ? "a wrong answer" : runs);
+  }
+  const report::Headline finding = apps::study::headline_of(stored, analysis);
+  facts.items.emplace_back("", finding.claim + ": " + finding.detail);
+  if (stored.events.empty()) return;
+  facts.items.emplace_back("last event",
+                           stored.events.back().time + " " + stored.events.back().text);
+}
+
 std::string status_text(const Status& status, bool colour) {
   report::Facts facts;
   if (status.process) {
@@ -129,9 +149,11 @@ std::string status_text(const Status& status, bool colour) {
   }
   if (status.exit) facts.items.emplace_back("exit code", std::to_string(*status.exit));
   if (status.job) facts.items.emplace_back("job", job_text(*status.job));
-  if (status.stored) add_progress(facts, *status.stored);
+  if (status.journal.comparison) add_progress(facts, *status.journal.comparison);
+  if (status.journal.study) add_progress(facts, *status.journal.study);
   facts.items.emplace_back("log", log_of(status));
-  if (status.stored) facts.items.emplace_back("report", command_for("report", status.folder));
+  if (!status.journal.empty())
+    facts.items.emplace_back("report", command_for("report", status.folder));
   facts.items.emplace_back("next", status.fix);
   std::erase_if(facts.items, [](const auto& item) { return item.second.empty(); });
   report::Document document;

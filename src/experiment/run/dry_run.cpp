@@ -41,6 +41,8 @@ std::vector<launch::Program> steps_of_arm(const Spec& spec, std::size_t scale, s
   return steps;
 }
 
+}  // namespace
+
 launch::Rehearsal rehearse_scale(const Spec& spec, const ReadyArms& arms, std::size_t scale,
                                  cluster::Scheduler* scheduler) {
   if (scheduler == nullptr) return {.target = {&spec.where}};
@@ -54,8 +56,6 @@ launch::Rehearsal rehearse_scale(const Spec& spec, const ReadyArms& arms, std::s
   return launch::rehearse(*scheduler, spec.where, spec.scales[scale].nodes, request,
                           {slots, spec.is_hypothetical()});
 }
-
-}  // namespace
 
 std::vector<std::string> dry_run(const Spec& spec) {
   const Meter checks_the_patterns(spec);

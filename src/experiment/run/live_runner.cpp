@@ -39,6 +39,18 @@ int shell_status_of(const launch::Outcome& outcome) {
 
 }  // namespace
 
+launch::Audit require_binding(const std::string& name, const launch::Outcome& outcome,
+                              const placement::Plan& plan,
+                              const std::vector<placement::NodeShape>& nodes) {
+  launch::Audit audit = launch::audit(outcome, plan, nodes);
+  if (audit.mismatch) {
+    throw base::Error(base::Exit::mismatch, name + ": the binding audit failed: " + *audit.mismatch,
+                      "stop the program from choosing its own CPUs or GPU, or pass --bind none or "
+                      "--gpu-bind all");
+  }
+  return audit;
+}
+
 std::string folder_name(const Scale& scale) {
   return fmt::format("{}n-{}r", scale.nodes, scale.ranks);
 }
@@ -267,12 +279,7 @@ void LiveRunner::audit_ranks(const Turn& turn, const launch::Outcome& outcome) {
   const std::size_t arm = turn.arm;
   const std::string& name = bench_.spec.arms[arm].name;
   const placement::Plan plan = plan_for(bench_.spec, scale_, arm, fleet_->shapes()).value();
-  const launch::Audit audit = launch::audit(outcome, plan, fleet_->shapes());
-  if (audit.mismatch) {
-    throw base::Error(base::Exit::mismatch, name + ": the binding audit failed: " + *audit.mismatch,
-                      "stop the program from choosing its own CPUs or GPU, or pass --bind none or "
-                      "--gpu-bind all");
-  }
+  const launch::Audit audit = require_binding(name, outcome, plan, fleet_->shapes());
   const std::string summary = name + ": " + launch::summary_of(audit);
   if (!turn.attempt && !plan.layouts.empty() && is_new(summary)) bench_.fleets.on_event(summary);
 }

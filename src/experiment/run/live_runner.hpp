@@ -13,6 +13,7 @@
 #include "experiment/run/loop.hpp"
 #include "experiment/run/measure.hpp"
 #include "experiment/spec/workload.hpp"
+#include "launch/audit.hpp"
 
 namespace assay::experiment {
 
@@ -27,6 +28,11 @@ struct Workbench {
   launch::FleetSetting& fleets;
   std::filesystem::path folder;
 };
+
+/// The audit of the program `name`. A mismatch is thrown.
+launch::Audit require_binding(const std::string& name, const launch::Outcome& outcome,
+                              const placement::Plan& plan,
+                              const std::vector<placement::NodeShape>& nodes);
 
 /// "1n-2r".
 std::string folder_name(const Scale& scale);

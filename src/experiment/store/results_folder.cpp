@@ -30,7 +30,7 @@ bool is_scale_folder(std::string_view name) {
 // Other files, such as a batch job's output, stay where their owner put them.
 bool belongs_to_results(const std::string& name) {
   return name == "experiment.toml" || name == "report.html" || name == "live" ||
-         name.starts_with(journal_name) || is_scale_folder(name);
+         name == plots_name || name.starts_with(journal_name) || is_scale_folder(name);
 }
 
 fs::path make_sibling(const fs::path& folder) {
@@ -40,35 +40,6 @@ fs::path make_sibling(const fs::path& folder) {
     if (errno != EEXIST) {
       throw base::system_error("cannot make " + sibling.string() + " for the old results");
     }
-  }
-}
-
-void move_aside(const fs::path& folder, const std::string& why) {
-  std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if ((belongs_to_results(name) || is_block_log(entry)) && name != journal_name)
-      names.push_back(name);
-  }
-  // The journal goes last, so that a move that was cut short is taken up again.
-  if (fs::exists(folder / journal_name)) names.emplace_back(journal_name);
-  const fs::path sibling = make_sibling(folder);
-  for (const std::string& name : names) {
-    if (std::rename((folder / name).c_str(), (sibling / name).c_str()) != 0) {
-      throw base::system_error("cannot move " + (folder / name).string() + " aside");
-    }
-  }
-  base::sync_folder(sibling);
-  base::note(fmt::format("starting anew, because {}\nthe old results are kept in {}", why,
-                         fs::proximate(sibling).string()));
-}
-
-void refuse_to_overwrite(const fs::path& folder) {
-  for (const char* name : {"experiment.toml", "report.html"}) {
-    if (!fs::exists(folder / name)) continue;
-    throw base::usage_error(
-        fmt::format("{} has no journal, and Assay would write over its {}", folder.string(), name),
-        "name another folder with --out");
   }
 }
 
@@ -100,12 +71,7 @@ std::optional<std::string> reason_to_start_anew(const std::optional<Stored>& sto
   if (spec.fresh) return "--fresh was given";
   if (!stored) return std::nullopt;
   if (auto changes = changes_since(*stored, spec, inputs); !changes.empty()) {
-    constexpr std::size_t most_shown = 8;
-    if (changes.size() > most_shown) {
-      changes[most_shown - 1] = fmt::format("and {} more", changes.size() - most_shown + 1);
-      changes.resize(most_shown);
-    }
-    return "the experiment has changed:\n  " + base::join(changes, "\n  ");
+    return "the experiment has changed:" + listed_changes(changes);
   }
   if (!spec.out && is_finished(stored->history, spec.rule))
     return "the last such experiment was finished";
@@ -113,6 +79,52 @@ std::optional<std::string> reason_to_start_anew(const std::optional<Stored>& sto
 }
 
 }  // namespace
+
+void move_aside(const fs::path& folder, const std::string& why) {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if ((belongs_to_results(name) || is_block_log(entry)) && name != journal_name)
+      names.push_back(name);
+  }
+  // The journal goes last, so that a move that was cut short is taken up again.
+  if (fs::exists(folder / journal_name)) names.emplace_back(journal_name);
+  const fs::path sibling = make_sibling(folder);
+  for (const std::string& name : names) {
+    if (std::rename((folder / name).c_str(), (sibling / name).c_str()) != 0) {
+      throw base::system_error("cannot move " + (folder / name).string() + " aside");
+    }
+  }
+  base::sync_folder(sibling);
+  base::note(fmt::format("starting anew, because {}\nthe old results are kept in {}", why,
+                         fs::proximate(sibling).string()));
+}
+
+void refuse_to_overwrite(const fs::path& folder) {
+  for (const char* name : {"experiment.toml", "report.html"}) {
+    if (!fs::exists(folder / name)) continue;
+    throw base::usage_error(
+        fmt::format("{} has no journal, and Assay would write over its {}", folder.string(), name),
+        "name another folder with --out");
+  }
+}
+
+void clear_after_start(const fs::path& folder, const std::string& mark) {
+  if (!mark.empty()) launch::end_leftovers(mark);
+  std::error_code ignored;
+  for (const auto& run : fs::directory_iterator(folder / "live", ignored)) {
+    fs::remove(run.path() / launch::private_variables_name, ignored);
+  }
+}
+
+std::string listed_changes(std::vector<std::string> changes) {
+  constexpr std::size_t most_shown = 8;
+  if (changes.size() > most_shown) {
+    changes[most_shown - 1] = fmt::format("and {} more", changes.size() - most_shown + 1);
+    changes.resize(most_shown);
+  }
+  return "\n  " + base::join(changes, "\n  ");
+}
 
 bool is_finished(const History& history, const StopRule& rule) {
   return std::ranges::none_of(history.scales, [&](const ScaleHistory& scale) {
@@ -133,11 +145,7 @@ Opened open_results(const fs::path& folder, const Spec& spec, const Inputs& inpu
     if (!spec.fresh) throw;
   }
   if (opened.stored) opened.earlier_mark = opened.stored->last_mark;
-  if (!opened.earlier_mark.empty()) launch::end_leftovers(opened.earlier_mark);
-  std::error_code ignored;
-  for (const auto& run : fs::directory_iterator(folder / "live", ignored)) {
-    fs::remove(run.path() / launch::private_variables_name, ignored);
-  }
+  clear_after_start(folder, opened.earlier_mark);
   if (const auto why = reason_to_start_anew(opened.stored, spec, inputs)) {
     move_aside(folder, *why);
     opened.stored.reset();

@@ -8,6 +8,7 @@
 namespace assay::experiment {
 
 inline constexpr const char* journal_name = "journal.jsonl";
+inline constexpr const char* plots_name = "study-plots";
 
 struct Opened {
   std::optional<Stored> stored;  ///< what the spec can go on with, or report
@@ -22,5 +23,14 @@ Opened open_results(const std::filesystem::path& folder, const Spec& spec, const
 Stored read_results(const std::filesystem::path& place);
 
 bool is_finished(const History& history, const StopRule& rule);
+
+/// Moves the results, and no other file, to a new folder beside this one, and says `why`.
+void move_aside(const std::filesystem::path& folder, const std::string& why);
+/// For a folder with no journal, whose report would be somebody else's.
+void refuse_to_overwrite(const std::filesystem::path& folder);
+/// Ends the processes, and removes the secrets, that a killed start has left.
+void clear_after_start(const std::filesystem::path& folder, const std::string& mark);
+/// The first few, each on a line of its own below a message.
+std::string listed_changes(std::vector<std::string> changes);
 
 }  // namespace assay::experiment

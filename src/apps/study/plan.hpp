@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "apps/catalogue/problem.hpp"
+#include "experiment/spec/spec_record.hpp"
+
+// A scaling study: one app, at several numbers of ranks. See docs/scaling.md.
+namespace assay::apps::study {
+
+/// A study in which every point is valid. The points are in ascending order of ranks.
+struct Plan {
+  App app;
+  Choice choice;
+  /// Where and how to launch. It has a scale for each point, and an arm for each distinct program.
+  experiment::Spec spec;
+  std::vector<Problem> problems;      ///< by point
+  std::vector<std::string> programs;  ///< by arm
+  int repeats = 1;
+  double threshold = 0;
+
+  /// Whether the ranks are shards or replicas, each in a folder of its own.
+  bool runs_apart() const { return app.type == Type::sharded || app.type == Type::replicas; }
+};
+
+std::vector<base::OptionGroup> scale_options();
+
+/// Refuses whatever can be refused without the program and without a node.
+Plan plan_study(const std::string& app, const base::Layer& flags, std::vector<std::string> extra);
+
+/// What must stay the same for two sets of runs to be one study.
+experiment::Identity identity_of(const Plan& plan);
+
+/// `--out`, or a folder named after the identity.
+std::filesystem::path folder_of(const Plan& plan);
+
+/// A shell command that runs it again.
+std::string command_to_repeat(const Plan& plan);
+
+}  // namespace assay::apps::study

@@ -1,0 +1,211 @@
+#include "apps/study/point_runner.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+
+#include <fmt/format.h>
+
+#include "apps/shard/shard.hpp"
+#include "base/console.hpp"
+#include "base/signals.hpp"
+#include "debug/stack_view.hpp"
+#include "experiment/run/live_runner.hpp"
+#include "launch/audit.hpp"
+#include "launch/kept_tables.hpp"
+
+namespace assay::apps::study {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Never one that an earlier run has used, even a run that was killed before its record.
+std::string make_run_folder(const fs::path& study, const experiment::Scale& scale, bool warmup) {
+  for (int number = 1;; ++number) {
+    std::string name =
+        fmt::format("{}/{}-{}", experiment::folder_name(scale), warmup ? "warm-up" : "run", number);
+    if (fs::exists(study / name) || fs::exists(study / (name + ".log"))) continue;
+    base::make_folder(study / name);
+    return name;
+  }
+}
+
+// What the launcher said lies before the ranks' output, and must never be judged.
+fs::path output_of_ranks(const fs::path& log, const launch::Outcome& outcome) {
+  if (outcome.log_begin == 0) return log;
+  constexpr std::size_t piece = std::size_t{1} << 20;
+  fs::path path = fs::path(log).replace_extension(".ranks.log");
+  const base::File from(log, O_RDONLY);
+  base::File to(path, O_WRONLY | O_CREAT | O_TRUNC);
+  for (std::uint64_t at = outcome.log_begin; at < outcome.log_end; at += piece)
+    to.write(from.read_at(at, piece));
+  return path;
+}
+
+// The one status with which ranks exited by themselves, which an entry may excuse.
+std::optional<int> plain_status(const launch::Outcome& outcome) {
+  if (!launch::failure_of(outcome)) return 0;
+  if (outcome.repeated_rank || outcome.launcher->timed_out) return std::nullopt;
+  std::set<int> statuses;
+  for (const launch::RankOutcome& rank : outcome.ranks) {
+    if (!rank.end || rank.end->timed_out) return std::nullopt;
+    // The launcher ends the others once one rank has failed.
+    if (rank.end->stopped_by || rank.end->signal == SIGTERM || rank.end->succeeded()) continue;
+    if (rank.end->signal) return std::nullopt;
+    statuses.insert(rank.end->status());
+  }
+  return statuses.size() == 1 ? std::optional(*statuses.begin()) : std::nullopt;
+}
+
+Judgement judge_failure(const launch::Outcome& outcome, const fs::path& log) {
+  Judgement failure{.why = launch::failure_of(outcome).value()};
+  if (const auto stacks = debug::stacks_at_time_out(outcome)) {
+    failure.why += "; at the time-out, " + stacks->finding;
+    const std::string tree =
+        debug::present_stacks("At the time-out", *stacks, debug::StackFormat::text, false);
+    base::replace_file(fs::path(log).replace_extension(".stacks.txt"), tree);
+    base::note(tree);
+  }
+  return failure;
+}
+
+Judgement judge_launch(const Plan& plan, const Problem& problem, const fs::path& folder,
+                       const fs::path& log, const launch::Outcome& outcome) {
+  const auto status = plain_status(outcome);
+  if (!status) return judge_failure(outcome, log);
+  Evidence evidence{.folder = folder, .output = output_of_ranks(log, outcome), .status = *status};
+  for (const launch::RankOutcome& rank : outcome.ranks)
+    evidence.seconds = std::max(evidence.seconds, rank.end->elapsed.count());
+  Judgement judgement =
+      plan.runs_apart() ? judge_apart(plan.app, problem, evidence) : judge(problem.rules, evidence);
+  if (judgement.state == CheckState::failed && *status != 0) return judge_failure(outcome, log);
+  const auto value = judgement.value;
+  if (value && (!std::isfinite(*value) || (*value <= 0 && plan.choice.mode != Mode::smoke))) {
+    return {.why = fmt::format("its {} is {}, which has no ratio; raise --size",
+                               plan.app.merit.name, *value)};
+  }
+  return judgement;
+}
+
+}  // namespace
+
+PointRunner::PointRunner(const Bench& bench, std::size_t largest)
+    : bench_(bench), fleet_(experiment::make_fleet(bench.plan.spec, largest, bench.fleets)) {}
+
+bool PointRunner::make_ready(std::optional<base::Seconds> needed) {
+  base::throw_if_stopped();
+  const bool changed = fleet_->make_ready(needed);
+  if (changed) echoed_.clear();
+  return changed;
+}
+
+std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
+  const Plan& plan = bench_.plan;
+  const Problem& problem = plan.problems[point];
+  const auto start = base::Clock::now();
+  const launch::Target target = fleet_->target();
+  Run run{.point = point,
+          .warmup = warmup,
+          .folder = make_run_folder(bench_.fleets.folder, plan.spec.scales[point], warmup),
+          .place = target.scheduler != nullptr ? "job " + target.job : base::host_name()};
+  const fs::path folder = (bench_.fleets.folder / run.folder).lexically_normal();
+  std::vector<Stage> stages = problem.stages;
+  if (plan.runs_apart()) {
+    stages.back() = lay_out_apart(plan.app, problem, folder);
+  } else {
+    lay_out(problem, folder);
+  }
+
+  for (std::size_t index = 0; index < stages.size(); ++index) {
+    const bool measured = index + 1 == stages.size();
+    const std::string suffix = measured ? ".log" : fmt::format(".stage-{}.log", index + 1);
+    const fs::path log = folder.string() + suffix;
+    const auto program = program_for(plan, bench_.programs, problem, index, stages[index], folder);
+    const launch::Outcome outcome = launch_stage(run, program, log);
+    if (const auto cause = outside_cause(outcome)) return Void{*cause};
+    check_ranks(run, program, outcome);
+    if (measured) {
+      run.judgement = judge_launch(plan, problem, folder, log, outcome);
+    } else if (launch::failure_of(outcome)) {
+      run.judgement = judge_failure(outcome, log);
+      run.judgement.why.insert(0,
+                               fmt::format("in stage {} ({}), ", index + 1, run.folder + suffix));
+    } else {
+      continue;
+    }
+    if (run.judgement.state == CheckState::failed) run.last_lines = outcome.last_lines;
+    break;
+  }
+  // A check's script that a stop has cut short says nothing of the answer.
+  if (!run.is_good()) base::throw_if_stopped();
+  echoed_.insert(point);
+  // An allocation that holds only warm-ups has not paid off, so it is not confirmed for one.
+  if (const auto cause = warmup ? std::nullopt : fleet_->confirm()) return Void{*cause};
+  bench_.lock.check();
+  bench_.inputs.check(false);
+  run.seconds = base::Seconds(base::Clock::now() - start).count();
+  return run;
+}
+
+launch::Outcome PointRunner::launch_stage(Run& run, const launch::Program& program,
+                                          const fs::path& log) {
+  const experiment::Spec& spec = bench_.plan.spec;
+  const auto nodes = nodes_of(run.point);
+  launch::Request request{.plan = experiment::plan_for(spec, run.point, 0, nodes),
+                          .target = fleet_->target(),
+                          .timeout = spec.timeout,
+                          .records = bench_.fleets.folder / "live" /
+                                     fmt::format("{}-{}-{}", bench_.fleets.mark.substr(0, 6),
+                                                 run.point, log.stem().string()),
+                          .mark = bench_.fleets.mark,
+                          .inspect = is_watched(run),
+                          .echo = spec.verbose || !echoed_.contains(run.point)};
+  for (auto* names : {&request.target.hosts, &request.target.addresses})
+    names->resize(std::min(names->size(), nodes.size()));
+  run.command = base::to_shell(launch::launch_command(program, request));
+  launch::Log output(log);
+  launch::Outcome outcome = launch::launch(program, std::move(request), output);
+  launch::keep_table(log.parent_path(), log.stem(), outcome);
+  return outcome;
+}
+
+std::optional<std::string> PointRunner::outside_cause(const launch::Outcome& outcome) {
+  // A scheduler that ends our job signals the program too, and a moment may lie between the two.
+  if (const auto& end = outcome.ranks[0].end; (!end || end->signal) && !base::stop_signal())
+    usleep(100'000);
+  std::optional<std::string> cause;
+  if (launch::failure_of(outcome) || !launch::survivors_of(outcome).empty())
+    cause = fleet_->recover(outcome);
+  base::throw_if_stopped();
+  if (!cause && launch::was_suspended(outcome)) return "the run was suspended for a while";
+  return cause;
+}
+
+void PointRunner::check_ranks(Run& run, const launch::Program& program,
+                              const launch::Outcome& outcome) {
+  const experiment::Spec& spec = bench_.plan.spec;
+  const std::string& name = bench_.plan.app.name;
+  const auto nodes = nodes_of(run.point);
+  if (bench_.fleets.scheduler != nullptr) launch::check_hosts(outcome, nodes);
+  launch::check_world(program, outcome, name);
+  // A measured run is not watched, but its start records still show ranks that share a GPU.
+  if (!plain_status(outcome) || (!is_watched(run) && !spec.uses_gpus())) return;
+  const launch::Audit audit = experiment::require_binding(
+      name, outcome, experiment::plan_for(spec, run.point, 0, nodes).value(), nodes);
+  if (is_watched(run)) run.audit = launch::summary_of(audit);
+}
+
+std::vector<placement::NodeShape> PointRunner::nodes_of(std::size_t point) const {
+  const auto& all = fleet_->shapes();
+  return {all.begin(), all.begin() + bench_.plan.spec.scales[point].nodes};
+}
+
+// Watching costs time, which only a smoke test can spare.
+bool PointRunner::is_watched(const Run& run) const {
+  return run.warmup || bench_.plan.choice.mode == Mode::smoke;
+}
+
+}  // namespace assay::apps::study

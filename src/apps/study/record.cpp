@@ -1,0 +1,246 @@
+#include "apps/study/record.hpp"
+
+#include <fcntl.h>
+
+#include <cmath>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/file.hpp"
+#include "experiment/store/record_names.hpp"
+#include "experiment/store/results_folder.hpp"
+#include "journal/journal.hpp"
+
+namespace assay::apps::study {
+namespace {
+
+using experiment::spelling_of;
+using experiment::spelt;
+using journal::Record;
+
+void require(bool holds, const char* fault) {
+  if (!holds) throw std::out_of_range(fault);
+}
+
+Point take_point(const Record& record) {
+  Point point{.scale = {record.at("nodes"), record.at("ranks")},
+              .size = record.at("size"),
+              .work = record.at("work"),
+              .program = record.at("program"),
+              .caveats = record.at("caveats").get<std::vector<std::string>>()};
+  if (record.contains("gpus")) point.gpus = record.at("gpus").get<int>();
+  require(point.scale.ranks > 0 && point.work > 0, "a point needs ranks and work");
+  return point;
+}
+
+Header take_header(const Record& record) {
+  require(record.at("schema").get<std::string>() == study_journal_schema, "its schema is unknown");
+  const Record& merit = record.at("merit");
+  Header header{.app = record.at("app"),
+                .title = record.at("title"),
+                .type = spelt<Type>(record.at("app_type"), type_names),
+                .mode = spelt<Mode>(record.at("mode"), mode_names),
+                .merit = {merit.at("name"), merit.at("unit"),
+                          spelt<MeritKind>(merit.at("kind"), merit_kind_names)},
+                .notes = record.at("notes").get<std::vector<std::string>>(),
+                .seed = record.at("seed"),
+                .identity = record.at("identity").get<Labels>()};
+  for (const Record& point : record.at("points")) header.points.push_back(take_point(point));
+  require(!header.points.empty(), "a study needs a point");
+  for (const Record& input : record.at("inputs")) {
+    header.inputs[input.at("path").get<std::string>()] = {
+        spelt<experiment::Role>(input.at("role"), experiment::role_names), input.at("fingerprint")};
+  }
+  return header;
+}
+
+Start take_start(const Record& record) {
+  Start start{record.at("repeats"), record.at("threshold"), record.at("confidence"),
+              record.at("reproduce"), record.at("mark")};
+  require(start.repeats > 0 && start.confidence > 0 && start.confidence < 1,
+          "its repeats or confidence are out of range");
+  for (const Record& item : record.at("context"))
+    start.context.emplace_back(item.at(0).get<std::string>(), item.at(1).get<std::string>());
+  return start;
+}
+
+Run take_run(const Record& record, const Header& header) {
+  Run run{.point = record.at("point"),
+          .warmup = record.at("warmup"),
+          .judgement = {.state = spelt<CheckState>(record.at("check"), check_state_names),
+                        .why = record.at("why")},
+          .seconds = record.at("seconds"),
+          .folder = record.at("folder"),
+          .command = record.at("command"),
+          .place = record.at("place"),
+          .audit = record.at("audit"),
+          .last_lines = record.at("last_lines")};
+  require(run.point < header.points.size(), "there is no such point");
+  if (run.is_good()) run.judgement.value = record.at("value").get<double>();
+  for (const auto& answer : record.at("answers").items()) {
+    auto& numbers = run.judgement.answers[answer.key()];
+    // JSON has no number that is not finite, and such a one agrees with nothing.
+    for (const Record& number : answer.value())
+      numbers.push_back(number.is_null() ? std::nan("") : number.get<double>());
+  }
+  return run;
+}
+
+void apply_to(Stored& stored, const Record& record) {
+  const std::string type = record.at("type");
+  require((type == "study") == stored.header.points.empty(),
+          "a study's journal has one study record, its first");
+  if (type == "study") {
+    stored.header = take_header(record);
+  } else if (type == "start") {
+    stored.start = take_start(record);
+    stored.halt.clear();
+  } else if (type == "run") {
+    stored.runs.push_back(take_run(record, stored.header));
+  } else if (type == "event") {
+    stored.events.push_back({record.at("time"), record.at("text")});
+  } else if (type == "exclude") {
+    stored.banned.insert(record.at("node").get<std::string>());
+  } else if (type == "halt") {
+    stored.halt = record.at("cause").get<std::string>();
+  } else {
+    throw std::out_of_range("the type '" + type + "' is unknown");
+  }
+}
+
+// It is applied first, so that a record which could not be read back is never written.
+void write_record(journal::Writer& writer, Stored& stored, const Record& record) {
+  apply_to(stored, record);
+  writer.append(record);
+}
+
+std::filesystem::path journal_in(const std::filesystem::path& place) {
+  std::error_code ignored;
+  return is_regular_file(place, ignored) ? place : place / experiment::journal_name;
+}
+
+}  // namespace
+
+Recorder::Recorder(const std::filesystem::path& path, Stored stored)
+    : writer_(std::make_unique<journal::Writer>(path)), stored_(std::move(stored)) {}
+
+Recorder::~Recorder() = default;
+
+void Recorder::header(const Header& header) {
+  Record points = Record::array();
+  for (const Point& point : header.points) {
+    points.push_back({{"nodes", point.scale.nodes},
+                      {"ranks", point.scale.ranks},
+                      {"size", point.size},
+                      {"work", point.work},
+                      {"program", point.program},
+                      {"caveats", point.caveats}});
+    if (point.gpus) points.back()["gpus"] = *point.gpus;
+  }
+  Record inputs = Record::array();
+  for (const auto& [path, input] : header.inputs) {
+    inputs.push_back({{"path", path},
+                      {"role", spelling_of(input.role, experiment::role_names)},
+                      {"fingerprint", input.fingerprint}});
+  }
+  write_record(*writer_, stored_,
+               {{"type", "study"},
+                {"schema", study_journal_schema},
+                {"app", header.app},
+                {"title", header.title},
+                {"app_type", spelling_of(header.type, type_names)},
+                {"mode", spelling_of(header.mode, mode_names)},
+                {"merit",
+                 {{"name", header.merit.name},
+                  {"unit", header.merit.unit},
+                  {"kind", spelling_of(header.merit.kind, merit_kind_names)}}},
+                {"notes", header.notes},
+                {"points", points},
+                {"seed", header.seed},
+                {"identity", header.identity},
+                {"inputs", inputs}});
+}
+
+void Recorder::start(const Start& start) {
+  Record context = Record::array();
+  for (const auto& [label, text] : start.context) context.push_back(Record::array({label, text}));
+  write_record(*writer_, stored_,
+               {{"type", "start"},
+                {"time", base::utc_now()},
+                {"repeats", start.repeats},
+                {"threshold", start.threshold},
+                {"confidence", start.confidence},
+                {"reproduce", start.reproduce},
+                {"mark", start.mark},
+                {"context", context}});
+}
+
+void Recorder::run(const Run& run) {
+  const Judgement& judgement = run.judgement;
+  write_record(*writer_, stored_,
+               {{"type", "run"},
+                {"time", base::utc_now()},
+                {"point", run.point},
+                {"warmup", run.warmup},
+                {"check", spelling_of(judgement.state, check_state_names)},
+                {"value", run.is_good() ? Record(judgement.value.value()) : Record()},
+                {"why", judgement.why},
+                {"answers", judgement.answers},
+                {"seconds", run.seconds},
+                {"folder", run.folder},
+                {"command", run.command},
+                {"place", run.place},
+                {"audit", run.audit},
+                {"last_lines", run.last_lines}});
+}
+
+void Recorder::event(const std::string& text) {
+  write_record(*writer_, stored_, {{"type", "event"}, {"time", base::utc_now()}, {"text", text}});
+}
+
+void Recorder::exclude(const std::string& node, const std::string& cause) {
+  write_record(*writer_, stored_, {{"type", "exclude"}, {"node", node}, {"cause", cause}});
+}
+
+void Recorder::halt(const std::string& cause) {
+  write_record(*writer_, stored_, {{"type", "halt"}, {"time", base::utc_now()}, {"cause", cause}});
+}
+
+void Recorder::sync() { writer_->sync(); }
+
+bool holds_study(const std::filesystem::path& place) {
+  constexpr std::string_view opening = R"({"type":"study")";
+  const auto path = journal_in(place);
+  std::error_code ignored;
+  return is_regular_file(path, ignored) &&
+         base::File(path, O_RDONLY, base::Exit::usage).read_at(0, opening.size()) == opening;
+}
+
+std::optional<Stored> load_study(const std::filesystem::path& place) {
+  const auto path = journal_in(place);
+  if (std::error_code ignored; !exists(path, ignored)) return std::nullopt;
+  Stored stored;
+  const auto extent = journal::read(path, [&](const Record& record, std::uint64_t line) {
+    try {
+      apply_to(stored, record);
+    } catch (const std::exception& fault) {
+      throw base::usage_error(
+          fmt::format("{}:{}: cannot use this record: {}", path.string(), line, fault.what()),
+          "another command or a newer Assay may have written it; --fresh moves the results aside "
+          "and starts anew");
+    }
+  });
+  return extent.records > 0 ? std::optional(std::move(stored)) : std::nullopt;
+}
+
+Stored read_study(const std::filesystem::path& place) {
+  auto stored = load_study(place);
+  if (!stored) {
+    throw base::usage_error(place.string() + " holds no results",
+                            "run the study again: it ended before its first record");
+  }
+  return std::move(*stored);
+}
+
+}  // namespace assay::apps::study

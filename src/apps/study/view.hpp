@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "apps/study/analysis.hpp"
+#include "experiment/view/present.hpp"
+#include "report/document.hpp"
+
+// A study's reports.
+namespace assay::apps::study {
+
+std::string present(const Stored& stored, const experiment::Presentation& how);
+
+/// `report.html`, and each plot as SVG and CSV.
+void write_report(const Stored& stored, const std::filesystem::path& folder);
+
+/// The finding, in one line.
+report::Headline headline_of(const Stored& stored, const Analysis& analysis);
+
+struct Figure {
+  std::string name;  ///< of its files
+  report::Plot plot;
+  report::Table data;  ///< exactly what is drawn
+};
+std::vector<Figure> figures_of(const Stored& stored, const Analysis& analysis);
+
+/// `assay.scale/1` with only what is known before any run, and with the results.
+nlohmann::ordered_json plan_json(const Stored& stored);
+nlohmann::ordered_json study_json(const Stored& stored, const Analysis& analysis);
+std::string json_text(const nlohmann::ordered_json& object);
+/// The `points` of that object.
+std::string points_json(const Stored& stored);
+std::string study_csv(const Stored& stored, const Analysis& analysis);
+
+}  // namespace assay::apps::study

@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "apps/study/view.hpp"
+#include "report/numbers.hpp"
+
+namespace assay::apps::study {
+namespace {
+
+struct Mark {
+  int ranks = 1;
+  Estimate estimate;
+  std::optional<double> ideal;
+};
+
+Figure figure_of(const Stored& stored, const std::string& name, const std::string& label,
+                 const std::vector<Mark>& marks) {
+  const auto number = [](std::optional<double> value) {
+    return value ? fmt::format("{}", *value) : "";
+  };
+  const Point& first = stored.header.points[0];
+  report::Series bars{"measured", report::Mark::error_bars, 0};
+  report::Series line{"", report::Mark::line, 0};
+  report::Series ideal{"ideal", report::Mark::line, 1};
+  Figure figure{.name = name,
+                .plot = {.title = fmt::format("{}: {}", stored.header.app, label),
+                         .caption = fmt::format("The bars are {} intervals.",
+                                                report::percent(stored.start.confidence)),
+                         .x = {first.gpus == first.scale.ranks ? "GPUs" : "ranks", true, true},
+                         .y = {label}},
+                .data = {.columns = {{"ranks"}, {name}, {"low"}, {"high"}, {"ideal"}}}};
+  for (const auto& [ranks, estimate, best] : marks) {
+    const auto x = static_cast<double>(ranks);
+    bars.points.push_back({x, estimate.value, estimate.low, estimate.high});
+    line.points.push_back({x, estimate.value});
+    if (best) ideal.points.push_back({x, best});
+    figure.data.rows.push_back({std::to_string(ranks), number(estimate.value), number(estimate.low),
+                                number(estimate.high), number(best)});
+  }
+  if (!ideal.points.empty()) figure.plot.series.push_back(ideal);
+  figure.plot.series.insert(figure.plot.series.end(), {line, bars});
+  return figure;
+}
+
+}  // namespace
+
+std::vector<Figure> figures_of(const Stored& stored, const Analysis& analysis) {
+  const Header& header = stored.header;
+  std::vector<Mark> merits;
+  std::vector<Mark> speedups;
+  std::vector<Mark> efficiencies;
+  for (std::size_t index = 0; index < header.points.size(); ++index) {
+    const PointResult& result = analysis.points[index];
+    const int ranks = header.points[index].scale.ranks;
+    if (result.merit) merits.push_back({ranks, *result.merit, result.ideal});
+    if (!result.efficiency) continue;
+    const double smallest = header.points[*analysis.baseline].scale.ranks;
+    speedups.push_back({ranks, *result.speedup, ranks / smallest});
+    efficiencies.push_back({ranks, *result.efficiency, 1});
+  }
+  if (merits.size() < 2 || header.mode == Mode::smoke) return {};
+
+  const std::string merit =
+      header.merit.name + (header.merit.unit.empty() ? "" : " (" + header.merit.unit + ")");
+  if (!is_scaling(header))
+    return {figure_of(stored, "throughput", "throughput of replicas, " + merit, merits)};
+  const bool weak = header.mode == Mode::weak;
+  std::vector figures{
+      figure_of(stored, "efficiency", weak ? "weak efficiency" : "strong efficiency", efficiencies),
+      figure_of(stored, "speedup", weak ? "scaled speed-up" : "speed-up", speedups),
+      figure_of(stored, "merit", merit, merits)};
+  figures[0].plot.y.min = 0;
+  figures[0].plot.references.push_back(
+      {"threshold, " + report::percent(stored.start.threshold), stored.start.threshold});
+  figures[1].plot.y.log = figures[2].plot.y.log = true;
+  return figures;
+}
+
+}  // namespace assay::apps::study
