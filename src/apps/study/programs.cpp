@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "apps/shard/shard.hpp"
+
 namespace assay::apps::study {
 namespace {
 
@@ -37,6 +39,7 @@ void list_inputs(const Plan& plan, experiment::Inputs& inputs) {
       }
       watch_file(inputs, path, Role::dependency);
     }
+    check_sliced_inputs(problem);
     for (const Stage& stage : problem.stages) watch_named(stage.argv);
     for (const Check& check : problem.rules.checks) watch_named(check.command);
   }
