@@ -111,7 +111,11 @@ void add_dependency(experiment::Spec& spec, const std::filesystem::path& path) {
   }
 }
 
-void add_merit(const App& app, experiment::Design& design) {
+// It comes before any --metric, and in place of the default one.
+void add_merit(const App& app, experiment::Spec& spec) {
+  experiment::Design& design = spec.design;
+  spec.settings.layers.back().erase("metric");
+  if (!spec.settings.find("metric")) design.metrics.clear();
   std::string name = app.merit.name;
   if (std::ranges::count(design.metrics, name, &experiment::Metric::name) > 0)
     name = app.name + " " + name;
@@ -152,7 +156,7 @@ void attach_app(experiment::Spec& spec) {
   if (std::error_code ignored; std::filesystem::equivalent(name->text, app.file, ignored))
     spec.settings.layers[0]["app"] = {{std::filesystem::absolute(app.file), name->origin}};
   place_as_the_app_needs(app, spec);
-  add_merit(app, spec.design);
+  add_merit(app, spec);
   add_dependency(spec, app.file);
   std::vector<std::vector<Problem>> problems(spec.scales.size());
   for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
