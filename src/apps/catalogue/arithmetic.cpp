@@ -22,7 +22,7 @@ bool root_rounds_up(std::int64_t root, int degree, std::int64_t value) {
   const Wide limit = static_cast<Wide>(value) << degree;
   Wide power = 1;
   for (int i = 0; i < degree; ++i) {
-    const auto odd = static_cast<Wide>(2 * root + 1);
+    const Wide odd = 2 * static_cast<Wide>(root) + 1;
     if (power > limit / odd) return false;
     power *= odd;
   }

@@ -1,6 +1,8 @@
 #include "apps/catalogue/listing.hpp"
 
 #include <algorithm>
+#include <map>
+#include <span>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -67,9 +69,22 @@ report::Facts mode_facts(const ModeRules& mode) {
   for (const std::string& why : listed_texts(mode.table, "constraint", "why")) {
     facts.items.emplace_back("limit", why);
   }
-  const std::vector<std::string> checks = listed_texts(mode.table, "check", "name");
-  facts.items.emplace_back("checks", checks.empty() ? "none" : base::join(checks, "; "));
+  for (const std::string& name : listed_texts(mode.table, "check", "name")) {
+    facts.items.emplace_back("check", name);
+  }
   return facts;
+}
+
+report::Facts take_common_facts(std::vector<report::Facts>& modes) {
+  report::Facts common = modes.front();
+  for (const report::Facts& mode : modes) {
+    std::erase_if(common.items,
+                  [&](auto& fact) { return std::ranges::count(mode.items, fact) == 0; });
+  }
+  for (report::Facts& mode : modes) {
+    for (const auto& fact : common.items) std::erase(mode.items, fact);
+  }
+  return common;
 }
 
 bool can_pass(const Problem& problem) {
@@ -144,9 +159,17 @@ report::Document entry_page(const App& app) {
                      {"rank order", app.block_order ? "block" : "any"},
                      {"file", app.file.string()}}});
   for (const std::string& note : app.notes) page.blocks.emplace_back(report::Paragraph{note});
-  for (const auto& [mode, rules] : app.rules->modes) {
-    page.blocks.emplace_back(report::Heading{"--mode " + listed_name(mode_names, mode)});
-    page.blocks.emplace_back(mode_facts(rules));
+  std::vector<report::Facts> modes;
+  for (const auto& [mode, rules] : app.rules->modes) modes.push_back(mode_facts(rules));
+  const auto add = [&](const std::string& heading, const report::Facts& facts) {
+    if (facts.items.empty()) return;
+    page.blocks.emplace_back(report::Heading{heading});
+    page.blocks.emplace_back(facts);
+  };
+  if (modes.size() > 1) add("Every mode", take_common_facts(modes));
+  for (std::size_t i = 0; i < modes.size(); ++i) {
+    if (modes[i].items.empty()) modes[i].items.emplace_back("as above", "");
+    add("--mode " + listed_name(mode_names, app.modes[i]), modes[i]);
   }
   return page;
 }
