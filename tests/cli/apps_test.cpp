@@ -69,5 +69,29 @@ TEST_F(Apps, TheManualsExampleIsUnder30LinesAndValid) {
   // SCALE
 }
 
+TEST_F(Apps, TheManualsExampleScalesLammpsAndChecksItsAnswer) {
+  if (!base::find_program("lmp")) GTEST_SKIP() << "LAMMPS is not installed";
+  write_the_manuals_example();
+  const Reply reply = assay(
+      {"scale", "melt.toml", "--mode", "strong", "--ranks", "1,2", "--repeats", "2", "--json"});
+  if (reply.status == 12) GTEST_SKIP() << "two MPI ranks need two cores";
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  const Json point = reply.json()["points"].at(1);
+  EXPECT_EQ(point["ranks"], 2);
+  EXPECT_EQ(point["check"], "passed");
+  EXPECT_GT(point["efficiency"], 0);
+}
+
+TEST_F(Apps, HpcperfScaleModeChoosesTheModeUnlessTheFlagDoes) {
+  const Words dry_run{"scale", slab, "--ranks", "1", "--dry-run", "--json"};
+  variables["HPCPERF_SCALE_MODE"] = "weak";
+  EXPECT_EQ(assay(dry_run).json()["mode"], "weak");
+  EXPECT_EQ(assay(dry_run + Words{"--mode", "strong"}).json()["mode"], "strong");
+  variables["HPCPERF_SCALE_MODE"] = "smoke";
+  EXPECT_EQ(assay(dry_run).status, 2);
+  variables["HPCPERF_SCALE_MODE"] = "week";
+  EXPECT_THAT(assay(dry_run).err, HasSubstr("HPCPERF_SCALE_MODE"));
+}
+
 }  // namespace
 }  // namespace assay::test
