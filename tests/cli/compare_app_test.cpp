@@ -118,6 +118,15 @@ TEST_F(CompareApp, TheStoredFileIsTheSameExperiment) {
   EXPECT_THAT(compare({"-f", "out/experiment.toml"}).err, HasSubstr("nothing ran"));
 }
 
+TEST_F(CompareApp, AnEarlierStageSharesTheRunsFolderAndCanFailIt) {
+  dir.write("toy.toml", toy_app + "[[before]]\nprogram = './first'\n");
+  dir.script("first", "echo rate 30 > handed");
+  build("new", "echo $(cat handed) answer $2");
+  EXPECT_NEAR(builds().primary()["ratio"].get<double>(), 3, 1e-9);
+  dir.script("first", "exit 4");
+  EXPECT_THAT(builds().err, HasSubstr("exited with status 4"));
+}
+
 TEST_F(CompareApp, AnUncheckedComparisonSaysSo) {
   dir.write("toy.toml", toy_app + "proves = false\n");
   builds({"--pairs", "2"});
@@ -146,6 +155,8 @@ TEST_F(CompareApp, WhatWouldSpoilTheProblemIsRefusedBeforeAnyRun) {
               says("the zones must divide"));
   EXPECT_THAT(refusal(app + Words{"./new", "--mode", "weak"}), says("has no weak mode"));
   EXPECT_THAT(refusal({"./old", "./new", "--size", "3"}), says("name one with --app"));
+  EXPECT_THAT(refusal(app + Words{"./new toy.toml"}), says("each run has a folder of its own"));
+  EXPECT_THAT(refusal({"--app", "minibude", "./old", "./new"}), says("which is not there"));
   EXPECT_FALSE(exists("calls"));
 }
 

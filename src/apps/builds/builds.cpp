@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/catalogue/needs.hpp"
 #include "apps/shard/shard.hpp"
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
@@ -82,8 +83,7 @@ Mode mode_for_builds(const App& app, const base::Settings& settings) {
   return std::ranges::count(app.modes, Mode::strong) > 0 ? Mode::strong : Mode::smoke;
 }
 
-Choice choice_of_build(const App& app, const experiment::Spec& spec,
-                       const experiment::ArmSpec& arm) {
+Choice choice_of_build(Choice choice, const experiment::ArmSpec& arm) {
   if (base::parse_command_line(arm.command).needs_shell) {
     throw base::usage_error(
         fmt::format("{}: with --app, {} must be a program and its further arguments, but it needs "
@@ -93,13 +93,10 @@ Choice choice_of_build(const App& app, const experiment::Spec& spec,
   }
   const std::vector<std::string> words = base::argv_of(arm.command);
   const bool is_path = words[0].find('/') != std::string::npos;
-  return {.mode = mode_for_builds(app, spec.settings),
-          .size = spec.settings.find("size"),
-          .assignments = spec.settings.all("app-set"),
-          .extra = {words.begin() + 1, words.end()},
-          .exe = is_path ? (arm.folder / words[0]).lexically_normal().string() : words[0],
-          .gpus = spec.uses_gpus(),
-          .gpu_aware = spec.settings.is_on("gpu-aware")};
+  choice.exe = is_path ? (arm.folder / words[0]).lexically_normal().string() : words[0];
+  choice.extra = {words.begin() + 1, words.end()};
+  refuse_relative_files(choice.extra);
+  return choice;
 }
 
 void add_dependency(experiment::Spec& spec, const std::filesystem::path& path) {
@@ -123,21 +120,23 @@ void add_merit(const App& app, experiment::Spec& spec) {
                         {.name = name, .higher_is_better = app.merit.kind != MeritKind::time});
 }
 
-void add_caveat(experiment::ScaleSpec& scale, const std::string& text) {
-  if (std::ranges::count(scale.caveats, text) == 0) scale.caveats.push_back(text);
-}
-
-// What the entry says of its GPUs and ranks becomes the default, so that the spec is resolved,
-// checked and stored with it.
-void place_as_the_app_needs(const App& app, experiment::Spec& spec) {
-  const bool picks_its_gpu =
-      app.gpu_binding == GpuBinding::local_rank || app.gpu_binding == GpuBinding::global_rank;
-  const bool needs_blocks = app.block_order || app.gpu_binding == GpuBinding::global_rank;
-  if (needs_blocks && spec.order != placement::Order::block) {
-    throw spec.settings.at("order").wrong("does not suit " + app.name + ", which needs block order",
-                                          "leave it out");
+void take_on_problem(const App& app, const Problem& problem, const experiment::ArmSpec& arm,
+                     std::size_t scale, experiment::Spec& spec) {
+  check_sliced_inputs(problem);
+  for (const auto& [name, path] : problem.links) {
+    if (std::error_code ignored; !spec.dry_run && !std::filesystem::exists(path, ignored)) {
+      throw base::usage_error(
+          fmt::format("{} needs {} as its {}, which is not there", app.name, path.string(), name),
+          fmt::format("`assay apps show {}` lists the parameters that name its inputs", app.name));
+    }
+    add_dependency(spec, path);
   }
-  if (picks_its_gpu && spec.uses_gpus()) spec.gpu_bind = placement::GpuBind::all;
+  for (const Stage& stage : problem.stages) {
+    refuse_own_variables(app, arm.variables, stage);
+    if (stage.argv[0].starts_with('/') && &stage != &problem.stages.back())
+      add_dependency(spec, stage.argv[0]);
+  }
+  for (const std::string& warning : problem.warnings) add_caveat(spec.fits[scale], warning);
 }
 
 }  // namespace
@@ -155,22 +154,18 @@ void attach_app(experiment::Spec& spec) {
   // So that the stored experiment finds a user's own entry from any folder.
   if (std::error_code ignored; std::filesystem::equivalent(name->text, app.file, ignored))
     spec.settings.layers[0]["app"] = {{std::filesystem::absolute(app.file), name->origin}};
-  place_as_the_app_needs(app, spec);
+  Choice choice{.mode = mode_for_builds(app, spec.settings),
+                .size = spec.settings.find("size"),
+                .assignments = spec.settings.all("app-set")};
+  meet_needs(app, spec, choice);
   add_merit(app, spec);
   add_dependency(spec, app.file);
   std::vector<std::vector<Problem>> problems(spec.scales.size());
   for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
     const int ranks = spec.scales[scale].ranks;
     for (const experiment::ArmSpec& arm : spec.arms) {
-      const Problem& problem =
-          problems[scale].emplace_back(problem_for(app, choice_of_build(app, spec, arm), ranks));
-      check_sliced_inputs(problem);
-      for (const auto& link : problem.links) add_dependency(spec, link.second);
-      for (const Stage& stage : problem.stages) {
-        if (stage.argv[0].starts_with('/') && &stage != &problem.stages.back())
-          add_dependency(spec, stage.argv[0]);
-      }
-      for (const std::string& warning : problem.warnings) add_caveat(spec.fits[scale], warning);
+      problems[scale].push_back(problem_for(app, choice_of_build(choice, arm), ranks));
+      take_on_problem(app, problems[scale].back(), arm, scale, spec);
     }
     for (const std::string& note : app.notes) add_caveat(spec.fits[scale], note);
     if (app.type == Type::replicas && ranks > 1)

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "apps/catalogue/needs.hpp"
 #include "base/hash.hpp"
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
-#include "cluster/site_limits.hpp"
 #include "experiment/spec/options.hpp"
 
 namespace assay::apps::study {
@@ -71,48 +71,6 @@ void sort_points(Spec& spec) {
       "against another, use assay compare");
 }
 
-void add_caveat(experiment::ScaleSpec& point, const std::string& text) {
-  if (std::ranges::count(point.caveats, text) == 0) point.caveats.push_back(text);
-}
-
-// The entry beats a variable or a site profile, which speak of no app in particular.
-void insist(Spec& spec, const App& app, const std::string& option, const std::string& needed,
-            const std::string& why) {
-  base::Layer& flags = spec.settings.layers.at(0);
-  if (const auto given = base::Settings{{flags}}.find(option); given && given->text != needed)
-    throw given->wrong(fmt::format("will not do: {} {}", app.name, why), "leave it out");
-  flags[option] = {{needed, app.file.string()}};
-}
-
-void meet_needs(Plan& plan) {
-  Spec& spec = plan.spec;
-  const App& app = plan.app;
-  const bool gpus = spec.uses_gpus();
-  if (app.block_order || (gpus && app.gpu_binding == GpuBinding::global_rank)) {
-    insist(spec, app, "order", "block", "needs its ranks to fill one node after another");
-    spec.order = placement::Order::block;
-  }
-  if (gpus && app.gpu_binding != GpuBinding::none) {
-    const bool picks = app.gpu_binding != GpuBinding::wrapper;
-    insist(spec, app, "gpu-bind", picks ? "all" : "one",
-           picks ? "picks its own GPU, so each rank must see all of its node's"
-                 : "takes the first GPU that it sees, so each rank must see only its own");
-    spec.gpu_bind = picks ? placement::GpuBind::all : placement::GpuBind::one;
-  }
-  const bool must_be_aware = gpus && app.gpu_aware == GpuAware::required;
-  plan.choice.gpus = gpus;
-  plan.choice.gpu_aware = must_be_aware || spec.settings.is_on("gpu-aware");
-  for (experiment::ScaleSpec& point : spec.fits) {
-    if (gpus && app.gpu_binding == GpuBinding::none)
-      add_caveat(point, app.name + " binds no GPU, so these results say nothing of the GPUs");
-    if (!must_be_aware || point.fit.ranks == 1) continue;
-    for (const std::string& caveat :
-         cluster::check_site_limits(spec.settings, point.fit.nodes, true, spec.dry_run)) {
-      add_caveat(point, caveat);
-    }
-  }
-}
-
 // The user hears of all bad points at once, and not of one on each try.
 void work_out_problems(Plan& plan) {
   std::vector<base::Error> refusals;
@@ -137,35 +95,12 @@ void work_out_problems(Plan& plan) {
   throw base::Error(all);
 }
 
-// A variable of the entry's may carry the problem's size, which has been checked.
-void refuse_own_variables(const Plan& plan, const Stage& stage) {
-  const base::Variables& users = plan.spec.arms.at(0).variables;
-  for (const auto& [name, value] : stage.variables) {
-    if (!users.contains(name) || users.at(name) == value) continue;
-    throw base::usage_error(
-        fmt::format("--env {} would override what {} sets", name, plan.app.file.string()),
-        "leave it out, and use the entry's --set parameters or a copy of the entry");
-  }
-}
-
-// A run's folder is not the user's, so a relative path would mean another file there.
-void refuse_relative_files(const std::vector<std::string>& extra) {
-  for (const std::string& word : extra) {
-    const std::filesystem::path path = word.substr(word.find('=') + 1);
-    if (std::error_code ignored; path.is_absolute() || !is_regular_file(path, ignored)) continue;
-    throw base::usage_error(
-        fmt::format("the argument {} names a file here, but each run has a folder of its own",
-                    base::quote(word)),
-        "write " + base::quote(absolute(path).lexically_normal().string()));
-  }
-}
-
 void make_arms(Plan& plan) {
   Spec& spec = plan.spec;
   std::vector<experiment::ArmSpec> arms;
   for (const Problem& problem : plan.problems) {
     for (const Stage& stage : problem.stages) {
-      refuse_own_variables(plan, stage);
+      refuse_own_variables(plan.app, spec.arms.at(0).variables, stage);
       if (std::ranges::count(plan.programs, stage.argv.at(0)) > 0) continue;
       plan.programs.push_back(stage.argv[0]);
       experiment::ArmSpec& arm = arms.emplace_back(spec.arms.at(0));
@@ -212,7 +147,7 @@ Plan plan_study(const std::string& app, const base::Layer& flags, std::vector<st
     if (!values.empty()) plan.spec.settings.layers[0][name] = values;
   }
   sort_points(plan.spec);
-  meet_needs(plan);
+  meet_needs(plan.app, plan.spec, plan.choice);
   work_out_problems(plan);
   refuse_relative_files(plan.choice.extra);
   make_arms(plan);
