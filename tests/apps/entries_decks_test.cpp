@@ -19,7 +19,6 @@ std::string weak_deck(const std::string& app, int ranks, const std::string& name
 TEST(EntryDecks, SizesOfOneRankStayFixedInAWeakStudy) {
   EXPECT_THAT(weak_command("amg2023", 80), HasSubstr("-P 5 4 4 -n 256 256 256"));
   EXPECT_THAT(weak_command("hipbone", 80), HasSubstr("-nx 24 -ny 24 -nz 24 -px 5 -py 4 -pz 4"));
-  EXPECT_THAT(weak_command("heat3d_mpi", 40), HasSubstr("--pz 2 --nx 512 --ny 512 --nz 512"));
   for (const std::string app : {"laghos", "remhos"}) {
     EXPECT_THAT(weak_command(app, 80), testing::EndsWith("-epm 32768"));
     EXPECT_THAT(weak_command(app, 80), testing::Not(testing::ContainsRegex(" -(rs|m) ")));
@@ -31,6 +30,7 @@ TEST(EntryDecks, GlobalSizesGrowWithTheGridInAWeakStudy) {
   EXPECT_THAT(weak_deck("haccabanapm", 1, "indat.params"), HasSubstr("NG 256\nNP 256\nRL 256\n"));
   EXPECT_THAT(weak_deck("haccabanapm", 8, "indat.params"), HasSubstr("NG 512\nNP 512\nRL 512\n"));
   EXPECT_THAT(weak_deck("vlp4d_mpi", 40, "landau.dat"), HasSubstr("x points: 320\ny points: 128"));
+  EXPECT_THAT(weak_command("heat3d_mpi", 40), HasSubstr("--pz 2 --nx 352 --ny 440 --nz 880"));
   EXPECT_THAT(weak_command("miniem", 40), HasSubstr("=240 --y-elements=192 --z-elements=96"));
 }
 

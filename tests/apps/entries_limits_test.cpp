@@ -60,9 +60,10 @@ TEST(EntryLimits, Heat3dsStrongGridDivides) {
   EXPECT_THAT(heat.command(32), HasSubstr("--px 4 --py 4 --pz 2 --nx 128 --ny 128 --nz 256"));
 }
 
-TEST(EntryLimits, Heat3dsStepIsStable) {
-  EXPECT_EQ((Ask{"heat3d_mpi", Mode::strong, "32x45x45"}.refusal(1)), "");
-  EXPECT_THAT((Ask{"heat3d_mpi", Mode::strong, "32x46x46"}.refusal(1)), refused("unstable"));
+TEST(EntryLimits, Heat3dsDomainIsACube) {
+  EXPECT_EQ((Ask{"heat3d_mpi", Mode::strong, "32x32x32"}.refusal(1)), "");
+  EXPECT_THAT((Ask{"heat3d_mpi", Mode::strong, "48x24x24"}.refusal(1)), refused("cube"));
+  EXPECT_EQ((Ask{"heat3d_mpi", Mode::weak, "24"}.on(2).size), "30x30x30 points");
 }
 
 TEST(EntryLimits, LaghosAndRemhosNeedAnElementForEachRank) {
