@@ -120,6 +120,7 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
   }
 
   for (std::size_t index = 0; index < stages.size(); ++index) {
+    if (!fleet_->is_intact()) return Void{"the stage before left a node unfit for the next"};
     const bool measured = index + 1 == stages.size();
     const std::string suffix = measured ? ".log" : fmt::format(".stage-{}.log", index + 1);
     const fs::path log = folder.string() + suffix;

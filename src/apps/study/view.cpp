@@ -79,17 +79,17 @@ report::Table points_table(const Stored& stored, const Analysis& analysis) {
   const report::Multiple unit = report::multiple_for(
       first == analysis.points.end() ? 1 : first->merit->value, header.merit.unit);
   const std::string merit = header.merit.name + (unit.name.empty() ? "" : " (" + unit.name + ")");
-  report::Table table{.columns = {{"ranks", right}, {"nodes", right}, {"problem"}, {merit, right}}};
+  report::Table table{.columns = {{"ranks", right}, {"nodes", right}, {merit, right}}};
   if (is_scaling(header)) {
     table.columns.push_back({header.mode == Mode::weak ? "scaled speed-up" : "speed-up", right});
     table.columns.push_back({"efficiency", right});
   }
-  table.columns.insert(table.columns.end(), {{"runs", right}, {"check"}});
+  table.columns.insert(table.columns.end(), {{"runs", right}, {"check"}, {"problem"}});
   for (std::size_t index = 0; index < header.points.size(); ++index) {
     const Point& point = header.points[index];
     const PointResult& result = analysis.points[index];
     std::vector<std::string> row{
-        std::to_string(point.scale.ranks), std::to_string(point.scale.nodes), point.size,
+        std::to_string(point.scale.ranks), std::to_string(point.scale.nodes),
         with_interval(result.merit, [&](double x) { return report::significant(x / unit.size); })};
     if (is_scaling(header)) {
       row.push_back(with_interval(result.speedup, [](double x) { return report::significant(x); }));
@@ -97,6 +97,7 @@ report::Table points_table(const Stored& stored, const Analysis& analysis) {
     }
     row.push_back(std::to_string(result.values.size()));
     row.push_back(result.check ? experiment::spelling_of(*result.check, check_state_names) : "-");
+    row.push_back(point.size);
     table.rows.push_back(std::move(row));
   }
   return table;
@@ -151,7 +152,7 @@ void add_record(report::Document& document, const Stored& stored) {
 report::Document document_of(const Stored& stored, const Analysis& analysis,
                              const experiment::Presentation& how) {
   const bool page = how.format == Format::html;
-  report::Document document{title_of(stored.header),
+  report::Document document{"assay scale " + stored.header.app,
                             {headline_of(stored, analysis), points_table(stored, analysis)}};
   auto& blocks = document.blocks;
   if (stored.header.mode != Mode::smoke)

@@ -1,0 +1,166 @@
+#include <cmath>
+#include <random>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "apps/study/turns.hpp"
+#include "apps/study/view.hpp"
+
+namespace assay::apps::study {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Measured {
+  int ranks = 1;
+  std::vector<double> values;
+  double work = 1;
+};
+
+Stored study_of(const std::vector<Measured>& points, MeritKind kind = MeritKind::time,
+                Mode mode = Mode::strong) {
+  Stored stored{.header = {.app = "toy", .mode = mode, .merit = {"figure", "s", kind}},
+                .start = {.repeats = 3}};
+  for (const auto& [ranks, values, work] : points) {
+    for (const double value : values)
+      stored.runs.push_back({stored.header.points.size(), false, {CheckState::passed, value}});
+    stored.header.points.push_back({.scale = {1, ranks}, .work = work});
+  }
+  return stored;
+}
+
+double last_efficiency(const Stored& stored) {
+  return analyse(stored).points.back().efficiency.value().value;
+}
+
+TEST(StudyAnalysis, EfficiencyIsRelativeToTheSmallestPointAndNotToOneRank) {
+  const Stored stored = study_of({{4, {12}}, {16, {4}}});
+  const Analysis analysis = analyse(stored);
+  EXPECT_EQ(analysis.points[0].efficiency->value, 1);
+  EXPECT_NEAR(analysis.points[1].speedup->value, 3, 1e-12);
+  EXPECT_NEAR(analysis.points[1].efficiency->value, 0.75, 1e-12);
+  EXPECT_NEAR(*analysis.points[1].ideal, 3, 1e-12);
+}
+
+TEST(StudyAnalysis, ATimeARateAndARateOfOneRankGiveTheSameEfficiency) {
+  EXPECT_NEAR(last_efficiency(study_of({{2, {10}}, {8, {5}}})), 0.5, 1e-12);
+  EXPECT_NEAR(last_efficiency(study_of({{2, {100}}, {8, {200}}}, MeritKind::rate)), 0.5, 1e-12);
+  EXPECT_NEAR(last_efficiency(study_of({{2, {50}}, {8, {25}}}, MeritKind::rate_per_rank)), 0.5,
+              1e-12);
+}
+
+TEST(StudyAnalysis, AWeakProblemThatGrowsUnevenlyDoesNotDistortTheEfficiency) {
+  // A cube of side 13 is 2.197 times one of side 10.
+  EXPECT_NEAR(last_efficiency(
+                  study_of({{1, {10}, 1000}, {2, {10.985}, 2197}}, MeritKind::time, Mode::weak)),
+              1, 1e-12);
+  EXPECT_NEAR(
+      last_efficiency(study_of({{1, {10}, 1000}, {2, {20}, 2197}}, MeritKind::rate, Mode::weak)), 1,
+      1e-12);
+}
+
+TEST(StudyAnalysis, TheIntervalCountsTheNoiseOfBothPoints) {
+  // Each point's logarithms have a standard deviation of ln 1.1; t(4) is 2.776445.
+  const Stored stored = study_of({{1, {10 / 1.1, 10, 11}}, {2, {5 / 1.1, 5, 5.5}}});
+  const Estimate efficiency = analyse(stored).points[1].efficiency.value();
+  const double reach = std::exp(2.776445 * std::log(1.1) * std::sqrt(2.0 / 3));
+  EXPECT_NEAR(*efficiency.low, 1 / reach, 1e-5);
+  EXPECT_NEAR(*efficiency.high, reach, 1e-5);
+}
+
+TEST(StudyAnalysis, IntervalsCoverTheTrueEfficiencyAsOftenAsTheySay) {
+  std::mt19937_64 random(7);
+  for (const auto& [repeats, spread] : {std::pair(3, 0.02), {5, 0.05}, {5, 0.25}}) {
+    std::lognormal_distribution<double> quiet(0, 0.05);
+    std::lognormal_distribution<double> noisy(0, spread);
+    int covered = 0;
+    for (int trial = 0; trial < 1000; ++trial) {
+      std::vector<Measured> points{{1}, {4}};
+      for (int run = 0; run < repeats; ++run) {
+        points[0].values.push_back(7 * quiet(random));
+        points[1].values.push_back(2.5 * noisy(random));
+      }
+      const Estimate efficiency = analyse(study_of(points)).points[1].efficiency.value();
+      covered += static_cast<int>(*efficiency.low <= 0.7 && 0.7 <= *efficiency.high);
+    }
+    EXPECT_GE(covered, 935) << repeats << " runs, spread " << spread;
+    EXPECT_LE(covered, 990);
+  }
+}
+
+TEST(StudyAnalysis, OneRunOrEqualReadingsGiveNoInterval) {
+  const Stored stored = study_of({{1, {9, 10, 11}}, {2, {0.1, 0.1, 0.1}}, {4, {3}}});
+  const Analysis analysis = analyse(stored);
+  EXPECT_EQ(analysis.points[1].efficiency->low, std::nullopt);
+  EXPECT_EQ(analysis.points[2].efficiency->low, std::nullopt);
+  EXPECT_THAT(analysis.warnings, ElementsAre(HasSubstr("at 2 ranks: all runs gave the same"),
+                                             HasSubstr("at 4 ranks: one run gives no interval")));
+}
+
+TEST(StudyAnalysis, AFallIsSureOnlyWithItsWholeIntervalUnderTheThreshold) {
+  const Stored sure = study_of({{1, {8, 8.1, 7.9}}, {2, {4, 4.1, 4.2}}, {4, {4, 4.1, 3.9}}});
+  EXPECT_THAT(headline_of(sure, analyse(sure)).detail, HasSubstr("falls under 80% at 4 ranks"));
+  const Stored open = study_of({{1, {8, 9, 7}}, {2, {5, 6, 4.5}}});
+  EXPECT_THAT(headline_of(open, analyse(open)).detail, HasSubstr("seems to fall"));
+}
+
+TEST(StudyAnalysis, OneWrongAnswerTakesAllOfItsPointsFigures) {
+  Stored stored = study_of({{1, {8, 9}}, {2, {4, 5}}, {4, {2, 3}}});
+  stored.runs.push_back({0, false, {CheckState::wrong}});
+  stored.runs.push_back({0, false, {CheckState::passed, 8}});
+  const Analysis analysis = analyse(stored);
+  EXPECT_EQ(analysis.points[0].check, CheckState::wrong);
+  EXPECT_FALSE(analysis.points[0].merit);
+  EXPECT_THAT(analysis.warnings, Contains(HasSubstr("relative to 2 ranks")));
+  EXPECT_EQ(figures_of(stored, analysis).at(0).data.rows.size(), 2);
+}
+
+TEST(StudyAnalysis, AWarmUpIsNoDataPointAndAFailureIsCounted) {
+  Stored stored = study_of({{1, {8, 9}}});
+  stored.runs.push_back({0, true, {CheckState::passed, 80}});
+  stored.runs.push_back({0, false, {CheckState::failed}});
+  const Analysis analysis = analyse(stored);
+  EXPECT_THAT(analysis.points[0].values, ElementsAre(8, 9));
+  EXPECT_THAT(analysis.warnings, ElementsAre(HasSubstr("leaves out 1 failed run")));
+}
+
+TEST(StudyAnalysis, ReplicasHaveAThroughputAndNoEfficiency) {
+  Stored stored = study_of({{1, {8, 9}}, {2, {16, 17}}}, MeritKind::rate, Mode::weak);
+  stored.header.type = Type::replicas;
+  const Analysis analysis = analyse(stored);
+  EXPECT_FALSE(analysis.points[1].efficiency || analysis.points[1].speedup);
+  const auto figures = figures_of(stored, analysis);
+  ASSERT_EQ(figures.size(), 1);
+  EXPECT_EQ(figures[0].name, "throughput");
+  EXPECT_THAT(present(stored, {}), testing::Not(testing::ContainsRegex("scaling|efficiency")));
+}
+
+TEST(StudyTurns, EachRoundRunsEveryPointOnceAndTheOrdersDiffer) {
+  Stored stored = study_of({{1}, {2}, {4}, {8}});
+  stored.start.repeats = 20;
+  std::vector<std::size_t> order;
+  while (const auto point = next_point(stored, {0, 1, 2, 3}, true)) {
+    order.push_back(*point);
+    stored.runs.push_back({*point, false, {CheckState::passed, 1}});
+  }
+  ASSERT_EQ(order.size(), 80);
+  EXPECT_EQ(order[0], 0);
+  std::set<std::vector<std::size_t>> rounds;
+  for (auto at = order.begin(); at != order.end(); at += 4) {
+    EXPECT_EQ(std::set(at, at + 4).size(), 4);
+    rounds.emplace(at, at + 4);
+  }
+  EXPECT_GT(rounds.size(), 8);
+}
+
+TEST(StudyTurns, OnlyNodesThatAreHeldAlreadyServePointsThatLeaveSomeIdle) {
+  const std::vector<experiment::Scale> scales{{1, 1}, {1, 2}, {2, 4}};
+  EXPECT_THAT(groups_of(scales, true), ElementsAre(ElementsAre(0, 1, 2)));
+  EXPECT_THAT(groups_of(scales, false), ElementsAre(ElementsAre(0, 1), ElementsAre(2)));
+}
+
+}  // namespace
+}  // namespace assay::apps::study
