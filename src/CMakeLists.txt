@@ -10,6 +10,7 @@ assay_folder(report USES base)
 assay_folder(placement USES base)
 assay_folder(installs USES base)
 assay_folder(proctable USES base LIBRARIES nlohmann_json::nlohmann_json)
+assay_folder(fabric USES base LIBRARIES nlohmann_json::nlohmann_json)
 assay_folder(rank USES base placement)
 assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json
              ${CMAKE_DL_LIBS})
@@ -22,7 +23,7 @@ assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nl
 # MPIR tools take the table's layout from debug information, so this one file has it in every build.
 set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto")
-assay_folder(experiment USES base stats journal readers report launch debug installs)
+assay_folder(experiment USES base fabric stats journal readers report launch debug installs)
 assay_folder(apps USES experiment)
 assay_folder(overnight USES apps experiment)
 assay_folder(doctor USES experiment)

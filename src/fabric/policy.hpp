@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "fabric/site.hpp"
+
+namespace assay::fabric {
+
+/// `automatic` leaves it to the site's policy.
+enum class Wish : std::uint8_t { automatic, on, off };
+inline constexpr std::array<std::string_view, 3> wish_names{"auto", "on", "off"};
+
+struct Decision {
+  bool enabled = false;
+  int min_nodes = 0;  ///< what libfabric is told: lowered to the job's size where the site permits
+  int addresses = 0;
+  std::string why;
+};
+
+Decision decide(const Policy& policy, int nodes, Wish wish);
+
+}  // namespace assay::fabric

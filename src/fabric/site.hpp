@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/settings.hpp"
+#include "base/units.hpp"
+
+namespace assay::fabric {
+
+/// Which jobs get hardware collectives, and how many multicast trees.
+struct Policy {
+  std::optional<int> system_nodes;
+  std::optional<int> min_nodes;  ///< absent for `min_share` of the system
+  double min_share = 0.25;
+  bool always = false;         ///< whether an eligible job gets them without asking
+  bool below_allowed = false;  ///< whether an experiment may ask for them below the threshold
+  std::optional<int> trees;    ///< absent to derive them from the pool
+  std::optional<int> pool;
+  int jobs_per_node = 1;
+};
+
+enum class Authentication : std::uint8_t { key, oauth, certificate };
+inline constexpr std::array<std::string_view, 3> authentication_names{"key", "oauth",
+                                                                      "certificate"};
+
+/// How the fabric manager is reached. It names the files of secrets, and holds none.
+struct Access {
+  std::string url;      ///< empty where the site has no fabric manager
+  std::string cluster;  ///< the first part of each reservation's name
+  Authentication authentication = Authentication::key;
+  std::filesystem::path credentials;  ///< a folder
+  std::filesystem::path ca;           ///< empty for the system's
+  std::filesystem::path certificate;  ///< this and `key` are for mutual TLS
+  std::filesystem::path key;
+  bool verify = true;
+  base::Seconds timeout{10};   ///< of one request
+  base::Seconds patience{30};  ///< of one call, with all its retries
+};
+
+struct Site {
+  Policy policy;
+  Access access;
+};
+
+/// The keys of a site profile, each of which begins with `fabric-`.
+base::OptionGroup site_options();
+Site resolve_site(const base::Settings& settings);
+
+}  // namespace assay::fabric
