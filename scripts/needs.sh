@@ -26,6 +26,7 @@ list_needs() {
 
   need test GoogleTest 'libgtest-dev libgmock-dev' toolchain 'gtest gmock' has_header gmock/gmock.h
   need test RapidCheck librapidcheck-dev toolchain rapidcheck has_header rapidcheck.h
+  need test cpp-httplib libcpp-httplib-dev toolchain 'cpp-httplib<0.30' has_header httplib.h
   want test 'Open MPI' 'openmpi-bin libopenmpi-dev gcc' openmpi 'openmpi gcc' has_mpi openmpi OPEN_MPI
   want test MPICH 'mpich libmpich-dev gcc' mpich 'mpich gcc' has_mpi mpich MPICH_VERSION
   want test gdb gdb tools gdb has_program gdb

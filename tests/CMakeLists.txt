@@ -29,6 +29,7 @@ foreach(folder base stats journal readers report placement proctable rank node c
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(fabric_manager)
 
 # These drive the built program.
 assay_tests(cli assay_base nlohmann_json::nlohmann_json)
