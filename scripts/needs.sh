@@ -21,6 +21,7 @@ list_needs() {
   # conda's hwloc.pc requires the .pc files of libxml2, and that those of zlib.
   need build hwloc libhwloc-dev toolchain 'libhwloc libxml2-devel zlib' has_module hwloc hwloc.h
   need build elfutils libdw-dev toolchain 'elfutils zlib xz zstd bzip2' has_module libdw elfutils/libdwfl.h
+  need build libcurl libcurl4-openssl-dev toolchain libcurl has_module libcurl curl/curl.h
 
   need mpi 'an MPI' 'openmpi-bin libopenmpi-dev gcc' openmpi 'openmpi gcc' has_some_mpi
 

@@ -11,6 +11,7 @@ assay_folder(placement USES base)
 assay_folder(installs USES base)
 assay_folder(proctable USES base LIBRARIES nlohmann_json::nlohmann_json)
 assay_folder(fabric USES base LIBRARIES nlohmann_json::nlohmann_json)
+assay_folder(courier USES base fabric LIBRARIES PkgConfig::libcurl)
 assay_folder(rank USES base placement)
 assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json
              ${CMAKE_DL_LIBS})
@@ -35,6 +36,7 @@ target_link_options(assay PRIVATE
                     "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/debug/mpir_symbols.list")
 assay_program(assay-node node libexec/assay)
 assay_program(assay-stacks sampler libexec/assay)
+assay_program(assay-fabric courier libexec/assay)
 
 # assay-rank starts beside every rank, in whatever environment an arm sets up, so it is static and
 # takes only the parts of base/ that need no library.
@@ -45,4 +47,4 @@ assay_static_program(assay-rank libexec/assay ${rank_sources} ${plain_base} plac
 target_link_libraries(assay-rank PRIVATE Threads::Threads)
 set_target_properties(assay-rank PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
-add_dependencies(assay assay-stacks assay-rank assay-node)
+add_dependencies(assay assay-stacks assay-rank assay-node assay-fabric)

@@ -49,9 +49,12 @@ Site read_site(const fs::path& path, std::vector<base::OptionGroup> options) {
                   [](auto& option) { return option.name == "site" || option.name == "job"; });
   }
   Site site{path.stem(), base::read_settings_file(path, {"assay.site/1", options}).settings, path};
-  if (const auto map = site.settings.find("feature-map");
-      map != site.settings.end() && !map->second[0].text.empty()) {
-    map->second[0].text = path.parent_path() / map->second[0].text;
+  for (const char* key :
+       {"feature-map", "fabric-credentials", "fabric-ca", "fabric-certificate", "fabric-key"}) {
+    const auto found = site.settings.find(key);
+    if (found == site.settings.end()) continue;
+    std::string& file = found->second[0].text;
+    if (!file.empty() && !file.starts_with("~/")) file = path.parent_path() / file;
   }
   return site;
 }

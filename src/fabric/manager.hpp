@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/command.hpp"
+#include "fabric/own_job.hpp"
 #include "fabric/policy.hpp"
 #include "fabric/site.hpp"
 
@@ -12,13 +13,22 @@
 namespace assay::fabric {
 
 struct Reservation {
-  std::string id;     ///< <cluster>-<job>
-  std::string token;  ///< a secret
+  std::string id;       ///< <cluster>-<job>
+  std::string token;    ///< a secret
+  bool reused = false;  ///< the job had it before this call
 };
 
+/// A job's name has letters, digits, `.` and `_`. It has no `-`, or cluster `a` could not tell its
+/// reservations from those of `a-b`. A sweep can prove the end of a job with one of these names:
+///   1234        a Slurm job, or a job of the outermost Flux instance, in decimal
+///   1234.MORE   what cannot outlive that job, such as a job of a nested Flux instance
+///   own_job()   a run that no scheduler knows
 std::string reservation_id(const Access& access, const std::string& job);
 
-/// Reuses the job's reservation if it has one.
+/// Reads the credential files and sends nothing.
+void check_credentials(const Access& access);
+
+/// Reuses the job's reservation if it has one. One may exist even after a failure.
 Reservation reserve(const Access& access, const std::string& job, int addresses);
 /// These two work after a stop signal too, and find nothing wrong if the reservation is gone.
 void end_step(const Access& access, const std::string& job, const std::string& step);

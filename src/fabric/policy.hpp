@@ -20,6 +20,9 @@ struct Decision {
   std::string why;
 };
 
+/// The fewest nodes of an eligible job. Absent if it is a share of a system of unknown size.
+std::optional<int> threshold(const Policy& policy);
+
 Decision decide(const Policy& policy, int nodes, Wish wish);
 
 }  // namespace assay::fabric

@@ -12,6 +12,9 @@
 
 namespace assay::fabric {
 
+/// The multicast addresses that a Slingshot fabric has for jobs.
+inline constexpr int usual_pool = 4086;
+
 /// Which jobs get hardware collectives, and how many multicast trees.
 struct Policy {
   std::optional<int> system_nodes;
@@ -20,7 +23,7 @@ struct Policy {
   bool always = false;         ///< whether an eligible job gets them without asking
   bool below_allowed = false;  ///< whether an experiment may ask for them below the threshold
   std::optional<int> trees;    ///< absent to derive them from the pool
-  std::optional<int> pool;
+  std::optional<int> pool;     ///< absent for `usual_pool`
   int jobs_per_node = 1;
 };
 
@@ -49,6 +52,12 @@ struct Site {
 
 /// The keys of a site profile, each of which begins with `fabric-`.
 base::OptionGroup site_options();
+/// Needs no layer of defaults. With a `fabric-url`, an incomplete set of keys is a usage error.
 Site resolve_site(const base::Settings& settings);
+
+/// Whether `url` is https://, with no user, query, fragment or odd character.
+bool is_plain_https(std::string_view url);
+/// The file of authorities to trust: the site's, or else the system's. Empty if there is none.
+std::filesystem::path trusted_authorities(const Access& access);
 
 }  // namespace assay::fabric

@@ -2,6 +2,7 @@
 
 #include "cluster/site_limits.hpp"
 #include "cluster/where.hpp"
+#include "fabric/site.hpp"
 #include "launch/fleet.hpp"
 
 namespace assay::experiment {
@@ -160,6 +161,7 @@ const std::vector<OptionGroup>& site_options() {
   static const auto groups = [] {
     std::vector all = compare_options();
     all.push_back(cluster::site_limit_options());
+    all.push_back(fabric::site_options());
     return all;
   }();
   return groups;
