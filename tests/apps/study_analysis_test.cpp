@@ -138,6 +138,41 @@ TEST(StudyAnalysis, ReplicasHaveAThroughputAndNoEfficiency) {
   EXPECT_THAT(present(stored, {}), testing::Not(testing::ContainsRegex("scaling|efficiency")));
 }
 
+TEST(StudyAnalysis, TheThroughputOfReplicasIsOfAllRanksWhateverTheKindOfMerit) {
+  for (const auto& [kind, due] : {std::pair(MeritKind::time, 0.5),
+                                  {MeritKind::rate, 8.0},
+                                  {MeritKind::rate_per_rank, 32.0}}) {
+    Stored stored = study_of({{1, {7, 9}}, {4, {4, 8, 16}}}, kind, Mode::weak);
+    stored.header.type = Type::replicas;
+    const Analysis analysis = analyse(stored);
+    const Estimate throughput = analysis.points[1].throughput.value();
+    // t(2) is 4.302653.
+    const double reach = std::exp(4.302653 * std::log(2.0) / std::sqrt(3.0));
+    EXPECT_NEAR(throughput.value, due, 1e-9);
+    EXPECT_NEAR(throughput.low.value(), due / reach, 1e-3);
+    EXPECT_NEAR(throughput.high.value(), due * reach, 1e-3);
+    EXPECT_NEAR(std::stod(figures_of(stored, analysis).at(0).data.rows.at(1).at(1)), due, 1e-9);
+  }
+}
+
+TEST(StudyAnalysis, AnEfficiencyWhoseAnswersNothingProvedIsNoGoodNews) {
+  Stored stored = study_of({{1, {10, 10.1, 10.2}}, {2, {5, 5.1, 5.2}}});
+  EXPECT_EQ(headline_of(stored, analyse(stored)).tone, report::Tone::good);
+  for (auto& run : stored.runs) run.judgement.state = CheckState::unchecked;
+  EXPECT_EQ(headline_of(stored, analyse(stored)).tone, report::Tone::open);
+  EXPECT_THAT(present(stored, {}), HasSubstr("]; nothing proved its answer"));
+}
+
+TEST(StudyAnalysis, ALargeRateIsShownInPowersOfTenAndExportedAsItIs) {
+  Stored stored = study_of({{1, {3.5e7}}, {2, {6e7}}}, MeritKind::rate);
+  stored.header.merit.unit = "zones/s";
+  EXPECT_THAT(present(stored, {}), testing::ContainsRegex("10\\^6 zones/s.*\n.* 35\\.0 "));
+  const Figure merit = figures_of(stored, analyse(stored)).at(2);
+  EXPECT_EQ(merit.plot.y.label, "figure (10^6 zones/s)");
+  EXPECT_EQ(merit.plot.series.at(0).points.at(1).y, 70.0);
+  EXPECT_EQ(merit.data.rows.at(1).at(1), "60000000");
+}
+
 TEST(StudyTurns, EachRoundRunsEveryPointOnceAndTheOrdersDiffer) {
   Stored stored = study_of({{1}, {2}, {4}, {8}});
   stored.start.repeats = 20;

@@ -28,6 +28,7 @@ TEST_F(Apps, EveryShippedEntryIsListedAndPassesItsCheck) {
     EXPECT_EQ(app["shipped"], true);
     const Reply checked = assay({"apps", "check", app["name"]});
     EXPECT_EQ(checked.status, 0) << checked.err;
+    EXPECT_THAT(assay({"apps", "show", app["name"]}).out, testing::Not(HasSubstr("{{")));
   }
 }
 
@@ -41,6 +42,13 @@ TEST_F(Apps, AUsersEntryHidesAShippedOneAndABrokenOneIsLeftOutWithAWarning) {
   dir.write("assay/apps/lammps.toml", base::read_file(slab));
   EXPECT_THAT(assay({"apps", "show", "lammps"}).out,
               testing::AllOf(HasSubstr("run by its author on 4 ranks"), HasSubstr("steps=20")));
+}
+
+TEST_F(Apps, ShowFillsTheDefaultsAndNamesTheNumbersOfALimit) {
+  EXPECT_THAT(assay({"apps", "show", "kripke"}).out,
+              HasSubstr("<groups> groups do not divide into <gset> group sets"));
+  EXPECT_THAT(assay({"apps", "show", "minibude"}).out, HasSubstr("wgsize=1\n"));
+  EXPECT_THAT(assay({"apps", "show", "tealeaf"}).out, HasSubstr(" serial-tealeaf\n"));
 }
 
 TEST_F(Apps, AnUnknownNameGetsASuggestion) {
@@ -66,7 +74,6 @@ TEST_F(Apps, TheManualsExampleIsUnder30LinesAndValid) {
   write_the_manuals_example();
   EXPECT_LT(lines_in("melt.toml"), 30U);
   EXPECT_EQ(assay({"apps", "check", "melt.toml", "--ranks", "1,2"}).status, 0);
-  // SCALE
 }
 
 TEST_F(Apps, TheManualsExampleScalesLammpsAndChecksItsAnswer) {

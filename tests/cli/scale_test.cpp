@@ -123,6 +123,34 @@ TEST_F(Scale, RefusesWhatWouldUndoTheEntry) {
   EXPECT_FALSE(exists("out"));
 }
 
+TEST_F(Scale, ACheckWhoseScriptIsMissingIsRefusedBeforeAnyRun) {
+  entry("", "[[check]]\nname = 'energy'\nkind = 'script'\ncommand = ['./verify']\n");
+  for (const Reply& reply : {scale({}), compare({"--app", "./toy.toml", "./toy", "./toy"})}) {
+    EXPECT_EQ(reply.status, 2);
+    EXPECT_THAT(reply.err, HasSubstr("the check 'energy' cannot run"));
+  }
+  EXPECT_FALSE(exists("calls"));
+  EXPECT_THAT(assay({"apps", "check", "toy.toml"}).out, HasSubstr("'energy' cannot run"));
+  EXPECT_EQ(scale({"--dry-run"}).status, 0);
+}
+
+TEST_F(Scale, RanksThatLoadNoMpiAreSuspectedOfBeingReplicas) {
+  ASSERT_EQ(scale({"--repeats", "1"}).status, 0);
+  EXPECT_THAT(assay({"report", "out"}).out, HasSubstr("at 2 ranks: no rank was seen to load"));
+}
+
+TEST_F(Scale, AnMpiProgramThatIsTimedFromOutsideIsWarnedOfItsStartUp) {
+  const std::string allreduce = ASSAY_BUILD_DIR "/examples/allreduce";
+  if (!base::find_program(allreduce)) GTEST_SKIP() << "the MPI example is not built";
+  dir.write("bare.toml",
+            "schema = 'assay.app/1'\nprogram = 'allreduce'\narguments = ['single']\n[strong]\n");
+  const Reply reply = assay({"scale", "bare.toml", "--exe", allreduce, "--mode", "strong",
+                             "--ranks", "2", "--repeats", "1", "--json", "--allow-oversubscribe"});
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  EXPECT_THAT(reply.json()["warnings"].dump(), HasSubstr("includes MPI's start-up"));
+  EXPECT_THAT(reply.out, Not(HasSubstr("replicas")));
+}
+
 TEST_F(Scale, AnAnswerThatDiffersFromTheSmallestRunsIsNeverADataPoint) {
   toy("[ $2 = 2 ] && [ $(grep -c 2 $top/calls) = 2 ] && answer=41");
   const Reply reply = scale({"--repeats", "3", "--warmup", "0"});

@@ -123,13 +123,11 @@ void add_merit(const App& app, experiment::Spec& spec) {
 void take_on_problem(const App& app, const Problem& problem, const experiment::ArmSpec& arm,
                      std::size_t scale, experiment::Spec& spec) {
   check_sliced_inputs(problem);
-  for (const auto& [name, path] : problem.links) {
-    if (std::error_code ignored; !spec.dry_run && !std::filesystem::exists(path, ignored)) {
-      throw base::usage_error(
-          fmt::format("{} needs {} as its {}, which is not there", app.name, path.string(), name),
-          fmt::format("`assay apps show {}` lists the parameters that name its inputs", app.name));
-    }
-    add_dependency(spec, path);
+  if (!spec.dry_run) require_files(app, problem);
+  for (const auto& [name, path] : problem.links) add_dependency(spec, path);
+  for (const Check& check : problem.rules.checks) {
+    if (!check.command.empty() && check.command[0].starts_with('/'))
+      add_dependency(spec, check.command[0]);
   }
   for (const Stage& stage : problem.stages) {
     refuse_own_variables(app, arm.variables, stage);

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/catalogue/format.hpp"
+#include "apps/catalogue/table.hpp"
 #include "base/text.hpp"
 
 namespace assay::apps {
@@ -59,18 +60,41 @@ std::map<std::string, std::string> listed_parameters(const ModeRules& mode) {
   return parameters;
 }
 
-report::Facts mode_facts(const ModeRules& mode) {
-  report::Facts facts{{{"program", mode.table.text_at("program")}}};
+// A limit's numbers differ from point to point, so each stands as its expression: <px * py>.
+std::string with_placeholders(std::string text) {
+  std::size_t open = 0;
+  while ((open = text.find("{{", open)) != std::string::npos) {
+    const std::size_t close = text.find("}}", open);
+    if (close == std::string::npos) break;
+    text.replace(close, 2, ">").replace(open, 2, "<");
+    open = close;
+  }
+  return text;
+}
+
+// As the default problem has it on one rank, without GPUs.
+std::string usual_text(const App& app, Mode mode, std::string_view key, const std::string& raw) {
+  try {
+    const Table table(app, Choice{.mode = mode}, 1);
+    return key == "program" ? table.text(key) : text_of(table.name(std::string(key)));
+  } catch (const base::Error&) {
+    return with_placeholders(raw);
+  }
+}
+
+report::Facts mode_facts(const App& app, Mode which, const ModeRules& mode) {
+  report::Facts facts{
+      {{"program", usual_text(app, which, "program", mode.table.text_at("program"))}}};
   if (mode.table.find("size") != nullptr)
     facts.items.emplace_back("--size", mode.table.text_at("size"));
   for (const auto& [name, value] : listed_parameters(mode)) {
-    facts.items.emplace_back("--set", name + "=" + value);
+    facts.items.emplace_back("--set", name + "=" + usual_text(app, which, name, value));
   }
   for (const std::string& why : listed_texts(mode.table, "constraint", "why")) {
-    facts.items.emplace_back("limit", why);
+    facts.items.emplace_back("limit", with_placeholders(why));
   }
   for (const std::string& name : listed_texts(mode.table, "check", "name")) {
-    facts.items.emplace_back("check", name);
+    facts.items.emplace_back("check", with_placeholders(name));
   }
   return facts;
 }
@@ -160,7 +184,7 @@ report::Document entry_page(const App& app) {
                      {"file", app.file.string()}}});
   for (const std::string& note : app.notes) page.blocks.emplace_back(report::Paragraph{note});
   std::vector<report::Facts> modes;
-  for (const auto& [mode, rules] : app.rules->modes) modes.push_back(mode_facts(rules));
+  for (const auto& [mode, rules] : app.rules->modes) modes.push_back(mode_facts(app, mode, rules));
   const auto add = [&](const std::string& heading, const report::Facts& facts) {
     if (facts.items.empty()) return;
     page.blocks.emplace_back(report::Heading{heading});
@@ -194,6 +218,10 @@ report::Document trials_page(const App& app, const std::vector<Trial>& trials) {
       warn(mode + ": no check proves the answer, so runs are unchecked");
     for (const Stage& stage : trial.problem->stages) {
       if (!base::find_program(stage.argv[0])) warn(stage.argv[0] + " is not found; see --exe");
+    }
+    for (const Check& check : trial.problem->rules.checks) {
+      if (!check.command.empty() && !base::find_program(check.command[0]))
+        warn(fmt::format("the check '{}' cannot run {}", check.name, check.command[0]));
     }
   }
   report::Document page{.blocks = {report::Headline{app.name, "the entry is well formed"}}};

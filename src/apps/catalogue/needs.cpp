@@ -60,6 +60,21 @@ void refuse_own_variables(const App& app, const base::Variables& users, const St
   }
 }
 
+void require_files(const App& app, const Problem& problem) {
+  for (const auto& [name, path] : problem.links) {
+    if (std::error_code ignored; exists(path, ignored)) continue;
+    throw base::usage_error(
+        fmt::format("{} needs {} as its {}, which is not there", app.name, path.string(), name),
+        fmt::format("`assay apps show {}` lists the parameters that name its inputs", app.name));
+  }
+  for (const Check& check : problem.rules.checks) {
+    if (check.command.empty() || base::find_program(check.command[0])) continue;
+    throw base::usage_error(fmt::format("{}: the check '{}' cannot run {}", app.file.string(),
+                                        check.name, check.command[0]),
+                            "check its path and permissions");
+  }
+}
+
 void refuse_relative_files(const std::vector<std::string>& extra) {
   for (const std::string& word : extra) {
     const std::filesystem::path path = word.substr(word.find('=') + 1);

@@ -19,6 +19,10 @@ void add_caveat(experiment::ScaleSpec& point, const std::string& text);
 /// A variable of the entry's may carry the problem's size, which has been checked.
 void refuse_own_variables(const App& app, const base::Variables& users, const Stage& stage);
 
+/// Refuses a problem whose linked input or check's script is missing, so that no run is spent on
+/// it.
+void require_files(const App& app, const Problem& problem);
+
 /// A run's folder is not the user's, so a relative path would mean another file there.
 void refuse_relative_files(const std::vector<std::string>& extra);
 

@@ -64,6 +64,19 @@ double speed_factor(const Point& point, MeritKind kind) {
   return kind == MeritKind::rate_per_rank ? point.scale.ranks : 1;
 }
 
+// A replica's time is that of the slowest.
+Estimate throughput_of(const Estimate& merit, MeritKind kind, int ranks) {
+  const auto of_all = [&](double value) {
+    if (kind == MeritKind::time) return ranks / value;
+    return kind == MeritKind::rate_per_rank ? ranks * value : value;
+  };
+  Estimate all{of_all(merit.value)};
+  if (!merit.low || !merit.high) return all;
+  all.low = std::min(of_all(*merit.low), of_all(*merit.high));
+  all.high = std::max(of_all(*merit.low), of_all(*merit.high));
+  return all;
+}
+
 void relate(const Stored& stored, std::size_t index, Analysis& analysis) {
   const Header& header = stored.header;
   const Point& point = header.points[index];
@@ -93,6 +106,12 @@ void relate(const Stored& stored, std::size_t index, Analysis& analysis) {
 std::vector<std::string> doubts_about(const Stored& stored, std::size_t index,
                                       const PointResult& result) {
   std::vector<std::string> doubts = stored.header.points[index].caveats;
+  for (const Run& run : stored.runs) {
+    if (run.point != index) continue;
+    for (const std::string& caveat : run.caveats) {
+      if (std::ranges::count(doubts, caveat) == 0) doubts.push_back(caveat);
+    }
+  }
   if (result.failures > 0 && result.merit) {
     doubts.push_back("the figure leaves out " + base::counted(result.failures, "failed run") +
                      ", so it may flatter");
@@ -188,12 +207,21 @@ Analysis analyse(const Stored& stored) {
     }
     result.merit = estimate_of(log_mean(result.values), 1, stored.start.confidence);
     if (!shows_spread(result.values)) result.merit->value = result.values[0];
+    if (stored.header.type == Type::replicas) {
+      result.throughput = throughput_of(*result.merit, stored.header.merit.kind,
+                                        stored.header.points[index].scale.ranks);
+    }
     if (!is_scaling(stored.header)) continue;
     if (!analysis.baseline) analysis.baseline = index;
     relate(stored, index, analysis);
   }
   analysis.warnings = warnings_about(stored, analysis);
   return analysis;
+}
+
+std::string throughput_unit(const Merit& merit) {
+  if (merit.kind != MeritKind::time) return merit.unit;
+  return "copies/" + (merit.unit.empty() ? "unit of time" : merit.unit);
 }
 
 std::string name_of(const Point& point) {

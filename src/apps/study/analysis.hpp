@@ -25,6 +25,8 @@ struct PointResult {
   std::optional<Estimate> speedup;  ///< these three only in a study of scaling
   std::optional<Estimate> efficiency;
   std::optional<double> ideal;  ///< the figure of merit at an efficiency of 1
+  /// Only of replicas: the rate of all together, or the copies that they finish in a unit of time.
+  std::optional<Estimate> throughput;
 };
 
 /// It points into the `Stored` that it was made from.
@@ -45,6 +47,8 @@ bool wants_runs(const PointResult& point, int repeats);
 bool is_finished(const Stored& stored, int repeats);
 
 Analysis analyse(const Stored& stored);
+
+std::string throughput_unit(const Merit& merit);
 
 /// "4 ranks", or "4 GPUs".
 std::string name_of(const Point& point);

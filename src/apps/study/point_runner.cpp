@@ -90,6 +90,27 @@ Judgement judge_launch(const Plan& plan, const Problem& problem, const fs::path&
   return judgement;
 }
 
+// What a good run that was watched shows of its figure.
+std::vector<std::string> caveats_of_watched(const Plan& plan, const Problem& problem,
+                                            const launch::Outcome& outcome, double value) {
+  constexpr double dwarfs_mpi_start = 10;
+  if (plan.runs_apart()) return {};
+  const bool has_mpi = std::ranges::any_of(
+      outcome.ranks, [](const launch::RankOutcome& rank) { return rank.loaded_mpi.has_value(); });
+  if (!has_mpi && problem.ranks > 1) {
+    return {
+        "no rank was seen to load an MPI library; unless it is linked statically, the ranks "
+        "are replicas, and this is not scaling"};
+  }
+  if (has_mpi && !problem.rules.merit && plan.choice.mode != Mode::smoke &&
+      value < dwarfs_mpi_start) {
+    return {
+        "the elapsed time includes MPI's start-up, which distorts the efficiency of so short a "
+        "run; raise --size, or give the entry's merit a pattern"};
+  }
+  return {};
+}
+
 }  // namespace
 
 PointRunner::PointRunner(const Bench& bench, std::size_t largest)
@@ -130,6 +151,8 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
     check_ranks(run, program, outcome);
     if (measured) {
       run.judgement = judge_launch(plan, problem, folder, log, outcome);
+      if (const auto value = run.judgement.value; value && is_watched(run))
+        run.caveats = caveats_of_watched(plan, problem, outcome, *value);
     } else if (launch::failure_of(outcome)) {
       run.judgement = judge_failure(outcome, log);
       run.judgement.why.insert(0,

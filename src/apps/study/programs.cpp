@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/catalogue/needs.hpp"
 #include "apps/shard/shard.hpp"
 
 namespace assay::apps::study {
@@ -29,16 +30,8 @@ void list_inputs(const Plan& plan, experiment::Inputs& inputs) {
     }
   };
   for (const Problem& problem : plan.problems) {
-    for (const auto& [name, path] : problem.links) {
-      if (std::error_code ignored; !exists(path, ignored)) {
-        throw base::usage_error(
-            fmt::format("{} needs {} as its {}, which is not there", plan.app.name, path.string(),
-                        name),
-            fmt::format("`assay apps show {}` lists the parameters that name its inputs",
-                        plan.app.name));
-      }
-      watch_file(inputs, path, Role::dependency);
-    }
+    require_files(plan.app, problem);
+    for (const auto& [name, path] : problem.links) watch_file(inputs, path, Role::dependency);
     check_sliced_inputs(problem);
     for (const Stage& stage : problem.stages) watch_named(stage.argv);
     for (const Check& check : problem.rules.checks) watch_named(check.command);

@@ -77,6 +77,7 @@ Run take_run(const Record& record, const Header& header) {
           .audit = record.at("audit"),
           .last_lines = record.at("last_lines")};
   require(run.point < header.points.size(), "there is no such point");
+  run.caveats = record.value("caveats", std::vector<std::string>());
   if (run.is_good()) run.judgement.value = record.at("value").get<double>();
   for (const auto& answer : record.at("answers").items()) {
     auto& numbers = run.judgement.answers[answer.key()];
@@ -192,7 +193,8 @@ void Recorder::run(const Run& run) {
                 {"command", run.command},
                 {"place", run.place},
                 {"audit", run.audit},
-                {"last_lines", run.last_lines}});
+                {"last_lines", run.last_lines},
+                {"caveats", run.caveats}});
 }
 
 void Recorder::event(const std::string& text) {

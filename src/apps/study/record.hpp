@@ -68,6 +68,7 @@ struct Run {
   std::string place;       ///< the job, or the host, that it ran in
   std::string audit;       ///< empty unless it was watched
   std::string last_lines;  ///< only of a failure
+  std::vector<std::string> caveats;
 
   bool is_good() const {
     return judgement.state == CheckState::passed || judgement.state == CheckState::unchecked;

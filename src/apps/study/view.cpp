@@ -1,6 +1,7 @@
 #include "apps/study/view.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -76,13 +77,19 @@ report::Table points_table(const Stored& stored, const Analysis& analysis) {
   constexpr auto right = report::Align::right;
   const auto first = std::ranges::find_if(
       analysis.points, [](const PointResult& result) { return result.merit.has_value(); });
-  const report::Multiple unit = report::multiple_for(
-      first == analysis.points.end() ? 1 : first->merit->value, header.merit.unit);
+  const report::Multiple unit =
+      short_unit(first == analysis.points.end() ? 1 : first->merit->value, header.merit.unit);
   const std::string merit = header.merit.name + (unit.name.empty() ? "" : " (" + unit.name + ")");
   report::Table table{.columns = {{"ranks", right}, {"nodes", right}, {merit, right}}};
   if (is_scaling(header)) {
     table.columns.push_back({header.mode == Mode::weak ? "scaled speed-up" : "speed-up", right});
     table.columns.push_back({"efficiency", right});
+  }
+  const bool adds_throughput =
+      header.type == Type::replicas && header.merit.kind != MeritKind::rate;
+  if (adds_throughput) {
+    const std::string of_all = throughput_unit(header.merit);
+    table.columns.push_back({of_all.empty() ? "throughput" : "throughput (" + of_all + ")", right});
   }
   table.columns.insert(table.columns.end(), {{"runs", right}, {"check"}, {"problem"}});
   for (std::size_t index = 0; index < header.points.size(); ++index) {
@@ -94,6 +101,10 @@ report::Table points_table(const Stored& stored, const Analysis& analysis) {
     if (is_scaling(header)) {
       row.push_back(with_interval(result.speedup, [](double x) { return report::significant(x); }));
       row.push_back(with_interval(result.efficiency, as_percentage));
+    }
+    if (adds_throughput) {
+      row.push_back(
+          with_interval(result.throughput, [](double x) { return report::significant(x); }));
     }
     row.push_back(std::to_string(result.values.size()));
     row.push_back(result.check ? experiment::spelling_of(*result.check, check_state_names) : "-");
@@ -180,6 +191,15 @@ report::Document document_of(const Stored& stored, const Analysis& analysis,
 
 }  // namespace
 
+report::Multiple short_unit(double value, const std::string& unit) {
+  report::Multiple multiple = report::multiple_for(value, unit);
+  if (value / multiple.size < 1e5) return multiple;
+  const int power = 3 * static_cast<int>(std::log10(value / multiple.size) / 3);
+  multiple.size *= std::pow(10.0, power);
+  multiple.name = fmt::format("10^{}{}{}", power, multiple.name.empty() ? "" : " ", multiple.name);
+  return multiple;
+}
+
 report::Headline headline_of(const Stored& stored, const Analysis& analysis) {
   const std::string title = title_of(stored.header);
   const auto points = [&](CheckState state) { return points_that_are(state, stored, analysis); };
@@ -189,7 +209,8 @@ report::Headline headline_of(const Stored& stored, const Analysis& analysis) {
     return {title, "it failed on " + failed, Tone::bad};
   if (is_scaling(stored.header)) {
     const auto [finding, tone] = scaling_finding(stored, analysis);
-    return {title, finding, tone};
+    if (!analysis.baseline || !points(CheckState::passed).empty()) return {title, finding, tone};
+    return {title, finding + "; nothing proved its answer", tone == Tone::good ? Tone::open : tone};
   }
   if (stored.header.type == Type::replicas)
     return {title, "each rank solves the whole problem by itself, so there is no speed-up"};

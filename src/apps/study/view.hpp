@@ -9,6 +9,7 @@
 #include "apps/study/analysis.hpp"
 #include "experiment/view/present.hpp"
 #include "report/document.hpp"
+#include "report/numbers.hpp"
 
 // A study's reports.
 namespace assay::apps::study {
@@ -19,6 +20,9 @@ std::string present(const Stored& stored, const experiment::Presentation& how);
 void write_report(const Stored& stored, const std::filesystem::path& folder);
 
 /// The finding, in one line.
+/// The unit in which figures near `value` are short: "ms", or "10^6 zones/s".
+report::Multiple short_unit(double value, const std::string& unit);
+
 report::Headline headline_of(const Stored& stored, const Analysis& analysis);
 
 struct Figure {

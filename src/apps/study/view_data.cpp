@@ -29,6 +29,7 @@ void put_result(Json& row, const Stored& stored, std::size_t index, const PointR
   put_estimate(row, "value", "value_", result.merit);
   put_estimate(row, "speedup", "speedup_", result.speedup);
   put_estimate(row, "efficiency", "", result.efficiency);
+  put_estimate(row, "throughput", "throughput_", result.throughput);
   row["check"] = result.check ? Json(spelling_of(*result.check, check_state_names)) : Json();
   row["why"] = result.telling != nullptr ? Json(result.telling->judgement.why) : Json();
   row["runs"] = result.values.size();
@@ -105,10 +106,11 @@ std::string study_csv(const Stored& stored, const Analysis& analysis) {
   const Json object = study_json(stored, analysis);
   report::Table table;
   for (const char* name :
-       {"app",        "mode",    "measures",    "ranks",        "nodes",      "gpus",
-        "size",       "work",    "merit",       "unit",         "value",      "value_low",
-        "value_high", "speedup", "speedup_low", "speedup_high", "efficiency", "low",
-        "high",       "check",   "runs",        "failures"}) {
+       {"app",          "mode",       "measures",   "ranks",          "nodes",
+        "gpus",         "size",       "work",       "merit",          "unit",
+        "value",        "value_low",  "value_high", "speedup",        "speedup_low",
+        "speedup_high", "efficiency", "low",        "high",           "check",
+        "runs",         "failures",   "throughput", "throughput_low", "throughput_high"}) {
     table.columns.push_back({name});
   }
   for (Json point : object.at("points")) {

@@ -14,8 +14,12 @@ struct Mark {
   std::optional<double> ideal;
 };
 
+// The axis counts in multiples of `unit`; the data stay as they were measured.
 Figure figure_of(const Stored& stored, const std::string& name, const std::string& label,
-                 const std::vector<Mark>& marks) {
+                 const std::vector<Mark>& marks, double unit = 1) {
+  const auto drawn = [&](std::optional<double> value) {
+    return value ? std::optional(*value / unit) : std::nullopt;
+  };
   const auto number = [](std::optional<double> value) {
     return value ? fmt::format("{}", *value) : "";
   };
@@ -32,9 +36,9 @@ Figure figure_of(const Stored& stored, const std::string& name, const std::strin
                 .data = {.columns = {{"ranks"}, {name}, {"low"}, {"high"}, {"ideal"}}}};
   for (const auto& [ranks, estimate, best] : marks) {
     const auto x = static_cast<double>(ranks);
-    bars.points.push_back({x, estimate.value, estimate.low, estimate.high});
-    line.points.push_back({x, estimate.value});
-    if (best) ideal.points.push_back({x, best});
+    bars.points.push_back({x, estimate.value / unit, drawn(estimate.low), drawn(estimate.high)});
+    line.points.push_back({x, estimate.value / unit});
+    if (best) ideal.points.push_back({x, drawn(best)});
     figure.data.rows.push_back({std::to_string(ranks), number(estimate.value), number(estimate.low),
                                 number(estimate.high), number(best)});
   }
@@ -53,7 +57,8 @@ std::vector<Figure> figures_of(const Stored& stored, const Analysis& analysis) {
   for (std::size_t index = 0; index < header.points.size(); ++index) {
     const PointResult& result = analysis.points[index];
     const int ranks = header.points[index].scale.ranks;
-    if (result.merit) merits.push_back({ranks, *result.merit, result.ideal});
+    if (result.merit)
+      merits.push_back({ranks, result.throughput.value_or(*result.merit), result.ideal});
     if (!result.efficiency) continue;
     const double smallest = header.points[*analysis.baseline].scale.ranks;
     speedups.push_back({ranks, *result.speedup, ranks / smallest});
@@ -61,15 +66,17 @@ std::vector<Figure> figures_of(const Stored& stored, const Analysis& analysis) {
   }
   if (merits.size() < 2 || header.mode == Mode::smoke) return {};
 
-  const std::string merit =
-      header.merit.name + (header.merit.unit.empty() ? "" : " (" + header.merit.unit + ")");
-  if (!is_scaling(header))
-    return {figure_of(stored, "throughput", "throughput of replicas, " + merit, merits)};
+  const bool scales = is_scaling(header);
+  const report::Multiple unit = short_unit(
+      merits[0].estimate.value, scales ? header.merit.unit : throughput_unit(header.merit));
+  const std::string merit = (scales ? header.merit.name : "throughput of replicas") +
+                            (unit.name.empty() ? "" : " (" + unit.name + ")");
+  if (!scales) return {figure_of(stored, "throughput", merit, merits, unit.size)};
   const bool weak = header.mode == Mode::weak;
   std::vector figures{
       figure_of(stored, "efficiency", weak ? "weak efficiency" : "strong efficiency", efficiencies),
       figure_of(stored, "speedup", weak ? "scaled speed-up" : "speed-up", speedups),
-      figure_of(stored, "merit", merit, merits)};
+      figure_of(stored, "merit", merit, merits, unit.size)};
   figures[0].plot.y.min = 0;
   figures[0].plot.references.push_back(
       {"threshold, " + report::percent(stored.start.threshold), stored.start.threshold});
