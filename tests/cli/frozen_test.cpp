@@ -43,6 +43,14 @@ TEST_F(Frozen, JournalVersion1KeepsTheStacksOfATimeOut) {
   EXPECT_THAT(reply.out, testing::HasSubstr("├─ rank 1 on vm"));
 }
 
+TEST_F(Frozen, JournalVersion1OfBuildsThatDisagreeHasNoVerdict) {
+  const std::string folder = frozen + "journal-1-disagreement";
+  const Json result = assay({"report", "--json", folder}).primary();
+  EXPECT_EQ(result["pairs"], 12);
+  EXPECT_EQ(result["verdict"], "undecided");
+  EXPECT_THAT(assay({"report", folder}).out, testing::HasSubstr("the answers disagree"));
+}
+
 TEST_F(Frozen, SiteVersion1Applies) {
   const Reply reply = assay({"run", "--dry-run", "--site", frozen + "site-1/site.toml",
                              "--gpu-aware", "--nodes", "2", "true"});

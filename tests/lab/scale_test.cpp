@@ -2,7 +2,7 @@
 
 #include "support/lab.hpp"
 
-// Real studies of LAMMPS, on real Slurm.
+// Real studies, on real Slurm.
 namespace assay::test {
 namespace {
 
@@ -47,8 +47,46 @@ TEST_F(LammpsStudy, AWeakStudyAsksForEachNumberOfNodesAndGivesThemBack) {
               both[0]["value"].get<double>() / both[1]["value"].get<double>(), 1e-9);
   EXPECT_THAT(dir.read("out/2n-2r/run-1.log"),
               testing::HasSubstr("on 2 procs for 20 steps with 1728 atoms"));
+  EXPECT_THAT(assay({"report", "out"}).out, testing::Not(testing::HasSubstr("replicas")));
   EXPECT_EQ(all_jobs("%D"), "1\n2");
   expect_nothing_left();
+}
+
+using ShardsOnSlurm = LabTest;
+
+TEST_F(ShardsOnSlurm, TwoNodesGiveTheAnswerOfOneRank) {
+  const Reply reply = assay({"scale",
+                             ASSAY_SOURCE_DIR "/examples/collatz/collatz.toml",
+                             "--exe",
+                             ASSAY_BUILD_DIR "/examples/collatz",
+                             "--json",
+                             "--out",
+                             "out",
+                             "--cluster",
+                             "slurm",
+                             "--job",
+                             allocate("-N2"),
+                             "--health",
+                             "off",
+                             "--timeout",
+                             "2m",
+                             "--mode",
+                             "strong",
+                             "--size",
+                             "10000",
+                             "--nodes",
+                             "1,2",
+                             "--repeats",
+                             "1",
+                             "--warmup",
+                             "0"});
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  const Json two = reply.json().at("points").at(1);
+  EXPECT_EQ(two.at("check"), "passed");
+  EXPECT_THAT(two.at("why").get<std::string>(), testing::HasSubstr("first run on 1 rank"));
+  EXPECT_THAT(dir.read("out/1n-1r/run-1/rank-0/rank.out"), testing::HasSubstr("steps 849666"));
+  EXPECT_THAT(dir.read("out/2n-2r/run-1/rank-1/rank.out"),
+              testing::HasSubstr("did 5000 items from 5000"));
 }
 
 }  // namespace
