@@ -125,7 +125,7 @@ std::string site_profile(const Setup& setup, const std::string& url) {
   };
   add("url", url);
   add("cluster", "rehearsal");
-  add("auth", setup.authentication);
+  add("authentication", setup.authentication);
   add("ca", setup.folder / "ca.pem");
   if (setup.authentication == "certificate") {
     add("certificate", setup.folder / "client.pem");
