@@ -134,6 +134,13 @@ TEST_F(Scale, ACheckWhoseScriptIsMissingIsRefusedBeforeAnyRun) {
   EXPECT_EQ(scale({"--dry-run"}).status, 0);
 }
 
+TEST_F(Scale, AMissingBuildIsRefusedWithAFlagThatThisCommandHas) {
+  const Reply reply = assay({"scale", "toy.toml", "--exe", "./absent"});
+  EXPECT_EQ(reply.status, 2);
+  EXPECT_THAT(reply.err, HasSubstr("absent' of toy is not there"));
+  EXPECT_THAT(reply.err, HasSubstr("name your build with --exe"));
+}
+
 TEST_F(Scale, RanksThatLoadNoMpiAreSuspectedOfBeingReplicas) {
   ASSERT_EQ(scale({"--repeats", "1"}).status, 0);
   EXPECT_THAT(assay({"report", "out"}).out, HasSubstr("at 2 ranks: no rank was seen to load"));

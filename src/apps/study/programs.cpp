@@ -41,10 +41,12 @@ void list_inputs(const Plan& plan, experiment::Inputs& inputs) {
 void require_programs(const Plan& plan) {
   const experiment::ArmSpec& arm = plan.spec.arms.at(0);
   for (const std::string& name : plan.programs) {
-    if (!arm.setup.empty() || name.find('/') != std::string::npos) continue;
+    if (!arm.setup.empty()) continue;
     if (base::find_program(name, {.variables = arm.variables})) continue;
+    const bool is_path = name.find('/') != std::string::npos;
     throw base::usage_error(
-        fmt::format("the program '{}' of {} is not on the PATH", name, plan.app.name),
+        fmt::format("the program '{}' of {} is {}", name, plan.app.name,
+                    is_path ? "not there, or not executable" : "not on the PATH"),
         "name your build with --exe, or load it with --setup; --dry-run needs none");
   }
 }
