@@ -60,7 +60,7 @@ class ShardSlicing : public testing::Test {
   test::TempDir dir;
 
   // Two items and then one, which the dry run's lines must give as well.
-  std::vector<std::string> sliced(const SlicedFile& shape, const std::string& bytes) {
+  std::vector<std::string> sliced(const SlicedFile& shape, const std::string& bytes) const {
     const test::TempDir out;
     const auto source = dir.write("it's in", bytes);
     const std::vector<Slice> slices{{0, 2}, {2, 1}};
