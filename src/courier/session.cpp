@@ -106,7 +106,7 @@ void Session::throw_refusal(const Request& request, const Response& response) co
   if (denies_access(status) || (status == 400 && request.url == credentials_.endpoint)) {
     const bool by_certificate = access_.authentication == fabric::Authentication::certificate;
     throw base::Error(base::Exit::failed, "the credentials were refused: " + message,
-                      "check fabric-auth and " +
+                      "check fabric-authentication and " +
                           (by_certificate ? access_.certificate : access_.credentials).string());
   }
   throw base::Error(base::Exit::failed, message,

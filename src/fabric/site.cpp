@@ -92,7 +92,7 @@ Access resolve_access(const base::Settings& settings) {
                 .key = path_at(settings, "fabric-key")};
   if (!settings.text("fabric-url").empty()) access.url = url_in(settings.at("fabric-url"));
   if (const auto name = settings.find("fabric-cluster")) access.cluster = cluster_in(*name);
-  if (const auto kind = settings.find("fabric-auth")) {
+  if (const auto kind = settings.find("fabric-authentication")) {
     access.authentication = kind->choice<Authentication>(authentication_names);
   }
   if (const auto verify = settings.find("fabric-verify")) access.verify = verify->boolean();
@@ -135,7 +135,7 @@ base::OptionGroup site_options() {
        {"fabric-jobs-per-node", Arity::one, "N", "Jobs that may share a node (default: 1)"},
        {"fabric-url", Arity::one, "URL", "The fabric manager's https:// address"},
        {"fabric-cluster", Arity::one, "NAME", "The first part of each reservation's name"},
-       {"fabric-auth", Arity::one, "KIND", "key, oauth or certificate (default: key)"},
+       {"fabric-authentication", Arity::one, "KIND", "key, oauth or certificate (default: key)"},
        {"fabric-credentials", Arity::one, "DIR", "The folder of the credential files"},
        {"fabric-ca", Arity::one, "FILE", "The authorities to trust (default: the system's)"},
        {"fabric-certificate", Arity::one, "FILE", "The client's certificate, for mutual TLS"},
