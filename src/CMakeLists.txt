@@ -25,6 +25,7 @@ assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nl
 set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto")
 assay_folder(experiment USES base fabric stats journal readers report launch debug installs)
+assay_folder(flux_keeper USES experiment fabric)
 assay_folder(apps USES experiment)
 assay_folder(overnight USES apps experiment)
 assay_folder(doctor USES experiment)
@@ -48,3 +49,7 @@ target_link_libraries(assay-rank PRIVATE Threads::Threads)
 set_target_properties(assay-rank PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 add_dependencies(assay assay-stacks assay-rank assay-node assay-fabric)
+
+assay_program(assay-flux-keeper flux_keeper libexec/assay)
+add_dependencies(assay-flux-keeper assay-fabric)
+add_subdirectory(flux_shell)

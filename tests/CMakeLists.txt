@@ -71,6 +71,10 @@ add_dependencies(sampler_tests assay straggler_mpi stuck)
 assay_tests(deps assay_base nlohmann_json::nlohmann_json)
 add_dependencies(deps_tests assay)
 
+# These drive the Flux plug-in in a real instance.
+assay_tests(flux_shell assay_base nlohmann_json::nlohmann_json)
+add_dependencies(flux_shell_tests assay flux-plugin fabric-stand-in)
+
 # These drive `assay debug` with real gdb.
 assay_tests(mpir assay_base nlohmann_json::nlohmann_json)
 assay_mpi_program(reporter mpir/reporter.c)

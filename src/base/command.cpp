@@ -143,12 +143,21 @@ std::filesystem::path own_program() {
   return self;
 }
 
-std::filesystem::path shared_folder() {
-  return own_program().parent_path().parent_path() / "share" / "assay";
+namespace {
+
+// Assay's programs lie in bin/ and in libexec/assay/.
+std::filesystem::path install_prefix() {
+  const std::filesystem::path above = own_program().parent_path().parent_path();
+  const bool is_helper = own_program().parent_path().string().ends_with("/libexec/assay");
+  return is_helper ? above.parent_path() : above;
 }
 
+}  // namespace
+
+std::filesystem::path shared_folder() { return install_prefix() / "share" / "assay"; }
+
 std::filesystem::path helper_program(const std::string& name) {
-  auto path = own_program().parent_path().parent_path() / "libexec" / "assay" / name;
+  auto path = install_prefix() / "libexec" / "assay" / name;
   if (!is_executable_file(path)) {
     throw Error(Exit::failed, "Assay's helper " + path.string() + " is missing",
                 "keep bin/ and libexec/ together, as `make install` lays them out");
