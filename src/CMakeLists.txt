@@ -19,6 +19,7 @@ assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::
 set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_folder(sampler USES base node rank LIBRARIES PkgConfig::libdw)
 assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
+assay_folder(sweep USES base cluster fabric)
 assay_folder(launch USES base cluster placement proctable rank node)
 assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nlohmann_json)
 # MPIR tools take the table's layout from debug information, so this one file has it in every build.
@@ -28,7 +29,7 @@ assay_folder(experiment USES base fabric stats journal readers report launch deb
 assay_folder(flux_keeper USES experiment fabric)
 assay_folder(apps USES experiment)
 assay_folder(overnight USES apps experiment)
-assay_folder(doctor USES experiment)
+assay_folder(doctor USES experiment sweep)
 assay_folder(cli USES apps doctor overnight experiment LIBRARIES CLI11::CLI11)
 
 assay_program(assay cli bin)

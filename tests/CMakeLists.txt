@@ -41,7 +41,7 @@ add_dependencies(cli_tests assay allreduce_mpi faults_mpi)
 if(ASSAY_SANITIZE)
   set(lab_filter "*Spare*:*Killed*:*/mpich_*")
 endif()
-assay_tests(lab assay_launch nlohmann_json::nlohmann_json)
+assay_tests(lab assay_fabric assay_launch nlohmann_json::nlohmann_json)
 add_executable(stuck programs/stuck.cpp)
 assay_mpi_program(patient lab/patient.c)
 assay_mpi_program(deadlock programs/deadlock.c)
@@ -66,6 +66,11 @@ if(ASSAY_CAN_LINK_STATIC)
 endif()
 assay_mpi_program(straggler sampler/straggler.c)
 add_dependencies(sampler_tests assay straggler_mpi stuck)
+
+# The policy, the client and `assay fabric`, against the stand-in fabric manager.
+assay_tests(fabric assay_courier)
+add_dependencies(fabric_tests assay fabric-stand-in)
+add_dependencies(lab_tests fabric-stand-in)
 
 # These drive `assay deps`.
 assay_tests(deps assay_base nlohmann_json::nlohmann_json)

@@ -41,6 +41,7 @@ Command status_command();
 Command stop_command();
 Command doctor_command();
 Command deps_command();
+Command fabric_command();
 
 /// Runs the command that `words` name, and returns its exit code.
 int dispatch(const std::vector<std::string>& words);

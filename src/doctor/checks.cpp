@@ -35,10 +35,10 @@ bool Checks::any_failed() const {
   return std::ranges::count(checks_, State::failed, &Check::state) > 0;
 }
 
-std::string Checks::present(bool json) const {
+std::string Checks::present(bool json, const char* schema) const {
   using Json = nlohmann::ordered_json;
   constexpr std::array names{"ok", "failed", "skipped"};
-  Json top{{"schema", "assay.doctor/1"}, {"checks", Json::array()}};
+  Json top{{"schema", schema}, {"checks", Json::array()}};
   std::string text;
   for (const Check& check : checks_) {
     const char* state = names.at(static_cast<std::size_t>(check.state));

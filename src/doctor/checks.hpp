@@ -23,7 +23,7 @@ class Checks {
            const std::function<std::string()>& look);
 
   bool any_failed() const;
-  std::string present(bool json) const;
+  std::string present(bool json, const char* schema = "assay.doctor/1") const;
 
  private:
   enum class State : std::uint8_t { ok, failed, skipped };

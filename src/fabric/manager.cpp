@@ -19,10 +19,7 @@ bool is_job_name(std::string_view job) {
 }
 
 Answer call_helper(const Call& call) {
-  if (call.access.url.empty()) {
-    throw base::usage_error("no fabric manager is set for this site",
-                            "set fabric-url in the site profile; see docs/collectives.md");
-  }
+  require_manager(call.access);
   // The helper keeps to the patience by itself. The margin is for a file system that hangs.
   constexpr base::Seconds margin{3};
   const bool is_cleanup = call.action == Action::end_step || call.action == Action::release;
@@ -48,6 +45,12 @@ std::string reservation_id(const Access& access, const std::string& job) {
                             "use up to 200 letters, digits, '.' and '_'");
   }
   return access.cluster + "-" + job;
+}
+
+void require_manager(const Access& access) {
+  if (!access.url.empty()) return;
+  throw base::usage_error("no fabric manager is set for this site",
+                          "set fabric-url in the site profile; see docs/collectives.md");
 }
 
 void check_credentials(const Access& access) { call_helper({Action::credentials, access}); }

@@ -20,11 +20,13 @@ struct Reservation {
 
 /// A job's name has letters, digits, `.` and `_`. It has no `-`, or cluster `a` could not tell its
 /// reservations from those of `a-b`. A sweep can prove the end of a job with one of these names:
-///   1234        a Slurm job, or a job of the outermost Flux instance, in decimal
+///   1234        a Slurm job, or a job of the outermost Flux instance (decimal, or F58)
 ///   1234.MORE   what cannot outlive that job, such as a job of a nested Flux instance
 ///   own_job()   a run that no scheduler knows
 std::string reservation_id(const Access& access, const std::string& job);
 
+/// A usage error unless the site names a fabric manager: there is no default one.
+void require_manager(const Access& access);
 /// Reads the credential files and sends nothing.
 void check_credentials(const Access& access);
 
