@@ -1,11 +1,10 @@
 #include "courier/https.hpp"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <cstring>
 #include <memory>
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 
 namespace assay::courier {
@@ -111,7 +110,7 @@ void describe_request(Transfer& transfer, const Request& request) {
     case CURLE_SSL_CONNECT_ERROR:
     case CURLE_SEND_ERROR:
     case CURLE_RECV_ERROR:
-      throw Setback(message + "; a server that wants another client certificate ends so too");
+      throw Setback(message + "; a wrong fabric-ca or client certificate can cause this");
     default:
       throw Setback(message);
   }

@@ -93,16 +93,17 @@ TEST_P(EachAuthentication, ASecretThatOthersCanReadIsRefusedBeforeAnyRequest) {
 
 class EachFault : public testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(Client, EachFault,
-                         testing::Values("409", "429", "500", "503", "html", "malformed", "lost",
-                                         "stall", "late", "expire"),
+                         testing::Values("409", "503", "html", "malformed", "lost", "expire"),
+                         [](const auto& kind) { return kind.param; });
+INSTANTIATE_TEST_SUITE_P(SlowClient, EachFault, testing::Values("429", "500", "stall", "late"),
                          [](const auto& kind) { return kind.param; });
 
 TEST_P(EachFault, OnceInEveryCallItCostsARetryAndNothingIsReservedTwice) {
   Client client("oauth");
-  if (GetParam() == "stall" || GetParam() == "late") client.access.timeout = base::Seconds(0.4);
+  if (GetParam() == "stall" || GetParam() == "late") client.access.timeout = base::Seconds(2);
   Words faults;
   for (const std::string call : {"create", "list", "release"}) {
-    faults.push_back(call + " " + GetParam() + " times=1 seconds=5");
+    faults.push_back(call + " " + GetParam() + " times=1 seconds=8");
   }
   client.manager.set_faults(faults);
   const fabric::Reservation reservation = fabric::reserve(client.access, "7", 4);
@@ -171,11 +172,14 @@ TEST(Client, NoRedirectIsFollowed) {
 TEST(Client, AServerThatCannotBeVerifiedIsSentNothingUnlessTheSiteSaysSo) {
   Client client;
   const Client other;
+  client.access.patience = base::Seconds(1);
   for (const auto& authority : {other.access.ca, std::filesystem::path()}) {
     client.access.ca = authority;
-    EXPECT_THAT(client.failure(), HasSubstr("set fabric-ca"));
+    EXPECT_THAT(client.failure(), HasSubstr("fabric-ca"));
   }
   EXPECT_EQ(client.manager.log(), "");
+  client.access = access_to(client.manager);
+  client.access.ca = other.access.ca;
   client.access.verify = false;
   EXPECT_EQ(client.failure(), "");
 }

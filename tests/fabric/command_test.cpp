@@ -125,7 +125,7 @@ TEST_F(FabricCommand, TheEnvironmentAddsNoProxyNoPasswordAndNoKeyLog) {
                {"HOME", dir.path()},         {"SSLKEYLOGFILE", dir / "keys"}};
   EXPECT_EQ(act({"list"}).status, 0);
   const Reply reply =
-      act({"list", "--fabric-auth", "certificate", "--fabric-certificate",
+      act({"list", "--fabric-authentication", "certificate", "--fabric-certificate",
            manager.folder() / "client.pem", "--fabric-key", manager.folder() / "client.key"});
   EXPECT_THAT(reply.err, HasSubstr("HTTP 401"));
   EXPECT_FALSE(exists("keys"));
