@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,7 +34,9 @@ struct Design {
   double confidence = 0.95;
   std::optional<int> fixed_pairs;  ///< judged once, by the fixed-n test
   bool randomised = true;          ///< false for imported pairs that had no coin
-  int scales_sharing_error = 1;    ///< above 1 when one gate judges a whole sweep
+  int scales_sharing_error = 1;    ///< above 1 when one gate or claim covers a whole sweep
+  /// Of two arms that differ only in hardware collectives, the one that has them.
+  std::optional<std::size_t> offload_arm;
 };
 
 /// `--fail-if`.

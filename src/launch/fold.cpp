@@ -9,6 +9,18 @@
 #include "launch/last_stacks.hpp"
 
 namespace assay::launch {
+namespace {
+
+void take_collectives_field(std::string_view name, std::string_view value, CollectivesSeen& seen) {
+  if (name == "collectives") {
+    ++seen.ranks;
+    seen.reservations.emplace(value);
+  } else if (name == "collectives_min_nodes") {
+    seen.min_nodes = std::max(seen.min_nodes, base::to_number<int>(value).value_or(0));
+  }
+}
+
+}  // namespace
 
 Fold::Fold(std::filesystem::path folder, Log& log, Outcome& outcome)
     : folder_(std::move(folder)), log_(log), outcome_(outcome) {}
@@ -92,6 +104,7 @@ void Fold::take_start(RankOutcome& result, std::string_view body) {
     if (name == "gpu") use.entry = value;
     if (name == "gpu_inherited") use.inherited = value;
     if (name == "gpu_chosen_by") use.scheduler_chose = value == "scheduler";
+    take_collectives_field(name, value, outcome_.collectives);
   });
   if (!use.entry.empty()) result.gpu_use = outcome_.gpu_uses.add(use);
 }

@@ -99,20 +99,32 @@ Outcome launch_ranks(const base::Command& command, const Request& request, Log& 
   return outcome;
 }
 
-// Takes the secrets out of an environment that the scheduler would store, and hands them to the
-// ranks in a file that only their owner can read, for as long as the run lasts.
+// Takes the secrets out of an environment, and returns them with a NUL after each.
+std::string take_secrets(base::Command& command) {
+  std::string secrets;
+  for (const std::string& entry : base::environment_of(command)) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (!base::looks_secret(name)) continue;
+    secrets += entry + '\0';
+    command.variables[name] = std::nullopt;
+  }
+  return secrets;
+}
+
+// Hands the ranks their collectives, and any secret that the scheduler would store, in a file that
+// only their owner can read, for as long as the run lasts.
 class PrivateVariables {
  public:
   PrivateVariables(Program& program, Request& request) {
-    std::string secrets;
-    for (const std::string& entry : base::environment_of(program.command)) {
-      const std::string name = entry.substr(0, entry.find('='));
-      if (!base::looks_secret(name)) continue;
-      secrets += entry + '\0';
-      program.command.variables[name] = std::nullopt;
+    const cluster::Scheduler* scheduler = request.target.scheduler;
+    const bool is_stored = scheduler != nullptr && scheduler->stores_environment();
+    std::string secrets = is_stored ? take_secrets(program.command) : "";
+    if (secrets.empty() && request.collectives.empty()) return;
+    path_ = request.records / private_variables_name;
+    if (!secrets.empty()) request.private_variables = path_;
+    for (const auto& [name, value] : request.collectives) {
+      if (value) secrets += name + "=" + *value + '\0';
     }
-    if (secrets.empty()) return;
-    path_ = request.private_variables = request.records / private_variables_name;
     base::File(path_, O_WRONLY | O_CREAT | O_EXCL, base::Exit::failed, 0600).write(secrets);
   }
   PrivateVariables(const PrivateVariables&) = delete;
@@ -131,8 +143,6 @@ Outcome launch(Program program, Request request, Log& log) {
     base::make_folder(request.records);
     write_layouts(request);
     leave_note(request, request.plan->ranks());
-  }
-  if (request.target.scheduler != nullptr && request.target.scheduler->stores_environment()) {
     secrets.emplace(program, request);
   }
   const base::Command command = launch_command(program, request);

@@ -27,6 +27,7 @@ struct Program {
   Launcher launcher = Launcher::none;
   std::optional<Mpi> mpi;
   std::vector<std::string> launcher_arguments;
+  bool no_collectives = false;  ///< not even those that a scheduler provides
 };
 
 /// Where a launch goes.
@@ -72,6 +73,8 @@ struct Request {
   std::string cpus;  ///< in a dry run, a shell variable in place of the plan's
   std::string gpus;  ///< likewise, for VENDOR:ENTRY/ENTRY
   std::filesystem::path private_variables;  ///< set by `launch`
+  /// For hardware collectives, where the launcher sets none. They go in the private file.
+  base::Variables collectives;
 };
 
 /// In a run's folder, and only while the run lasts.

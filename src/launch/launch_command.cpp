@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "launch/launch.hpp"
 #include "launch/mpirun.hpp"
+#include "rank/collectives.hpp"
 #include "rank/instructions.hpp"
 
 namespace assay::launch {
@@ -81,6 +82,12 @@ void write_layouts(const Request& request) {
 base::Command launch_command(const Program& program, const Request& request) {
   base::Command each = program.command;
   if (!request.mark.empty()) each.inherited[base::mark_variable] = request.mark;
+  if (program.no_collectives || !request.collectives.empty()) {
+    for (const char* name : rank::collectives_names) {
+      each.variables.erase(name);
+      each.inherited[name] = std::nullopt;
+    }
+  }
   if (!request.plan) return each;
 
   cluster::Scheduler* scheduler = request.target.scheduler;
@@ -91,6 +98,9 @@ base::Command launch_command(const Program& program, const Request& request) {
                                   .environment = request.private_variables,
                                   .command = program.command.argv};
   add_layouts(request, instructions);
+  instructions.no_collectives = program.no_collectives;
+  if (!request.collectives.empty())
+    instructions.collectives = request.records / private_variables_name;
   if (request.hold) {
     instructions.hold = request.hold->limit;
     instructions.hold_program = request.hold->program;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,13 @@ struct RankOutcome {
   std::optional<base::Ending> end;
 };
 
+/// What the ranks' start records say of hardware collectives.
+struct CollectivesSeen {
+  int ranks = 0;  ///< those that had a token
+  std::set<std::string> reservations;
+  int min_nodes = 0;  ///< on fewer, libfabric offloads nothing
+};
+
 /// The evidence of one run.
 struct Outcome {
   std::vector<RankOutcome> ranks;
@@ -66,6 +74,7 @@ struct Outcome {
   base::Interned<std::string> executables;
   base::Interned<base::IdSet> cpu_sets;
   base::Interned<GpuUse> gpu_uses;
+  CollectivesSeen collectives;
 
   const std::string& host_of(const RankOutcome& rank) const { return hosts[rank.host]; }
 };

@@ -61,6 +61,10 @@ void apply_argument(const std::string& argument, Instructions& instructions) {
     instructions.layouts = value;
   } else if (name == "--environment") {
     instructions.environment = value;
+  } else if (name == "--collectives") {
+    instructions.collectives = value;
+  } else if (name == "--no-collectives") {
+    instructions.no_collectives = true;
   } else if (name == "--dir") {
     instructions.folder = value;
   } else if (name == "--timeout-ms") {
@@ -115,6 +119,9 @@ std::vector<std::string> to_arguments(const Instructions& instructions) {
   if (!instructions.folder.empty()) arguments.push_back("--dir=" + instructions.folder.string());
   if (!instructions.environment.empty())
     arguments.push_back("--environment=" + instructions.environment.string());
+  if (!instructions.collectives.empty())
+    arguments.push_back("--collectives=" + instructions.collectives.string());
+  if (instructions.no_collectives) arguments.emplace_back("--no-collectives");
   if (instructions.timeout) {
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(*instructions.timeout);
     arguments.push_back("--timeout-ms=" + std::to_string(timeout.count()));

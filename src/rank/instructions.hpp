@@ -37,6 +37,9 @@ struct Instructions {
   /// A file of variables to take, NUL after each. `-` is stdin, as over ssh, and the ranks then end
   /// with the connection.
   std::filesystem::path environment;
+  /// Such a file with the variables of hardware collectives; see collectives.hpp.
+  std::filesystem::path collectives;
+  bool no_collectives = false;
   std::filesystem::path folder;  ///< to work in
   bool attached = false;         ///< the rank writes to our stdout and stderr, not to the records
   bool has_input = false;        ///< it reads our stdin

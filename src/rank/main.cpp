@@ -1,5 +1,6 @@
 #include <exception>
 
+#include "rank/collectives.hpp"
 #include "rank/debugger.hpp"
 #include "rank/finder.hpp"
 #include "rank/hold.hpp"
@@ -30,7 +31,9 @@ int main(int argc, char** argv) {
       become_debugger({arguments.begin() + 1, arguments.end()});
     instructions = parse_arguments(arguments);
     take_layouts(instructions);
+    const assay::base::Variables launchers = collectives_of({});
     take_environment(instructions);
+    take_collectives(instructions, launchers);
     if (!instructions.start.empty()) return start_ranks(instructions);
     return run_rank(instructions, identify(instructions.launcher));
   } catch (const std::exception& fault) {

@@ -14,6 +14,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "rank/binding.hpp"
+#include "rank/collectives.hpp"
 #include "rank/hold.hpp"
 #include "rank/inspector.hpp"
 #include "rank/last_stack.hpp"
@@ -104,6 +105,7 @@ base::Ending run_application(const Instructions& instructions, Identity identity
     if (const auto info = base::process_info(pid))
       start["ticks"] = std::to_string(info->start_ticks);
     start.insert(gpu.fields.begin(), gpu.fields.end());
+    start.merge(collectives_fields());
     file.write(Kind::start, encode_fields(start));
     if (!instructions.hold) return;
     file.flush();

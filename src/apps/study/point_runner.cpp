@@ -146,6 +146,10 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
     const std::string suffix = measured ? ".log" : fmt::format(".stage-{}.log", index + 1);
     const fs::path log = folder.string() + suffix;
     const auto program = program_for(plan, bench_.programs, problem, index, stages[index], folder);
+    if (const auto cause = offload_.prepare(plan.spec.arms.at(0), program.command, target,
+                                            plan.spec.scales[point].nodes)) {
+      return Void{*cause};
+    }
     const launch::Outcome outcome = launch_stage(run, program, log);
     if (const auto cause = outside_cause(outcome)) return Void{*cause};
     check_ranks(run, program, outcome);
@@ -187,6 +191,7 @@ launch::Outcome PointRunner::launch_stage(Run& run, const launch::Program& progr
                           .mark = bench_.fleets.mark,
                           .inspect = is_watched(run),
                           .echo = spec.verbose || !echoed_.contains(run.point)};
+  request.collectives = offload_.variables();
   for (auto* names : {&request.target.hosts, &request.target.addresses})
     names->resize(std::min(names->size(), nodes.size()));
   run.command = base::to_shell(launch::launch_command(program, request));
@@ -205,7 +210,7 @@ std::optional<std::string> PointRunner::outside_cause(const launch::Outcome& out
     cause = fleet_->recover(outcome);
   base::throw_if_stopped();
   if (!cause && launch::was_suspended(outcome)) return "the run was suspended for a while";
-  return cause;
+  return cause ? cause : offload_.confirm(outcome);
 }
 
 void PointRunner::check_ranks(Run& run, const launch::Program& program,

@@ -9,6 +9,7 @@
 #include "apps/study/programs.hpp"
 #include "apps/study/record.hpp"
 #include "base/folder_lock.hpp"
+#include "experiment/run/offload.hpp"
 #include "launch/fleet.hpp"
 
 namespace assay::apps::study {
@@ -50,6 +51,7 @@ class PointRunner {
 
   const Bench& bench_;
   std::unique_ptr<launch::Fleet> fleet_;
+  experiment::Offload offload_{bench_.plan.spec, bench_.fleets};
   std::set<std::size_t> echoed_;
 };
 

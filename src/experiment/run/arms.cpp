@@ -74,6 +74,7 @@ ReadyArms make_arms_ready(const Spec& spec) {
       if (!base::looks_secret(name)) command.inherited.insert(command.variables.extract(name));
     }
     ready.programs.push_back({std::move(command)});
+    ready.programs.back().no_collectives = arm.collectives == fabric::Wish::off;
   }
   if (!spec.dry_run) run_setups(spec, ready);
   run_checks(spec, ready);

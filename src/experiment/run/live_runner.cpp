@@ -120,6 +120,10 @@ RunResult LiveRunner::run(const Turn& turn) {
     return {.outside_cause = "the run before left a node unfit for the next"};
   const ArmSpec& arm = bench_.spec.arms[turn.arm];
   launch::Log& log = logs_[turn.arm];
+  if (auto cause = offload_.prepare(arm, bench_.arms.programs[turn.arm].command, fleet_->target(),
+                                    bench_.spec.scales[scale_].nodes)) {
+    return {.outside_cause = std::move(cause)};
+  }
   run_hook(turn.arm, "prepare", arm.prepare, false);
   base::throw_if_stopped();
   const std::uint64_t first_line = log.next_line();
@@ -168,6 +172,7 @@ RunResult LiveRunner::judge(const Turn& turn, const launch::Outcome& outcome) {
   base::throw_if_stopped();
   if (!outside_cause && launch::was_suspended(outcome))
     outside_cause = "the run was suspended for a while";
+  if (!outside_cause) outside_cause = offload_.confirm(outcome);
   if (outside_cause) return {.outside_cause = outside_cause};
   check_ranks(turn.arm, outcome);
   // A measured run is not watched, but its start records still show ranks that share a GPU.
@@ -226,6 +231,7 @@ launch::Outcome LiveRunner::launch_arm(const Turn& turn, const launch::Program& 
       .inspect = !turn.attempt,
       .echo = is_new(fmt::format("run {} {}", turn.arm, program.command.argv[0])) ||
               bench_.spec.verbose};
+  request.collectives = offload_.variables();
   if (request.plan) {
     request.records =
         bench_.fleets.folder / "live" / fmt::format("{}-{}-{}", mark.substr(0, 6), scale_, ++runs_);

@@ -12,6 +12,7 @@
 #include "experiment/run/layout.hpp"
 #include "experiment/run/loop.hpp"
 #include "experiment/run/measure.hpp"
+#include "experiment/run/offload.hpp"
 #include "experiment/spec/workload.hpp"
 #include "launch/audit.hpp"
 
@@ -67,6 +68,7 @@ class LiveRunner : public Runner {
   const Workbench& bench_;
   std::size_t scale_;
   std::unique_ptr<launch::Fleet> fleet_;
+  Offload offload_{bench_.spec, bench_.fleets};
   std::vector<launch::Log> logs_;
   std::set<std::string> said_;
   int runs_ = 0;

@@ -8,6 +8,7 @@
 #include "base/signals.hpp"
 #include "experiment/run/dry_run.hpp"
 #include "experiment/run/live_runner.hpp"
+#include "experiment/run/offload.hpp"
 #include "experiment/single/run_folder.hpp"
 #include "launch/guard.hpp"
 #include "launch/registry.hpp"
@@ -75,6 +76,27 @@ std::optional<base::Error> judge_run(const Spec& spec, const SingleRun& run,
   return std::nullopt;
 }
 
+// Only `on` is strict: what the site's policy alone grants, a single run can do without.
+std::optional<base::Error> without_collectives(const Spec& spec, const std::string& cause,
+                                               SingleRun& run) {
+  if (spec.arms[0].collectives == fabric::Wish::on) {
+    return base::Error(base::Exit::failed, cause,
+                       "`assay fabric check` tests the site's set-up; --collectives auto or off "
+                       "runs without them");
+  }
+  base::warn(run.warnings.emplace_back("this run has no offload: " + cause));
+  return std::nullopt;
+}
+
+base::Variables collectives_for(const Spec& spec, const launch::Program& program,
+                                const launch::Request& request, Offload& offload, SingleRun& run) {
+  if (const auto lack =
+          offload.prepare(spec.arms[0], program.command, request.target, spec.scales[0].nodes)) {
+    if (const auto error = without_collectives(spec, *lack, run)) throw base::Error(*error);
+  }
+  return offload.variables();
+}
+
 std::filesystem::path shapes_file(const Spec& spec) {
   if (!spec.holdings || spec.holdings->fingerprint.empty()) return {};
   const std::string key = spec.holdings->fingerprint + base::own_program().string() +
@@ -136,6 +158,8 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear,
                           .inspect = spec.has_ranks && spec.settings.at("audit").boolean(),
                           .echo = spec.has_ranks,
                           .attached = launch::attachment(keep_stdout_clear)};
+  Offload offload(spec, setting);
+  request.collectives = collectives_for(spec, arms.programs[0], request, offload, run);
   request.hold = hold;
   if (hold && hold->keeps_terminal) request.attached->has_input = false;
   run.commands = {base::to_shell(launch::launch_command(arms.programs[0], request))};
@@ -149,6 +173,8 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear,
   run.app_status = application_status(outcome);
   run.stacks = debug::stacks_at_time_out(outcome);
   run.error = judge_run(spec, run, outside_cause);
+  if (const auto lack = offload.confirm(outcome); lack && !run.error)
+    run.error = without_collectives(spec, *lack, run);
   folder.keep(run);
   return run;
 }

@@ -91,6 +91,9 @@ OptionGroup rank_options() {
           {"mpi", Arity::one, "NAME",
            "openmpi, mpich or the path of an mpirun, where a script hides the program's MPI"},
           {"launcher-arg", Arity::repeated, "ARG", "One more word for the launcher"},
+          {"collectives", Arity::commas, "auto|on|off",
+           "Slingshot hardware collectives (default: auto, the site's policy); compare takes one "
+           "for each arm too, as in off,on"},
       }};
 }
 
@@ -179,6 +182,7 @@ const std::vector<OptionGroup>& arm_options() {
                                                  same_as_compare("bind"),
                                                  same_as_compare("launcher"),
                                                  same_as_compare("mpi"),
+                                                 same_as_compare("collectives"),
                                                  same_as_compare("launcher-arg")}}};
   return groups;
 }

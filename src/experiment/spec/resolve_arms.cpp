@@ -71,6 +71,18 @@ std::string resolve_hook(const base::Settings& settings, const char* name, std::
   return values.empty() ? "" : values[values.size() == 1 ? 0 : arm].text;
 }
 
+fabric::Wish resolve_wish(const base::Settings& settings, std::size_t arm, std::size_t arms) {
+  const auto listed = settings.find("collectives");
+  if (!listed) return fabric::Wish::automatic;
+  const auto wishes = listed->items();
+  if (wishes.size() != 1 && wishes.size() != arms) {
+    throw listed->wrong(fmt::format("has {}, for {}", base::counted(wishes.size(), "value"),
+                                    base::counted(arms, "command")),
+                        "give one of auto, on and off, or one for each command");
+  }
+  return wishes[wishes.size() == 1 ? 0 : arm].choice<fabric::Wish>(fabric::wish_names);
+}
+
 void add_variable(const base::Value& value, ArmSpec& arm) {
   const std::size_t equals = value.text.find('=');
   const std::string name = value.text.substr(0, equals);
@@ -106,7 +118,8 @@ ArmSpec resolve_arm(const base::Settings& settings, std::size_t index, std::size
               .cleanup = resolve_hook(settings, "cleanup", index, arms),
               .folder = resolve_folder(settings),
               .launcher = settings.at("launcher").choice<launch::Launcher>(launch::launcher_names),
-              .mpi = settings.text("mpi")};
+              .mpi = settings.text("mpi"),
+              .collectives = resolve_wish(settings, index, arms)};
   if (const auto bind = settings.find("bind")) {
     arm.bind = bind->choice<placement::Bind>(placement::bind_names);
   }

@@ -7,6 +7,7 @@
 #include "cluster/site.hpp"
 #include "experiment/original/plugin.hpp"
 #include "experiment/original/variables.hpp"
+#include "experiment/spec/collectives.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_file.hpp"
@@ -43,6 +44,11 @@ std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& fi
   return arms;
 }
 
+bool asks_for_collectives(const base::Settings& settings) {
+  const auto listed = settings.find("collectives");
+  return listed && std::ranges::count(listed->items(), "on", &base::Value::text) > 0;
+}
+
 // A site's launcher settings alone do not turn a plain command into ranks.
 bool asks_for_ranks(const base::Settings& settings, const std::vector<base::Layer>& own) {
   std::vector<base::Layer> layers(settings.layers.begin(), settings.layers.end() - 2);
@@ -54,7 +60,7 @@ bool asks_for_ranks(const base::Settings& settings, const std::vector<base::Laye
     const std::string launcher = one.text("launcher");
     return std::ranges::any_of(names,
                                [&](const char* name) { return one.find(name).has_value(); }) ||
-           one.text("bind") == "core" ||
+           one.text("bind") == "core" || asks_for_collectives(one) ||
            (!launcher.empty() && launcher != "auto" && launcher != "none");
   });
 }
@@ -173,6 +179,7 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
     spec.out = out->text;
   }
   resolve_resources(spec, given.offline);
+  resolve_collectives(spec);
   if (spec.rule.gate.regression || !spec.rule.gate.verdicts.empty()) {
     spec.design.scales_sharing_error = static_cast<int>(spec.scales.size());
   }

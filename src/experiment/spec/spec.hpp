@@ -10,6 +10,7 @@
 #include "base/command.hpp"
 #include "base/settings.hpp"
 #include "experiment/history.hpp"
+#include "fabric/policy.hpp"
 #include "launch/capacity.hpp"
 #include "launch/fleet.hpp"
 
@@ -30,6 +31,7 @@ struct ArmSpec {
   launch::Launcher launcher = launch::Launcher::automatic;
   std::string mpi;
   std::vector<std::string> launcher_arguments;
+  fabric::Wish collectives = fabric::Wish::automatic;
 };
 
 /// `--expect`.
@@ -56,6 +58,7 @@ struct Spec {
   std::optional<launch::Holdings> holdings;
   cluster::Where where;
   launch::HealthPolicy health;
+  fabric::Site fabric_site;
   bool has_ranks = false;  ///< false for plain local commands
   int cpus_per_rank = 1;
   placement::Order order = placement::Order::block;

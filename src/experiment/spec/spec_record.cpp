@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "base/settings_file.hpp"
 #include "base/text.hpp"
+#include "experiment/spec/collectives.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/spec_file.hpp"
 
@@ -27,6 +28,10 @@ base::Layer stored_arm(const ArmSpec& arm, bool has_ranks) {
   put(layer, "dir", arm.folder);
   for (const auto& [name, value] : arm.variables) {
     put(layer, "env", std::ranges::count(arm.unrecorded, name) > 0 ? name : name + "=" + *value);
+  }
+  if (arm.collectives != fabric::Wish::automatic) {
+    put(layer, "collectives",
+        std::string(fabric::wish_names.at(static_cast<std::size_t>(arm.collectives))));
   }
   if (!has_ranks) return layer;
   put(layer, "bind", std::string(placement::bind_names.at(static_cast<std::size_t>(arm.bind))));
@@ -97,7 +102,8 @@ Identity identity_of(const Spec& spec) {
                     {"--confidence", fmt::format("{:.9g}%", design.confidence * 100)}};
   if (spec.purpose == Purpose::noise) identity["the command"] = "noise";
   if (design.fixed_pairs) identity["--pairs"] = std::to_string(*design.fixed_pairs);
-  if (design.scales_sharing_error > 1) identity["--fail-if on a sweep"] = "given";
+  if (design.scales_sharing_error > 1 && !design.offload_arm)
+    identity["--fail-if on a sweep"] = "given";
   if (spec.cpus_per_rank > 1) identity["--cpus-per-rank"] = std::to_string(spec.cpus_per_rank);
   if (spec.uses_gpus()) identity["GPUs"] = "bound";
   if (spec.oversubscribe) identity["--allow-oversubscribe"] = "given";
@@ -115,6 +121,12 @@ Identity identity_of(const Spec& spec) {
     for (const auto& [name, values] : stored_arm(arm, spec.has_ranks)) {
       if (name != "name")
         identity[fmt::format("the {} of {}", name, arm.name)] = quoted_values(values);
+    }
+    for (const Scale& scale : spec.scales) {
+      if (const auto decision = reservation_for(spec, arm, scale.nodes)) {
+        identity[fmt::format("the number of multicast trees for {} at {}n", arm.name,
+                             scale.nodes)] = std::to_string(decision->addresses);
+      }
     }
     for (const std::string& name : arm.unrecorded) {
       if (base::looks_secret(name)) continue;

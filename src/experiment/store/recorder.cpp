@@ -26,6 +26,7 @@ Record design_record(const Design& design) {
                 {"confidence", design.confidence},
                 {"scales_sharing_error", design.scales_sharing_error}};
   if (design.reduce) record["reduce"] = spelling_of(*design.reduce, reduce_names);
+  if (design.offload_arm) record["offload_arm"] = *design.offload_arm;
   if (design.fixed_pairs) record["fixed_pairs"] = *design.fixed_pairs;
   return record;
 }

@@ -22,7 +22,8 @@ Design design_in(const Record& record) {
                 .margin = record.at("margin"),
                 .confidence = record.at("confidence"),
                 .fixed_pairs = optional_field<int>(record, "fixed_pairs"),
-                .scales_sharing_error = record.at("scales_sharing_error")};
+                .scales_sharing_error = record.at("scales_sharing_error"),
+                .offload_arm = optional_field<std::size_t>(record, "offload_arm")};
   for (const Record& metric : record.at("metrics")) {
     design.metrics.push_back({metric.at("name"), optional_field<std::string>(metric, "pattern"),
                               metric.at("higher_is_better"), metric.at("exact")});

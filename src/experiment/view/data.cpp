@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "debug/stack_json.hpp"
+#include "experiment/analysis/break_even.hpp"
 #include "experiment/view/view.hpp"
 #include "report/numbers.hpp"
 
@@ -176,6 +177,11 @@ std::string comparison_json(const History& history, const std::vector<Result>& r
                 {"baseline", history.design.arms.front()},
                 {"results", Fields::array()}};
   for (const Result& result : results) top["results"].push_back(result_fields(history, result));
+  if (const auto found = break_even_of(history, results)) {
+    top["collectives"] = {{"faster_from_nodes", value_or_null(found->from_nodes)},
+                          {"unproven_at_nodes", value_or_null(found->unproven_nodes)},
+                          {"largest_nodes", found->largest_nodes}};
+  }
   return finished_json(std::move(top), history, folder);
 }
 

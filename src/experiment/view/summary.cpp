@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+#include "experiment/analysis/break_even.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/numbers.hpp"
@@ -103,6 +105,27 @@ report::Table secondary_table(const History& history, const std::vector<Result>&
   return table;
 }
 
+report::Headline break_even_headline(const History& history, const Result& any,
+                                     const BreakEven& found) {
+  const auto nodes = [](int count) {
+    return base::counted(static_cast<std::size_t>(count), "node");
+  };
+  const Design& design = history.design;
+  const std::string gain = direction_word(history, any, design.metrics[0].higher_is_better);
+  if (!found.from_nodes) {
+    return {"Offload has no proven threshold",
+            fmt::format("it is not proven {} at the largest size, {}", gain,
+                        nodes(found.largest_nodes)),
+            report::Tone::open};
+  }
+  return {fmt::format("Offload is proven {} from {}", gain, nodes(*found.from_nodes)),
+          fmt::format("at every size measured up to {} ({} for all sizes together); {}",
+                      found.largest_nodes, report::percent(design.confidence),
+                      found.unproven_nodes ? "not proven at " + nodes(*found.unproven_nodes)
+                                           : "no smaller size was measured"),
+          report::Tone::good};
+}
+
 }  // namespace
 
 std::vector<const Result*> secondary_shown(const std::vector<Result>& results) {
@@ -122,6 +145,8 @@ void add_summary(report::Document& document, const History& history,
   for (const Result& result : results) {
     if (result.primary) document.blocks.emplace_back(verdict_headline(history, result));
   }
+  if (const auto found = break_even_of(history, results))
+    document.blocks.emplace_back(break_even_headline(history, results.front(), *found));
   for (const report::Table& table :
        {arms_table(history, results), secondary_table(history, results)}) {
     if (!table.rows.empty()) document.blocks.emplace_back(table);
