@@ -72,6 +72,10 @@ assay_tests(fabric assay_courier)
 add_dependencies(fabric_tests assay fabric-stand-in)
 add_dependencies(lab_tests fabric-stand-in)
 
+# `--collectives`, against the stand-in fabric manager.
+assay_tests(offload assay_experiment nlohmann_json::nlohmann_json)
+add_dependencies(offload_tests assay fabric-stand-in fabric-task)
+
 # These drive `assay deps`.
 assay_tests(deps assay_base nlohmann_json::nlohmann_json)
 add_dependencies(deps_tests assay)

@@ -111,7 +111,11 @@ report::Headline break_even_headline(const History& history, const Result& any,
     return base::counted(static_cast<std::size_t>(count), "node");
   };
   const Design& design = history.design;
-  const std::string gain = direction_word(history, any, design.metrics[0].higher_is_better);
+  // Latency benchmarks name their unit in a header, and not beside the number.
+  const Metric& metric = design.metrics[0];
+  const bool is_time =
+      !metric.higher_is_better && !metric.exact && (any.unit.empty() || any.unit == "s");
+  const char* gain = is_time ? "faster" : "better";
   if (!found.from_nodes) {
     return {"Offload has no proven threshold",
             fmt::format("it is not proven {} at the largest size, {}", gain,
