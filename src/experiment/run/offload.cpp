@@ -1,12 +1,14 @@
 #include "experiment/run/offload.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "base/console.hpp"
 #include "base/signals.hpp"
+#include "base/text.hpp"
 #include "experiment/spec/collectives.hpp"
 #include "fabric/manager.hpp"
 #include "rank/collectives.hpp"
@@ -16,6 +18,13 @@ namespace {
 
 // With it, a reservation is neither the scheduler's own nor that of another Assay in the same job.
 std::string suffix_of_start(const std::string& mark) { return ".assay" + mark.substr(0, 12); }
+
+// By this, a sweep can tell that the holder is gone. A Flux job's id may be that of a nested
+// instance, which the sweep would take for one that has ended.
+std::string holder_of(const cluster::Where& where, const std::string& job) {
+  const bool is_slurms = where.kind == cluster::Kind::slurm && base::to_number<std::uint64_t>(job);
+  return is_slurms ? job : fabric::own_job();
+}
 
 }  // namespace
 
@@ -31,7 +40,7 @@ std::optional<std::string> Offload::prepare(const ArmSpec& arm, const base::Comm
   variables_ = rank::collectives_of(command);
   if (!decision || !variables_.empty()) return std::nullopt;
   try {
-    reserve(*decision, job_.empty() ? cluster::this_job : job_);
+    reserve(*decision);
   } catch (const base::Error& error) {
     if (base::is_stop(error) || error.exit() == base::Exit::usage) throw;
     due_ = false;
@@ -64,8 +73,8 @@ std::optional<std::string> Offload::confirm(const launch::Outcome& outcome) {
 }
 
 // Asked before every run, the fabric manager also replaces a reservation that has gone meanwhile.
-void Offload::reserve(const fabric::Decision& decision, const std::string& job) {
-  const std::string name = job + suffix_of_start(fleets_.mark);
+void Offload::reserve(const fabric::Decision& decision) {
+  const std::string name = holder_of(spec_.where, job_) + suffix_of_start(fleets_.mark);
   if (held_ && (held_->name != name || held_->addresses != decision.addresses)) release();
   if (steps_ == 0) release_earlier_starts();
   // A call that fails or is interrupted may still have reserved.

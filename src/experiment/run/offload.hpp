@@ -31,7 +31,7 @@ class Offload {
     int addresses = 0;
   };
 
-  void reserve(const fabric::Decision& decision, const std::string& job);
+  void reserve(const fabric::Decision& decision);
   void end_step();
   void release() noexcept;
   void release_earlier_starts();
