@@ -166,9 +166,8 @@ name = "solve"
 unit = "s"
 pattern = 't=(\S+)'
 )");
-  const Words study{"scale",  "toy.toml",  "--exe",         "./witness", "--mode",   "smoke",
-                    "--site", "site.toml", "--collectives", "on",        "--health", "off",
-                    "--json"};
+  const Words study{"scale",     "toy.toml",      "--exe", "./witness", "--mode", "smoke", "--site",
+                    "site.toml", "--collectives", "on",    "--health",  "off",    "--json"};
   manager.set_faults({"create 507"});
   EXPECT_THAT(assay(study).err, HasSubstr("5 runs in a row were cut short"));
   EXPECT_FALSE(exists("seen"));

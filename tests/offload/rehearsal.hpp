@@ -7,13 +7,13 @@ namespace assay::test {
 inline const std::string usual_policy =
     "fabric-system-nodes = 4\nfabric-min-nodes = 1\nfabric-trees = 4\nfabric-patience = '2s'\n";
 
-/// Notes what it was given in `seen`, its token in `tokens`, and every process's arguments in `argv`.
-/// Its sample is 1 with a token, and otherwise 2.
+/// Notes its reservation in `seen`, its token in `tokens`, and the arguments of the run's processes
+/// in `argv`. Its sample is 1 with a token, and otherwise 2.
 inline void write_witness(const TempDir& dir) {
   dir.script("witness", R"sh(
 cd "$(dirname "$0")"
 echo "${FI_CXI_COLL_JOB_ID:-none}" >>seen
-cat /proc/[0-9]*/cmdline >>argv 2>/dev/null
+grep -hasF "$PWD" /proc/[0-9]*/cmdline >>argv
 [ -n "$FI_CXI_COLL_MCAST_TOKEN" ] || { echo t=2; exit; }
 echo "$FI_CXI_COLL_MCAST_TOKEN" >>tokens
 echo t=1)sh");

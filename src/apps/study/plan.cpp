@@ -50,8 +50,8 @@ Spec resolve_launching(const App& app, base::Layer flags) {
   for (const std::string& name : base::option_names(own_options())) flags.erase(name);
   if (const auto setups = base::Settings{{flags}}.all("setup"); setups.size() > 1)
     throw setups[1].wrong("is a second set-up", "join the two with &&");
-  if (const auto wish = base::Settings{{flags, base::variable_layer(scale_options())}}.find(
-          "collectives");
+  if (const auto wish =
+          base::Settings{{flags, base::variable_layer(scale_options())}}.find("collectives");
       wish && wish->items().size() > 1) {
     throw wish->wrong("is a list", "give one; to weigh off against on, use assay compare --app");
   }

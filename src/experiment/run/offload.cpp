@@ -55,9 +55,10 @@ std::optional<std::string> Offload::confirm(const launch::Outcome& outcome) {
   const auto started = std::ranges::count(outcome.ranks, true, &launch::RankOutcome::started);
   if (seen.ranks < started) {
     served_job_.reset();
-    return fmt::format("{} of {} ranks got no hardware collectives from the scheduler{}",
-                       started - seen.ranks, outcome.ranks.size(),
-                       spec_.fabric_site.access.url.empty() ? ", and the site names no fabric-url" : "");
+    return fmt::format(
+        "{} of {} ranks got no hardware collectives from the scheduler{}", started - seen.ranks,
+        outcome.ranks.size(),
+        spec_.fabric_site.access.url.empty() ? ", and the site names no fabric-url" : "");
   }
   if (seen.reservations.size() > 1)
     return "the ranks had different reservations of hardware collectives";

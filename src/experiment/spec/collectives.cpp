@@ -62,8 +62,9 @@ void keep_permitted_scales(Spec& spec, const ArmSpec& arm) {
         fmt::format("the site gives no hardware collectives to {}: {}",
                     base::counted(static_cast<std::size_t>(nodes), "node"), decision.why);
     if (!spec.design.offload_arm || spec.scales.size() == 1) {
-      throw base::usage_error(cause, "use more nodes, or --collectives auto; `assay fabric plan` "
-                                     "explains the site's policy");
+      throw base::usage_error(cause,
+                              "use more nodes, or --collectives auto; `assay fabric plan` "
+                              "explains the site's policy");
     }
     base::warn(fmt::format("leaving out a size at which {} cannot run, since {}", arm.name, cause));
     spec.scales.erase(spec.scales.begin() + static_cast<std::ptrdiff_t>(scale));
