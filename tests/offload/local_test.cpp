@@ -30,6 +30,7 @@ class Collectives : public AssayTest {
 
   FabricManager manager;
 };
+using SlowCollectives = Collectives;
 
 TEST_F(Collectives, ARanksTokenWorksAndIsGivenBack) {
   const Reply reply = assay(once("on", {fabric_task}));
@@ -53,16 +54,21 @@ TEST_F(Collectives, AutoFollowsTheSiteAndSurvivesABrokenManager) {
   EXPECT_THAT(strict.out, Not(HasSubstr("offload")));
 }
 
-TEST_F(Collectives, TheTreesComeBackAfterAFailureATimeOutAndASignal) {
-  EXPECT_EQ(assay(once("on", {"false"})).status, 1);
+TEST_F(SlowCollectives, TheTreesComeBackAfterATimeOut) {
   Words late = once("on", {"sleep", "60"});
   late.insert(late.begin() + 1, {"--timeout", "0.1s"});
   EXPECT_EQ(assay(late).status, 124);
+  EXPECT_EQ(manager.count("created"), 1);
+  EXPECT_TRUE(manager.is_whole());
+}
+
+TEST_F(Collectives, TheTreesComeBackAfterAFailureAndASignal) {
+  EXPECT_EQ(assay(once("on", {"false"})).status, 1);
   Background live(command(once("on", {"sh", "-c", ": >started; sleep 60"})), dir / "live");
   ASSERT_TRUE(eventually([&] { return exists("started"); }));
   EXPECT_FALSE(manager.is_whole());
   EXPECT_EQ(live.end(SIGTERM).status, 143);
-  EXPECT_EQ(manager.count("created"), 3);
+  EXPECT_EQ(manager.count("created"), 2);
   EXPECT_TRUE(manager.is_whole());
 }
 
@@ -81,7 +87,7 @@ TEST_F(Collectives, ArmsShareOneReservationAndNoSecretIsKept) {
   expect_no_secret(manager, dir, {reply, dry, stored, assay({"report", "out"})});
 }
 
-TEST_F(Collectives, ASlowManagerIsNotTimed) {
+TEST_F(SlowCollectives, ASlowManagerIsNotTimed) {
   manager.set_faults({"create late seconds=1"});
   const Reply reply = compare({"--site", "site.toml", "--collectives", "off,on", "--pairs", "2",
                                "--warmup", "0", "--health", "off", "true", "true"});
@@ -101,7 +107,7 @@ TEST_F(Collectives, ARunWithNoReservationIsVoidAndTheExperimentResumes) {
   EXPECT_TRUE(manager.is_whole());
 }
 
-TEST_F(Collectives, AResumeFreesWhatAKilledStartHeld) {
+TEST_F(SlowCollectives, AResumeFreesWhatAKilledStartHeld) {
   const Words words = off_against_on({"--prepare", "", "--prepare", "[ -e go ] || sleep 60"});
   Background live(command(words), dir / "live");
   ASSERT_TRUE(eventually([&] { return live.err().find("sleep 60") != std::string::npos; }));

@@ -62,7 +62,7 @@ std::optional<std::string> Offload::confirm(const launch::Outcome& outcome) {
   }
   if (seen.reservations.size() > 1)
     return "the ranks had different reservations of hardware collectives";
-  if (held_ && started > 0 &&
+  if (in_step_ && started > 0 &&
       !seen.reservations.contains(fabric::reservation_id(spec_.fabric_site.access, held_->name))) {
     base::note("the scheduler provides hardware collectives itself, so Assay reserves none");
     served_job_ = job_;

@@ -72,15 +72,16 @@ void keep_permitted_scales(Spec& spec, const ArmSpec& arm) {
   }
 }
 
-void announce_reservations(const Spec& spec, const ArmSpec& arm) {
-  for (const Scale& scale : spec.scales) {
-    const auto decision = reservation_for(spec, arm, scale.nodes);
+void announce_reservation(const Spec& spec, int nodes) {
+  for (const ArmSpec& arm : spec.arms) {
+    const auto decision = reservation_for(spec, arm, nodes);
     if (!decision) continue;
-    base::note(fmt::format(
-        "on {}, a real run of {} reserves {} at {}; the printed command runs without any",
-        base::counted(static_cast<std::size_t>(scale.nodes), "node"), arm.name,
-        base::counted(static_cast<std::size_t>(decision->addresses), "multicast tree"),
-        spec.fabric_site.access.url));
+    base::note(
+        fmt::format("on {}, a real run reserves {} at {}; the printed commands reserve none",
+                    base::counted(static_cast<std::size_t>(nodes), "node"),
+                    base::counted(static_cast<std::size_t>(decision->addresses), "multicast tree"),
+                    spec.fabric_site.access.url));
+    return;
   }
 }
 
@@ -105,7 +106,7 @@ void resolve_collectives(Spec& spec) {
   if (spec.design.offload_arm)
     spec.design.scales_sharing_error = static_cast<int>(spec.scales.size());
   if (!spec.dry_run) return;
-  for (const ArmSpec& arm : spec.arms) announce_reservations(spec, arm);
+  for (const Scale& scale : spec.scales) announce_reservation(spec, scale.nodes);
 }
 
 }  // namespace assay::experiment
