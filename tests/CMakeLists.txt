@@ -74,7 +74,7 @@ add_dependencies(lab_tests fabric-stand-in)
 
 # `--collectives`, against the stand-in fabric manager.
 assay_tests(offload assay_experiment nlohmann_json::nlohmann_json)
-add_dependencies(offload_tests assay fabric-stand-in fabric-task)
+add_dependencies(offload_tests assay flux-plugin fabric-stand-in)
 
 # These drive `assay deps`.
 assay_tests(deps assay_base nlohmann_json::nlohmann_json)

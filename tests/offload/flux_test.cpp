@@ -37,5 +37,27 @@ flux dmesg; flux dump --quiet kvs.tar; cat kvs.tar)sh");
   EXPECT_TRUE(manager.has_secret_in(stored()));
 }
 
+using SlowCollectivesOnFlux = AssayTest;
+
+TEST_F(SlowCollectivesOnFlux, OffIsOffThoughThePluginServesEveryJob) {
+  if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";
+  const FluxInstance instance({.distinct_hosts = false});
+  // The plug-in calls from the instance's network, which has a loopback of its own.
+  const Words within{"flux", "exec", "--rank=0", "--noinput"};
+  variables = {{"FLUX_URI", instance.uri()}};
+  const FabricManager manager(
+      {.place = [&](const Words& argv) { return base::Command{within + argv, variables}; }});
+  write_witness(dir);
+  variables["FLUX_SHELL_RC_PATH"] = ASSAY_BUILD_DIR "/lib/assay/flux";
+  variables["ASSAY_SITE"] = dir / "plugin.toml";
+  dir.write("plugin.toml", manager.profile(usual_policy + "fabric-always = true\n"));
+  dir.write("site.toml", "schema = 'assay.site/1'\n");
+  const Reply reply = assay(off_against_on({"--cluster", "flux", "--job", "self", "--nodes", "2"}));
+  expect_only_on_offloaded(reply);
+  EXPECT_GE(manager.count("created"), 4);
+  EXPECT_TRUE(manager.has_secret_in(dir.read("tokens")));
+  EXPECT_TRUE(eventually([&] { return manager.is_whole(); }));
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -118,6 +118,17 @@ TEST_F(SlowCollectives, AResumeFreesWhatAKilledStartHeld) {
   EXPECT_TRUE(manager.is_whole());
 }
 
+TEST_F(SlowCollectives, ASweepFreesTheTreesOfAKilledRunAndOfNoLiveOne) {
+  const Words sweep{"fabric", "sweep", "--site", "site.toml"};
+  Background live(command(once("on", {"sh", "-c", ": >started; sleep 60"})), dir / "live");
+  ASSERT_TRUE(eventually([&] { return exists("started"); }));
+  assay(sweep);
+  EXPECT_FALSE(manager.is_whole());
+  live.end(SIGKILL);
+  const Reply reply = assay(sweep);
+  EXPECT_TRUE(manager.is_whole()) << reply.out << reply.err;
+}
+
 TEST_F(Collectives, InheritedVariablesAreUsedByOnAndHiddenFromOff) {
   inherit("1");
   expect_only_on_offloaded(assay(off_against_on({})));
