@@ -119,10 +119,10 @@ TEST_F(SlowCollectives, AResumeFreesWhatAKilledStartHeld) {
 }
 
 TEST_F(SlowCollectives, ASweepFreesTheTreesOfAKilledRunAndOfNoLiveOne) {
-  const Words sweep{"fabric", "sweep", "--site", "site.toml"};
+  const Words sweep{"fabric", "sweep", "--site", "site.toml", "--cluster", "local"};
   Background live(command(once("on", {"sh", "-c", ": >started; sleep 60"})), dir / "live");
   ASSERT_TRUE(eventually([&] { return exists("started"); }));
-  assay(sweep);
+  EXPECT_EQ(assay(sweep).status, 0);
   EXPECT_FALSE(manager.is_whole());
   live.end(SIGKILL);
   const Reply reply = assay(sweep);
