@@ -11,7 +11,7 @@ assay_folder(placement USES base)
 assay_folder(installs USES base)
 assay_folder(proctable USES base LIBRARIES nlohmann_json::nlohmann_json)
 assay_folder(fabric USES base LIBRARIES nlohmann_json::nlohmann_json)
-assay_folder(courier USES base fabric LIBRARIES PkgConfig::libcurl)
+assay_folder(courier USES base fabric LIBRARIES CURL::libcurl)
 assay_folder(rank USES base placement)
 assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json
              ${CMAKE_DL_LIBS})

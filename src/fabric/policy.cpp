@@ -56,7 +56,7 @@ Decision decide(const Policy& policy, int nodes, Wish wish) {
   const bool below = nodes < *least;
   std::string why = fmt::format("a job of {} {} {}", base::counted(nodes, "node"),
                                 below ? "is below" : "reaches", threshold_text(policy, *least));
-  if (below && !(wish == Wish::on && policy.below_allowed)) return refuse(why);
+  if (below && (wish != Wish::on || !policy.below_allowed)) return refuse(why);
   if (wish == Wish::automatic && !policy.always) {
     return refuse(why + ", but the site gives collectives only on request");
   }

@@ -207,5 +207,17 @@ TEST_F(FabricCommand, OnFluxASweepFreesOnlyWhatFluxSaysHasEnded) {
   EXPECT_EQ(manager.requests("release"), 2);
 }
 
+using SlowFabricCommand = FabricCommand;
+
+TEST_F(SlowFabricCommand, ASweepInsideANestedFluxInstanceFreesNothing) {
+  if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";
+  const FluxInstance instance({.distinct_hosts = false});
+  variables = {{"FLUX_URI", instance.uri()}, {"FLUX_URI_RESOLVE_LOCAL", "t"}};
+  variables["FLUX_URI"] = base::trim(shell("flux uri $(flux alloc --bg -N1)").out);
+  hold({std::string(base::trim(shell("flux job id $(flux submit --wait-event=clean true)").out))});
+  EXPECT_THAT(act({"sweep"}).err, HasSubstr("a nested Flux instance"));
+  EXPECT_EQ(manager.requests("release"), 0);
+}
+
 }  // namespace
 }  // namespace assay::test
