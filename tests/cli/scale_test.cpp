@@ -67,6 +67,16 @@ pattern = 'time (\S+)'
 
 using SlowScale = Scale;
 
+TEST_F(Scale, ARankThatWasEndedEarlyGivesNoElapsedTime) {
+  dir.script("toy", "[ $ASSAY_RANK = 1 ] && exec sleep 60; echo harmless; exit 7");
+  dir.write("toy.toml",
+            "schema = 'assay.app/1'\ntitle = 'Toy'\nprogram = 'toy'\n"
+            "excuse = [{ status = 7, pattern = 'harmless' }]\n[strong]\nsize = '1'\n");
+  const Reply reply = scale({"--repeats", "2"});
+  EXPECT_EQ(reply.status, 1) << reply.out;
+  EXPECT_THAT(reply.out + reply.err, HasSubstr("rank 0 exited with status 7"));
+}
+
 TEST_F(Scale, ReportsEachPointsEfficiencyInEveryFormat) {
   const Reply reply = scale({"--repeats", "3", "--threshold", "90%"});
   ASSERT_EQ(reply.status, 0) << reply.err;

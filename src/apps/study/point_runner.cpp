@@ -75,7 +75,12 @@ Judgement judge_failure(const launch::Outcome& outcome, const fs::path& log) {
 Judgement judge_launch(const Plan& plan, const Problem& problem, const fs::path& folder,
                        const fs::path& log, const launch::Outcome& outcome) {
   const auto status = plain_status(outcome);
-  if (!status) return judge_failure(outcome, log);
+  const bool cut_short = std::ranges::any_of(outcome.ranks, [](const auto& rank) {
+    return !rank.end || rank.end->stopped_by || rank.end->signal;
+  });
+  // The program's own figure outlives a rank that the launcher ended; the slowest rank's time does
+  // not.
+  if (!status || (cut_short && !problem.rules.merit)) return judge_failure(outcome, log);
   Evidence evidence{.folder = folder, .output = output_of_ranks(log, outcome), .status = *status};
   for (const launch::RankOutcome& rank : outcome.ranks)
     evidence.seconds = std::max(evidence.seconds, rank.end->elapsed.count());
