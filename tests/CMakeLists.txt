@@ -24,7 +24,7 @@ function(assay_tests name)
 endfunction()
 
 foreach(folder base stats journal readers report placement proctable rank node cluster launch debug
-               experiment apps)
+               experiment apps workflow)
   assay_tests(${folder} assay_${folder})
 endforeach()
 

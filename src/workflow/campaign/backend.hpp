@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace assay::workflow {
+
+enum class Manager : std::uint8_t { nextflow, snakemake };
+inline constexpr std::array<std::string_view, 2> manager_names{"nextflow", "snakemake"};
+
+/// In the order of display; the first is the baseline.
+enum class Backend : std::uint8_t { native, jobarray, hyperqueue, flux, local };
+inline constexpr std::array<std::string_view, 5> backend_names{"native", "jobarray", "hyperqueue",
+                                                               "flux", "local"};
+
+}  // namespace assay::workflow

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "workflow/trace/trace.hpp"
+
+namespace assay::workflow {
+
+/// Where a run ends, and which processes belong to it. The patterns match whole names.
+struct Endpoint {
+  std::string process;
+  std::optional<std::int64_t> expected;  ///< absent only in records that did not keep it
+  std::string allowed;                   ///< empty for every process that is not `after`
+  std::string after;                     ///< those that follow the endpoint; empty for none
+  TraceOptions trace;
+};
+
+struct GateState {
+  bool reached = false;
+  std::int64_t done = 0;        ///< distinct endpoint tasks that succeeded
+  std::int64_t duplicates = 0;  ///< further successes of those
+  std::int64_t attempts = 0;    ///< rows of allowed processes
+  std::int64_t failed = 0;
+  std::int64_t after = 0;  ///< rows of post-endpoint processes
+  std::set<std::string> undeclared;
+  std::optional<double> time;  ///< the latest completion of an endpoint task
+};
+
+/// The one rule for the endpoint, whether a trace is live or final.
+class Gate {
+ public:
+  /// A pattern that does not compile is a usage error.
+  explicit Gate(const Endpoint& endpoint);
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate();
+
+  /// Returns whether the task is part of the measured workload.
+  bool take(const Task& task);
+  const GateState& state() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace assay::workflow
