@@ -109,8 +109,8 @@ TEST_F(SlowFluxPlugin, AFailedReleaseIsToldAndDoesNotFailTheJob) {
 }
 
 TEST_F(SlowFluxPlugin, TwoHundredJobsUnderFaultsLeakNothingAndKeepWithinThePool) {
-  start_manager("oauth", 6);
-  set_policy("", 1, 2);
+  start_manager("oauth", 20);
+  set_policy("fabric-patience = \"3m\"\n", 1, 2);
   manager->set_faults({"create lost every=5", "create 503 every=7", "create malformed every=11",
                        "create 409 every=13", "create 507 every=17", "get html every=9",
                        "get expire every=19", "get stall every=23 seconds=1", "login 500 every=15",
@@ -118,28 +118,30 @@ TEST_F(SlowFluxPlugin, TwoHundredJobsUnderFaultsLeakNothingAndKeepWithinThePool)
   // With the scheduler bypassed, all 200 run at once on the instance's eight cores.
   const Reply loaded = flux({"jobtap", "load", "alloc-bypass.so"});
   ASSERT_EQ(loaded.status, 0) << loaded.err;
-  const std::string two_nodes(base::trim(flux({"R", "encode", "-r0-1", "-c0"}).out));
-  const std::string task = "echo >>started; " + fabric_task + " || echo broken; " +
-                           "[ -z \"$FI_CXI_COLL_JOB_ID\" ] && flock -s gate true; true";
+  dir.write("R.json", flux({"R", "encode", "-r0-1", "-c0"}).out);
+  // Each first shell waits here, just before it reserves, until all are there.
+  const std::string rc = dir.write(
+      "rc.lua", "if shell.info.rank == 0 then os.execute 'echo >>started; flock -s gate true' end");
   std::optional<base::File> gate(std::in_place, dir / "gate", O_RDWR | O_CREAT);
   ASSERT_EQ(flock(gate->fd(), LOCK_EX), 0);
-  Background jobs(flux_command({"submit", "--cc=1-200", "--watch", "-N2", "-ocollectives",
-                                "-ocpu-affinity=off", "-oexit-timeout=none",
-                                "--setattr=system.alloc-bypass.R=" + two_nodes, "sh", "-c", task}),
-                  dir / "jobs");
-  const auto all_started = [&] { return lines_in("started") == 400; };
-  EXPECT_TRUE(eventually(all_started) || eventually(all_started) || eventually(all_started));
+  Background jobs(
+      flux_command({"submit", "--cc=1-200", "--watch", "-N2", "-ocollectives", "-ocpu-affinity=off",
+                    "-oexit-timeout=none", "--setattr=^system.alloc-bypass.R=R.json",
+                    "-ouserrc=" + rc, fabric_task}),
+      dir / "jobs");
+  eventually([&] { return lines_in("started") == 200 || !is_alive(jobs.pid()); });
+  EXPECT_EQ(lines_in("started"), 200);
   gate.reset();
   const Reply reply = jobs.wait();
 
-  EXPECT_EQ(reply.status, 0) << reply.err.substr(0, 2000);
+  ASSERT_EQ(reply.status, 0) << reply.err.substr(0, 2000);
   const std::size_t with = occurrences(reply.out, "offload rehearsal-");
   const std::size_t without = occurrences(reply.out, "no offload");
   EXPECT_EQ(with + without, 400);
   EXPECT_EQ(without, 2 * occurrences(reply.err, "the job runs without offload"));
-  EXPECT_GE(with, 6);
+  EXPECT_GE(with, 20);
   EXPECT_GT(manager->count("refused"), 0);
-  EXPECT_EQ(manager->count("peak"), 6);
+  EXPECT_EQ(manager->count("peak"), 20);
   EXPECT_THAT(manager->log(), HasSubstr(" lost\n"));
   EXPECT_TRUE(eventually([&] { return manager->is_whole(); })) << manager->state();
   EXPECT_FALSE(manager->has_secret_in(reply.out + reply.err));

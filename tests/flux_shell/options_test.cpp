@@ -100,6 +100,19 @@ TEST_F(SlowFluxPlugin, ABrokenProfileOrAMissingKeeperIsAWarning) {
   EXPECT_THAT(alone.err, HasSubstr("cannot run " + (dir / "moved/libexec").string()));
 }
 
+TEST_F(SlowFluxPlugin, AKeeperThatHangsOrBabblesIsAWarning) {
+  std::filesystem::create_directories(dir / "moved/lib/assay");
+  std::filesystem::copy(plugin_folder, dir / "moved/lib/assay/flux");
+  variables["FLUX_SHELL_RC_PATH"] = dir / "moved/lib/assay/flux";
+  for (const char* keeper : {R"(exec 3<&0; (echo '{"seconds":0}' >&3; cat <&3) &)",
+                             R"(echo '{"seconds":"' >&0)", "exit 1"}) {
+    dir.script("moved/libexec/assay/assay-flux-keeper", keeper);
+    const Reply reply = run({"-N2", fabric_task});
+    EXPECT_EQ(reply.out, "no offload\nno offload\n") << keeper;
+    EXPECT_EQ(occurrences(reply.err, "the job runs without offload"), 1) << reply.err;
+  }
+}
+
 TEST_F(SlowFluxPlugin, ASiteCanNameItsProfileWhereItLoadsThePlugIn) {
   variables["ASSAY_SITE"] = std::nullopt;
   dir.write("rc.lua", "plugin.load { file = '" + plugin_folder + "/collectives.so', " +
@@ -122,7 +135,7 @@ TEST_F(SlowFluxPlugin, AShellThatHearsNothingEndsTheJob) {
 TEST_F(SlowFluxPlugin, TheShellGainsNoChildThreadSignalSettingOrLibcurl) {
   const std::string look =
       "grep -E '^(Threads|SigIgn|SigCgt)' /proc/$PPID/status; grep -c libcurl /proc/$PPID/maps; "
-      "cat /proc/$PPID/task/*/children | wc -w; ls /proc/self/fd";
+      "cat /proc/$PPID/task/*/children | wc -w; ls /proc/self/fd | wc -l";
   const Words task{"-N1", "sh", "-c", "sleep 1; " + look};
   set_policy("", 1);
   const std::string with = run(task).out;
