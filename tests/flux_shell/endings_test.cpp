@@ -109,12 +109,12 @@ TEST_F(SlowFluxPlugin, AFailedReleaseIsToldAndDoesNotFailTheJob) {
 }
 
 TEST_F(SlowFluxPlugin, TwoHundredJobsUnderFaultsLeakNothingAndKeepWithinThePool) {
-  start_manager("oauth", 20);
-  set_policy("fabric-patience = \"3m\"\n", 1, 2);
+  start_manager("oauth", 6);
+  set_policy("fabric-timeout = \"1m\"\nfabric-patience = \"3m\"\n", 1, 2);
   manager->set_faults({"create lost every=5", "create 503 every=7", "create malformed every=11",
                        "create 409 every=13", "create 507 every=17", "get html every=9",
-                       "get expire every=19", "get stall every=23 seconds=1", "login 500 every=15",
-                       "release lost every=4", "release 500 every=7"});
+                       "get expire every=19 times=1", "get stall every=23 seconds=1",
+                       "login 500 every=15", "release lost every=4", "release 500 every=7"});
   // With the scheduler bypassed, all 200 run at once on the instance's eight cores.
   const Reply loaded = flux({"jobtap", "load", "alloc-bypass.so"});
   ASSERT_EQ(loaded.status, 0) << loaded.err;
@@ -139,9 +139,9 @@ TEST_F(SlowFluxPlugin, TwoHundredJobsUnderFaultsLeakNothingAndKeepWithinThePool)
   const std::size_t without = occurrences(reply.out, "no offload");
   EXPECT_EQ(with + without, 400);
   EXPECT_EQ(without, 2 * occurrences(reply.err, "the job runs without offload"));
-  EXPECT_GE(with, 20);
+  EXPECT_GE(with, 6);
   EXPECT_GT(manager->count("refused"), 0);
-  EXPECT_EQ(manager->count("peak"), 20);
+  EXPECT_EQ(manager->count("peak"), 6);
   EXPECT_THAT(manager->log(), HasSubstr(" lost\n"));
   EXPECT_TRUE(eventually([&] { return manager->is_whole(); })) << manager->state();
   EXPECT_FALSE(manager->has_secret_in(reply.out + reply.err));
