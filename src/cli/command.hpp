@@ -24,6 +24,8 @@ struct Command {
   std::vector<base::OptionGroup> options;
   int (*run)(const Arguments&);
   bool takes_the_rest = false;  ///< all from its first operand on belongs to another program
+  /// For a group, which has no `run`: its members, each named "GROUP MEMBER".
+  std::vector<Command> (*subcommands)() = nullptr;
 };
 
 Command compare_command();
@@ -42,6 +44,7 @@ Command stop_command();
 Command doctor_command();
 Command deps_command();
 Command fabric_command();
+Command workflow_command();
 
 /// Runs the command that `words` name, and returns its exit code.
 int dispatch(const std::vector<std::string>& words);

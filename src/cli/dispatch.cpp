@@ -16,7 +16,8 @@ std::vector<Command> all_commands() {
   return {compare_command(), noise_command(),  run_command(),    debug_command(),
           analyze_command(), report_command(), grid_command(),   apps_command(),
           scale_command(),   deps_command(),   status_command(), stop_command(),
-          doctor_command(),  ps_command(),     stacks_command(), fabric_command()};
+          doctor_command(),  ps_command(),     stacks_command(), fabric_command(),
+          workflow_command()};
 }
 
 std::string overview() {
@@ -108,6 +109,36 @@ int parse_and_run(const Command& command, std::vector<std::string> words) {
   return command.run(arguments);
 }
 
+std::string_view last_word(const Command& command) {
+  return command.name.substr(command.name.rfind(' ') + 1);
+}
+
+int run_group(const Command& group, std::vector<std::string> words) {
+  const std::string help = fmt::format("assay {} --help", group.name);
+  const auto named = std::ranges::find_if(words, [](const auto& word) { return word != "--json"; });
+  if (named == words.end()) {
+    throw base::usage_error(fmt::format("{} needs a command", group.name), "see " + help);
+  }
+  const std::string word = *named;
+  words.erase(named);
+  std::vector<std::string> names;
+  std::string list;
+  for (const Command& command : group.subcommands()) {
+    if (last_word(command) == word) return parse_and_run(command, words);
+    names.emplace_back(last_word(command));
+    list += fmt::format("  {:<17}{}\n", last_word(command), command.summary);
+  }
+  if (word != "--help" && word != "-h" && word != "help") {
+    throw base::usage_error(fmt::format("{} has no command '{}'", group.name, word),
+                            suggestion(word, names, "", help));
+  }
+  print(
+      fmt::format("{0}\n\nUsage: assay {1} COMMAND [flags] ...\n\n{2}\n"
+                  "`assay {1} COMMAND --help` lists a command's flags.\n",
+                  group.summary, group.name, list));
+  return 0;
+}
+
 }  // namespace
 
 int dispatch(const std::vector<std::string>& words) {
@@ -117,7 +148,11 @@ int dispatch(const std::vector<std::string>& words) {
     print(fmt::format("assay {}\n", base::version()));
     return 0;
   }
-  if (*named == "help" && named + 1 != words.end()) return dispatch({named[1], "--help"});
+  if (*named == "help" && named + 1 != words.end()) {
+    std::vector<std::string> asked(named + 1, words.end());
+    asked.emplace_back("--help");
+    return dispatch(asked);
+  }
   if (*named == "--help" || *named == "-h" || *named == "help") {
     print(overview());
     return 0;
@@ -126,7 +161,9 @@ int dispatch(const std::vector<std::string>& words) {
   rest.insert(rest.end(), named + 1, words.end());
   std::vector<std::string> names;
   for (const Command& command : all_commands()) {
-    if (command.name == *named) return parse_and_run(command, rest);
+    if (command.name == *named) {
+      return command.subcommands ? run_group(command, rest) : parse_and_run(command, rest);
+    }
     names.emplace_back(command.name);
   }
   throw base::usage_error("there is no command '" + *named + "'",

@@ -55,6 +55,8 @@ struct Timing {
   std::optional<base::Seconds> run_limit;
 };
 
+inline constexpr std::string_view campaign_schema = "assay.campaign/1";
+
 /// One TOML file; see docs/campaigns.md.
 struct Campaign {
   std::filesystem::path file;

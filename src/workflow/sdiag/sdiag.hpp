@@ -35,6 +35,8 @@ struct Snapshot {
   std::optional<std::int64_t> backfill_cycles;
 };
 
+inline constexpr std::size_t largest_sdiag = std::size_t{16} << 20;
+
 Snapshot parse_sdiag(std::string_view text, const std::string& name);
 
 /// `user` is a name or a uid. A missing row is an error, which explains a full table.
@@ -50,7 +52,15 @@ struct RpcDelta {
   bool spans_midnight = false;
 };
 
-/// A reset or a restart between the two is an error; the daily roll is none.
-RpcDelta rpcs_between(const Snapshot& before, const Snapshot& after, const std::string& user);
+/// Whether nodes send this type of message, as root, for each job.
+bool is_life_cycle(std::string_view type);
+
+/// A reset or a restart between the two is an error. Returns whether the daily roll, `roll_time`
+/// seconds after midnight UTC, lies between them.
+bool check_same_counters(const Snapshot& before, const Snapshot& after, double roll_time = 0);
+
+/// Makes that check first.
+RpcDelta rpcs_between(const Snapshot& before, const Snapshot& after, const std::string& user,
+                      double roll_time = 0);
 
 }  // namespace assay::workflow

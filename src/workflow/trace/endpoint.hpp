@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "workflow/trace/trace.hpp"
 
@@ -26,8 +27,11 @@ struct GateState {
   std::int64_t attempts = 0;    ///< rows of allowed processes
   std::int64_t failed = 0;
   std::int64_t after = 0;  ///< rows of post-endpoint processes
+  std::int64_t cached = 0;
+  std::int64_t unproven = 0;  ///< completed endpoint rows without exit 0, a time or a key
   std::set<std::string> undeclared;
-  std::optional<double> time;  ///< the latest completion of an endpoint task
+  std::set<std::string> declared_twice;  ///< both patterns match these; they count as `after`
+  std::optional<double> time;            ///< the latest completion of an endpoint task
 };
 
 /// The one rule for the endpoint, whether a trace is live or final.
@@ -42,6 +46,8 @@ class Gate {
   /// Returns whether the task is part of the measured workload.
   bool take(const Task& task);
   const GateState& state() const;
+  /// Why the rows so far, taken as a whole trace, make no valid run. Empty if they do.
+  std::vector<std::string> faults() const;
 
  private:
   struct State;

@@ -17,7 +17,7 @@ enum class TaskStatus : std::uint8_t { completed, failed, aborted, cached, open 
 struct Task {
   std::uint64_t line = 0;
   std::string_view process;
-  std::string_view key;  ///< what tells a task from the others of its process, across retries
+  std::string_view key;  ///< from the key column, if any; a retry has a new task_id
   std::string_view native_id;
   TaskStatus status = TaskStatus::open;
   std::optional<int> exit;
@@ -48,6 +48,7 @@ class TraceReader {
 
   void feed(std::string_view bytes, const TaskVisitor& visit);
   bool has_half_a_line() const;
+  bool has_header() const;
 
  private:
   struct State;

@@ -1,0 +1,216 @@
+#include "workflow/campaign/campaign.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "base/decode.hpp"
+#include "base/text.hpp"
+#include "workflow/campaign/keys.hpp"
+#include "workflow/campaign/rules.hpp"
+
+namespace assay::workflow {
+namespace {
+
+std::vector<std::string> campaign_texts(const std::vector<base::Value>& values) {
+  std::vector<std::string> texts;
+  texts.reserve(values.size());
+  for (const base::Value& value : values) texts.push_back(value.text);
+  return texts;
+}
+
+std::filesystem::path campaign_path(const base::Value& value, const std::filesystem::path& folder) {
+  if (value.text.empty()) return {};
+  if (value.text.starts_with('~') || value.text.find_first_of("\n\r$") != std::string::npos) {
+    throw value.wrong("is not a plain path", "write it out: two users read it, and no shell does");
+  }
+  const auto path = (folder / value.text).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
+Pipeline pipeline_from(CampaignKeys keys, const std::filesystem::path& folder) {
+  Pipeline pipeline;
+  if (const auto manager = keys.find("manager")) {
+    pipeline.manager = manager->choice<Manager>(manager_names);
+  }
+  pipeline.launcher = campaign_texts(keys.list("launcher"));
+  // Nextflow also takes a project's name or address, which a path must not be mistaken for.
+  static const re2::RE2 project(R"([a-z]+://.*|git@.*|[\w-]+(/[\w.-]+)?)");
+  const base::Value source = keys.required("source").value_or(base::Value{});
+  const bool is_project = pipeline.manager == Manager::nextflow && !source.text.ends_with(".nf") &&
+                          re2::RE2::FullMatch(source.text, project);
+  pipeline.source = is_project ? source.text : campaign_path(source, folder).string();
+  pipeline.revision = keys.optional("revision").text;
+  pipeline.profile = keys.optional("profile").text;
+  pipeline.params_file = campaign_path(keys.optional("params-file"), folder);
+  for (const auto& path : keys.list("configs")) {
+    pipeline.configs.push_back(campaign_path(path, folder));
+  }
+  for (const auto& path : keys.list("inputs")) {
+    pipeline.inputs.push_back(campaign_path(path, folder));
+  }
+  const base::Value digest = keys.optional("container-digest");
+  if (!re2::RE2::FullMatch(digest.text, "(sha256:[0-9a-f]{64})?")) {
+    throw digest.wrong("is not a digest", "write sha256: and 64 hexadecimal digits");
+  }
+  pipeline.container_digest = digest.text;
+  pipeline.setup = keys.optional("setup").text;
+  const auto arguments = keys.list("arguments");
+  check_manager_arguments(pipeline.manager, arguments);
+  pipeline.arguments = campaign_texts(arguments);
+  keys.finish();
+  return pipeline;
+}
+
+Endpoint endpoint_from(CampaignKeys keys) {
+  Endpoint endpoint;
+  endpoint.process = keys.required("process").value_or(base::Value{}).text;
+  if (const auto expected = keys.required("expected")) endpoint.expected = expected->count();
+  endpoint.allowed = keys.optional("allowed").text;
+  endpoint.after = keys.optional("after").text;
+  endpoint.trace.key_column = plain_name(keys.find("key").value_or(base::Value{"task_id", ""}));
+  endpoint.trace.time_zone = keys.optional("time-zone").text;
+  keys.finish();
+  return endpoint;
+}
+
+Timing timing_from(CampaignKeys keys) {
+  Timing timing;
+  const auto length_of = [](const base::Value& value, bool may_be_zero) {
+    if (may_be_zero && base::parse_duration(value.text) == base::Seconds(0))
+      return base::Seconds(0);
+    if (value.duration() <= std::chrono::days(365)) return value.duration();
+    throw value.wrong("is over the limit of a year", "give a shorter time");
+  };
+  const auto read = [&](const char* key, base::Seconds& length, bool may_be_zero = false) {
+    if (const auto value = keys.find(key)) length = length_of(*value, may_be_zero);
+  };
+  const auto read_or_off = [&](const char* key, std::optional<base::Seconds>& length) {
+    const auto value = keys.find(key);
+    if (!value) return;
+    length.reset();
+    if (value->text != "off" && value->text != "false") length = length_of(*value, false);
+  };
+  read("before", timing.before, true);
+  read("settle", timing.settle, true);
+  read_or_off("roll-guard", timing.roll_guard);
+  if (const auto roll = keys.find("roll-time")) {
+    int hour = 0;
+    int minute = 0;
+    if (!re2::RE2::FullMatch(roll->text, R"(([01]\d|2[0-3]):([0-5]\d))", &hour, &minute)) {
+      throw roll->wrong("is not a time of day", "write it as \"HH:MM\", in UTC");
+    }
+    timing.roll_time = base::Seconds(hour * 3600 + minute * 60);
+  }
+  read("sample-interval", timing.sample_interval);
+  read("poll", timing.poll);
+  read("stop-wait", timing.stop_wait);
+  read("drain", timing.drain, true);
+  read("command-timeout", timing.command_timeout);
+  read("fairshare-wait", timing.fairshare_wait);
+  read_or_off("run-limit", timing.run_limit);
+  keys.finish();
+  return timing;
+}
+
+// What the top of the file says for every back end, and each may change or add to.
+BackendSetting placed(CampaignKeys& keys, BackendSetting setting) {
+  const auto read = [&keys](const char* key, std::string& name) {
+    if (const auto value = keys.find(key)) name = place_name(*value);
+  };
+  read("partition", setting.place.partition);
+  read("qos", setting.place.qos);
+  read("constraint", setting.place.constraint);
+  read("nodelist", setting.place.nodelist);
+  const auto arguments = keys.list("sbatch");
+  check_sbatch_arguments(arguments);
+  base::append(setting.sbatch_arguments, campaign_texts(arguments));
+  return setting;
+}
+
+void read_backends(CampaignKeys keys, const BackendSetting& common, Campaign& campaign) {
+  for (std::size_t index = 0; index < backend_names.size(); ++index) {
+    const std::string name(backend_names[index]);
+    const auto backend = static_cast<Backend>(index);
+    CampaignKeys own = keys.table(name);
+    if (!keys.has(name)) continue;
+    if (campaign.pipeline.manager == Manager::snakemake &&
+        (backend == Backend::hyperqueue || backend == Backend::flux)) {
+      throw base::usage_error(campaign.file.string() + ": Snakemake has no back end " + name,
+                              "use native, jobarray or local");
+    }
+    BackendSetting& setting = campaign.backends[backend] = placed(own, common);
+    for (const std::string& key : own.unasked()) setting.tuning[key] = own.optional(key).text;
+  }
+  keys.finish();
+  if (campaign.backends.empty()) {
+    throw base::usage_error(campaign.file.string() + " declares no back end",
+                            "add a line such as [backend.native] for each one to measure");
+  }
+}
+
+toml::table campaign_toml(const std::string& text, const std::string& name) {
+  try {
+    return toml::parse(text, name);
+  } catch (const toml::parse_error& error) {
+    throw base::usage_error(
+        fmt::format("{}:{}:{}: {}", name, error.source().begin.line, error.source().begin.column,
+                    error.description()),
+        "correct the TOML: text and durations need quotes, and a pattern 'single' ones");
+  }
+}
+
+}  // namespace
+
+Campaign parse_campaign(std::string text, const std::filesystem::path& path) {
+  Campaign campaign;
+  campaign.file = std::filesystem::absolute(path).lexically_normal();
+  campaign.text = std::move(text);
+  const std::filesystem::path folder = campaign.file.parent_path();
+  const toml::table root = campaign_toml(campaign.text, path.string());
+  CampaignKeys keys(&root, path.string(), "");
+  if (const auto schema = keys.find("schema"); schema && schema->text != campaign_schema) {
+    throw schema->wrong(fmt::format("is not {}", campaign_schema),
+                        "check that it is a campaign's file, and not one for a newer Assay");
+  }
+  const auto name = [&keys](const char* key) {
+    const auto value = keys.required(key);
+    return value ? plain_name(*value) : "";
+  };
+  const auto root_at = [&](const char* key) {
+    return campaign_path(keys.required(key).value_or(base::Value{}), folder);
+  };
+  campaign.name = name("name");
+  campaign.cluster = name("cluster");
+  campaign.user = name("user");
+  campaign.account = name("account");
+  if (campaign.user == "root") {
+    throw keys.optional("user").wrong(
+        "cannot be the benchmark user",
+        "name a user who does nothing else: Slurm's own calls are root's");
+  }
+  if (const auto reset = keys.find("reset-fairshare")) campaign.reset_fairshare = reset->boolean();
+  campaign.monitor_root = root_at("monitor-root");
+  campaign.pipeline_root = root_at("pipeline-root");
+  campaign.lock_root = root_at("lock-root");
+  campaign.validator = campaign_path(keys.optional("validator"), folder);
+  const BackendSetting common = placed(keys, {});
+  CampaignKeys pipeline = keys.table("pipeline");
+  CampaignKeys endpoint = keys.table("endpoint");
+  CampaignKeys timing = keys.table("timing");
+  CampaignKeys backends = keys.table("backend");
+  keys.finish();
+  campaign.pipeline = pipeline_from(std::move(pipeline), folder);
+  campaign.endpoint = endpoint_from(std::move(endpoint));
+  campaign.timing = timing_from(std::move(timing));
+  read_backends(std::move(backends), common, campaign);
+  check_campaign(campaign);
+  return campaign;
+}
+
+Campaign read_campaign(const std::filesystem::path& path) {
+  return parse_campaign(base::read_text_file(path, std::size_t{1} << 20), path);
+}
+
+}  // namespace assay::workflow
