@@ -20,7 +20,7 @@ struct JobSetting {
 /// In that folder. Either manager's tasks are written in Nextflow's format.
 inline constexpr const char* live_trace_name = "trace.txt";
 
-/// sbatch's options for the size of the main job.
+/// sbatch's options for the size of the main job. Bad tuning or arguments are a usage error.
 std::vector<std::string> main_job_shape(const Campaign& campaign, Backend backend);
 
 /// What an audit must find equal, by label: the settings that Assay writes for the back end, with
@@ -37,6 +37,7 @@ struct JobEnd {
 JobEnd run_pipeline(const JobSetting& setting);
 
 /// The Slurm jobs that the run submitted and did not see end, from the files in its folder.
+/// Those are the benchmark user's word, so root may cancel the ids only with `--user`.
 std::vector<std::string> leftover_jobs(const JobSetting& setting);
 
 }  // namespace assay::workflow
