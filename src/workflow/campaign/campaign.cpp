@@ -1,6 +1,5 @@
 #include "workflow/campaign/campaign.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -142,11 +141,7 @@ void read_backends(CampaignKeys keys, const BackendSetting& common, Campaign& ca
                               "use native, jobarray or local");
     }
     BackendSetting& setting = campaign.backends[backend] = placed(own, common);
-    for (std::string key : own.unasked()) {
-      const std::string text = own.optional(key).text;
-      std::ranges::replace(key, '-', '_');
-      setting.tuning[key] = text;
-    }
+    for (const std::string& key : own.unasked()) setting.tuning[key] = own.optional(key).text;
   }
   keys.finish();
   if (campaign.backends.empty()) {
