@@ -51,6 +51,12 @@ list_needs() {
   need lab OpenSSH 'openssh-server openssh-client' '' '' has_system_programs sshd ssh
   need lab 'ip and ps' 'iproute2 procps' '' '' has_system_programs ip ps
 
+  # For the Nextflow and Snakemake that scripts/managers installs, which only the lab's tests run.
+  need workflow Java default-jre-headless '' '' has_program java
+  need workflow Maven maven '' '' has_program mvn
+  need workflow "Python 3.11 or later, with venv" python3-venv '' '' \
+    /usr/bin/python3 -c 'import ensurepip, tomllib'
+
   need ci make make tools make has_program make
   need ci ccache ccache tools ccache has_program ccache
 }
