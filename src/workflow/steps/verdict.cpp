@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "workflow/sdiag/sdiag.hpp"
+#include "workflow/steps/checks.hpp"
+#include "workflow/steps/observer.hpp"
+#include "workflow/steps/seal.hpp"
+
+namespace assay::workflow::steps {
+namespace {
+
+// The second boundary's own sdiag is counted in place of the first's, which is the one that Slurm
+// books inside the window.
+std::int64_t calls_in_window(const Run& run, const Instants& times) {
+  const std::string events = base::read_file(run.folder / store::events_name);
+  std::int64_t calls = 0;
+  for (const std::string_view line : base::split(events, '\n')) {
+    const auto fields = base::split(line, '\t');
+    if (fields.size() < 2 || fields[1] != slurm_event) continue;
+    const double time = base::to_number<double>(fields[0]).value_or(0);
+    if (time > times.before && time <= times.after) ++calls;
+  }
+  return calls;
+}
+
+void add_times(const Run& run, RunRecord& record) {
+  const store::Marker window = run.observed(store::window_name);
+  const store::Marker submitted = run.handed_off(store::submitted_name).value();
+  Instants& times = record.times;
+  times.before = run.observed(store::opened_name).number("before");
+  times.t0 = submitted.number("t0");
+  if (!submitted.has("recovered")) times.submitted = submitted.time();
+  times.job_start = run.handed_off(store::started_name).value().time();
+  times.job_end = run.handed_off(store::finished_name).value().time();
+  if (window.has("drained")) times.drained = window.number("drained");
+  times.after = window.number("after");
+  times.closed = store::epoch_now();
+  // A job can start before sbatch has returned, and was submitted by then.
+  if (times.submitted > times.job_start) times.submitted = std::max(times.t0, *times.job_start);
+  record.observer_calls = calls_in_window(run, times);
+}
+
+void add_ending(const Run& run, RunRecord& record) {
+  const store::Marker window = run.observed(store::window_name);
+  const store::Marker finished = run.handed_off(store::finished_name).value();
+  const auto request = run.handed_off(store::stop_request_name);
+  const bool abandoned = request && request->text("mode") != "endpoint";
+  // A pipeline may end by itself while the request is on its way.
+  const bool stopped = request && finished.has("signal");
+  if (stopped) record.times.stop = request->time();
+  record.exit_code = finished.whole("exit_code");
+  if (record.exit_code == 0) {
+    record.state = "COMPLETED";
+  } else {
+    record.state = stopped && !abandoned ? "ENDPOINT_STOPPED" : "FAILED";
+  }
+  if (abandoned) {
+    record.censored = "cancelled_before_endpoint";
+  } else if (record.state == "FAILED") {
+    record.censored =
+        fmt::format("pipeline_exit_{}_without_operator_endpoint_stop", *record.exit_code);
+  } else if (window.has("residual")) {
+    record.censored = fmt::format("residual_jobs_at_close_{}", window.whole("residual"));
+  } else if (!window.has("drained")) {
+    record.censored = "drain_unverified";
+  }
+}
+
+std::string fault_of_trace(const Run& run) {
+  if (!run.has(frozen_trace_name)) return "the pipeline wrote no trace";
+  const Endpoint& endpoint = run.campaign.endpoint;
+  Gate gate(endpoint);
+  read_trace(run.folder / frozen_trace_name, endpoint.trace,
+             [&](const Task& task) { gate.take(task); });
+  const GateState& state = gate.state();
+  if (!state.undeclared.empty()) {
+    return "the trace has undeclared processes: " +
+           base::join({state.undeclared.begin(), state.undeclared.end()}, ", ");
+  }
+  if (state.done != endpoint.expected || state.duplicates > 0) {
+    return fmt::format("the trace has {} of {} {} tasks, and {}", state.done,
+                       endpoint.expected.value_or(0), endpoint.process,
+                       base::counted(state.duplicates, "duplicate"));
+  }
+  return "";
+}
+
+// What makes a run useless whatever the audit is told.
+std::string fault_of(const Run& run, const RunRecord& record) {
+  const store::Marker finished = run.handed_off(store::finished_name).value();
+  if (finished.has("fault")) return finished.text("fault");
+  if (!record.censored.empty()) return "it is censored: " + record.censored;
+  const std::string job_version = run.handed_off(store::started_name).value().text("version");
+  if (job_version != record.version) {
+    return fmt::format("Assay {} opened it, but {} ran its job", record.version, job_version);
+  }
+  const std::string before = base::read_file(run.folder / before_name);
+  const std::string after = base::read_file(run.folder / after_name);
+  try {
+    if (std::string fault = fault_of_trace(run); !fault.empty()) return fault;
+    rpcs_between(parse_sdiag(before, before_name), parse_sdiag(after, after_name),
+                 std::to_string(run.user.uid));
+  } catch (const base::Error& error) {
+    return error.what();
+  }
+  if (record.validator_status.value_or(0) == 0) return "";
+  return fmt::format("the validator exited with status {}; see validation.log",
+                     *record.validator_status);
+}
+
+}  // namespace
+
+RunRecord make_record(const Run& run) {
+  const Campaign& campaign = run.campaign;
+  const store::Marker opening = run.observed(store::opening_name);
+  RunRecord record{.campaign = campaign.name,
+                   .venue = run.cell.venue,
+                   .replicate = run.cell.replicate,
+                   .backend = run.cell.backend,
+                   .manager = campaign.pipeline.manager,
+                   .version = opening.text("version"),
+                   .by_hand = !opening.has("position"),
+                   .user = run.user.name,
+                   .observer = store::name_of_user(run.observer()),
+                   .job = main_job(run).value(),
+                   .settle_seconds = campaign.timing.settle.count(),
+                   .sample_seconds = campaign.timing.sample_interval.count(),
+                   .endpoint = campaign.endpoint,
+                   .identity = identity_of(run),
+                   .tuning = campaign.backends.at(run.cell.backend).tuning};
+  for (const auto& declared : campaign.backends) record.declared.push_back(declared.first);
+  if (opening.has("position")) record.position = opening.whole("position");
+  if (run.has(frozen_trace_name)) {
+    record.trace_sha256 = base::sha256_of_file(run.folder / frozen_trace_name);
+  }
+  if (!campaign.validator.empty()) {
+    record.validator_status = run.observed(store::validation_name).whole("status");
+  }
+  add_times(run, record);
+  add_ending(run, record);
+  record.failure = base::printable(fault_of(run, record).substr(0, 2000));
+  return record;
+}
+
+}  // namespace assay::workflow::steps

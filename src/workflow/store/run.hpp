@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "workflow/campaign/campaign.hpp"
+#include "workflow/store/folder.hpp"
+#include "workflow/store/marker.hpp"
+
+// A run's state is which of its markers exist. None is ever changed or removed.
+namespace assay::workflow::store {
+
+// The observer's files, beside those of record.hpp.
+inline constexpr const char* campaign_name = "campaign.toml";
+inline constexpr const char* opening_name = "opening.json";
+inline constexpr const char* opened_name = "opened.json";
+inline constexpr const char* window_name = "window.json";
+inline constexpr const char* validation_name = "validation.json";
+inline constexpr const char* script_name = "job.sh";
+inline constexpr const char* validator_name = "validator";
+inline constexpr const char* events_name = "events.tsv";
+
+// The benchmark user's.
+inline constexpr const char* handoff_name = "handoff";
+inline constexpr const char* launching_name = "handoff/launching.json";
+inline constexpr const char* sbatch_output_name = "handoff/sbatch.out";
+inline constexpr const char* submitted_name = "handoff/submitted.json";
+inline constexpr const char* started_name = "handoff/started.json";
+inline constexpr const char* hashes_name = "handoff/hashes.json";
+inline constexpr const char* stop_request_name = "handoff/stop_request.json";
+inline constexpr const char* cancelled_name = "handoff/cancelled.json";
+inline constexpr const char* finished_name = "handoff/finished.json";
+inline constexpr const char* live_energy_name = "handoff/energy.csv";
+
+enum class Phase : std::uint8_t { none, opening, open, closing, closed, aborted };
+inline constexpr std::array<std::string_view, 6> phase_names{"none",    "opening", "open",
+                                                             "closing", "closed",  "aborted"};
+std::string name_of(Phase phase);
+
+struct Cell {
+  std::string venue;
+  int replicate = 1;
+  Backend backend = Backend::native;
+
+  std::string backend_name() const;
+};
+
+/// One run of a campaign, whether or not it has begun.
+struct Run {
+  Campaign campaign;
+  Cell cell;
+  Account user;
+  std::filesystem::path folder;
+  std::filesystem::path pipeline_folder;
+
+  Phase phase() const;
+  bool has(const char* name) const { return is_present(folder / name); }
+  uid_t observer() const;
+
+  /// A marker of the observer's, which must exist.
+  Marker observed(const char* name) const;
+  /// One of the benchmark user's.
+  std::optional<Marker> handed_off(const char* name) const;
+  bool mark(const char* name, Members members) const;
+
+  /// Appends to the observer's log of events.
+  void log(std::string_view event, std::string_view detail = "") const;
+  /// The line that runs a step on it.
+  std::string command(std::string_view step) const;
+};
+
+/// Under `campaign` as it is now. A venue or back end that it cannot have is a usage error.
+Run run_of(Campaign campaign, Cell cell);
+/// Under the campaign as `open` froze it.
+Run run_in(const std::filesystem::path& folder);
+
+}  // namespace assay::workflow::store
