@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "workflow/job/job.hpp"
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
@@ -61,6 +62,7 @@ void check_setup(const Run& run) {
                             "run this step as root, or turn the reset off in the campaign");
   }
   if (run.phase() == Phase::none) store::require_trusted(campaign.file, "the campaign file");
+  for (const auto& declared : campaign.backends) backend_identity(campaign, declared.first);
   if (!campaign.validator.empty() && !run.has(store::validator_name)) trusted_validator(run);
   const std::filesystem::path block = run.folder.parent_path();
   for (const auto& folder : {campaign.lock_root, campaign.monitor_root, block.parent_path(), block}) {

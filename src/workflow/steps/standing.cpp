@@ -2,8 +2,11 @@
 
 #include "base/command.hpp"
 #include "base/console.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "workflow/steps/checks.hpp"
+#include "workflow/steps/live_gate.hpp"
+#include "workflow/steps/sampler.hpp"
 #include "workflow/store/lock.hpp"
 #include "workflow/store/record.hpp"
 
@@ -67,6 +70,21 @@ Outcome standing(const Run& run) {
     outcome.next_user = observer;
   }
   return outcome;
+}
+
+Outcome status_of(const Run& run) {
+  try {
+    Outcome outcome = standing(run);
+    if (run.phase() != Phase::open) return outcome;
+    LiveGate gate(run);
+    gate.look();
+    outcome.summary += "; " + gate.progress();
+    if (!sampler_is_alive(run)) outcome.summary += "; its sampler is not running";
+    return outcome;
+  } catch (const base::Error& error) {
+    if (base::is_stop(error)) throw;
+    return {error.what()};
+  }
 }
 
 Run find_run(const Campaign& campaign, const store::Cell& cell) {

@@ -42,6 +42,8 @@ Outcome reset_fairshare(const Campaign& campaign);
 
 /// Where a run stands and what comes next, from its files alone.
 Outcome standing(const Run& run);
+/// The same, with the progress of an open run, and a fault in its files shown and not thrown.
+Outcome status_of(const Run& run);
 
 /// The run as it was frozen if it has begun, and otherwise under `campaign`.
 Run find_run(const Campaign& campaign, const store::Cell& cell);

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
@@ -38,8 +36,6 @@ void add_times(const Run& run, RunRecord& record) {
   if (window.has("drained")) times.drained = window.number("drained");
   times.after = window.number("after");
   times.closed = store::epoch_now();
-  // A job can start before sbatch has returned, and was submitted by then.
-  if (times.submitted > times.job_start) times.submitted = std::max(times.t0, *times.job_start);
   record.observer_calls = calls_in_window(run, times);
 }
 
