@@ -4,10 +4,13 @@ namespace assay::cli {
 namespace {
 
 std::vector<Command> workflow_subcommands() {
-  return {
+  std::vector<Command> commands = workflow_step_commands();
+  const std::vector<Command> readers{
       workflow_trace_command(),
       workflow_rpc_command(),
   };
+  commands.insert(commands.end(), readers.begin(), readers.end());
+  return commands;
 }
 
 }  // namespace

@@ -5,6 +5,9 @@
 // The subcommands of `assay workflow`. Each is named in full, as "workflow trace".
 namespace assay::cli {
 
+/// `run`, and the steps of one run.
+std::vector<Command> workflow_step_commands();
+
 Command workflow_trace_command();
 Command workflow_rpc_command();
 
