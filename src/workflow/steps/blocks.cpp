@@ -49,7 +49,8 @@ std::vector<Backend> order_of_block(const Campaign& campaign, const Run& any) {
 
 void open_after_any_roll(const Run& run, int position) {
   const Timing& timing = run.campaign.timing;
-  while (const auto left = roll_is_near(timing, timing.before + timing.settle, store::epoch_now())) {
+  while (const auto left =
+             roll_is_near(timing, timing.before + timing.settle, store::epoch_now())) {
     const base::Seconds wait = *left + base::Seconds(60);
     base::note("waiting " + base::describe_duration(wait) + ", until after sdiag's daily roll");
     base::pause_for(wait);
@@ -129,7 +130,8 @@ void see_job_out(const Run& run, const StopOrders& stopping) {
   }
 }
 
-Outcome drive(const Run& run, int position, const StopOrders& stopping, const CloseOrders& closing) {
+Outcome drive(const Run& run, int position, const StopOrders& stopping,
+              const CloseOrders& closing) {
   act_as_observer(run);
   if (run.phase() > Phase::none && run.phase() < Phase::closed &&
       !run.observed(store::opening_name).has("position")) {
@@ -166,7 +168,8 @@ Outcome run_blocks(const Campaign& campaign, const std::string& venue, int first
     int position = 0;
     for (const Backend backend : order_of_block(campaign, any)) {
       const Run run = find_run(campaign, {venue, replicate, backend});
-      const std::string name = fmt::format("{}/rep{}/{}", venue, replicate, run.cell.backend_name());
+      const std::string name =
+          fmt::format("{}/rep{}/{}", venue, replicate, run.cell.backend_name());
       const bool was_over = run.phase() >= Phase::closed;
       if (!was_over) base::note(name + ": running");
       const Outcome outcome = drive(run, ++position, stopping, closing);
@@ -178,7 +181,8 @@ Outcome run_blocks(const Campaign& campaign, const std::string& venue, int first
       } else {
         throw refusal(name + " " + outcome.summary,
                       "run the same command to go on without it; if the cause lay outside the "
-                      "experiment, first run: " + outcome.next);
+                      "experiment, first run: " +
+                          outcome.next);
       }
     }
   }

@@ -76,7 +76,8 @@ store::Members drain(const Run& run, const CloseOrders& orders) {
       return left;
     } else {
       throw refusal(
-          fmt::format("the queue has not drained after {}: {}", base::describe_duration(wait), cause),
+          fmt::format("the queue has not drained after {}: {}", base::describe_duration(wait),
+                      cause),
           "find out why, then close again with a longer --drain-seconds; --allow-residual keeps "
           "the evidence but censors the run");
     }

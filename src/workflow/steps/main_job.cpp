@@ -33,7 +33,8 @@ int be_main_job(const Run& run) {
   require_phase(run, {Phase::open}, "start the main job of");
   const auto job = base::variable("SLURM_JOB_ID");
   if (!job || !run.has(store::launching_name)) {
-    throw base::usage_error("only a launch starts a run's main job", "run: " + run.command("launch"));
+    throw base::usage_error("only a launch starts a run's main job",
+                            "run: " + run.command("launch"));
   }
   // An observer who is not root must be able to read the trace.
   ::umask(022);

@@ -86,9 +86,9 @@ std::string ask_sdiag(const Run& run) {
 }
 
 std::string ask_sshare(const Run& run) {
-  return ask_slurm(run, {{"sshare", "--noheader", "--parsable2", "--users=" + run.user.name,
-                          "--accounts=" + run.campaign.account,
-                          "--format=User,RawUsage,FairShare,Account"}});
+  return ask_slurm(
+      run, {{"sshare", "--noheader", "--parsable2", "--users=" + run.user.name,
+             "--accounts=" + run.campaign.account, "--format=User,RawUsage,FairShare,Account"}});
 }
 
 std::string zero_usage(const Run& run) {
@@ -117,7 +117,8 @@ Outcome reset_fairshare(const Campaign& campaign) {
     throw base::usage_error("resetting fair share needs root", "run this step as root");
   }
   store::require_trusted(campaign.file, "the campaign file");
-  if (const auto holder = store::lock_holder(campaign)) throw store::lock_is_held(campaign, *holder);
+  if (const auto holder = store::lock_holder(campaign))
+    throw store::lock_is_held(campaign, *holder);
   const Run no_run{.campaign = campaign, .user = store::account_named(campaign.user)};
   if (const auto jobs = queued_jobs(no_run); !jobs.empty()) {
     throw refusal(fmt::format("{} still has {}", campaign.user, describe_jobs(jobs)),

@@ -29,14 +29,15 @@ std::vector<std::string> sbatch_line(const Run& run) {
   for (const char letter : (run.pipeline_folder / "main-job.log").string()) {
     log.append(letter == '%' ? 2 : 1, letter);
   }
-  std::vector<std::string> argv{"sbatch",
-                                "--parsable",
-                                "--no-requeue",
-                                "--export=ALL",
-                                fmt::format("--job-name={}-{}-r{}-{}", campaign.name, run.cell.venue,
-                                            run.cell.replicate, run.cell.backend_name()),
-                                "--chdir=" + run.pipeline_folder.string(),
-                                "--output=" + log};
+  std::vector<std::string> argv{
+      "sbatch",
+      "--parsable",
+      "--no-requeue",
+      "--export=ALL",
+      fmt::format("--job-name={}-{}-r{}-{}", campaign.name, run.cell.venue, run.cell.replicate,
+                  run.cell.backend_name()),
+      "--chdir=" + run.pipeline_folder.string(),
+      "--output=" + log};
   for (const auto& [flag, value] : {std::pair{"--account=", campaign.account},
                                     {"--partition=", setting.place.partition},
                                     {"--qos=", setting.place.qos},
@@ -106,7 +107,8 @@ void warn_of_other_versions(const Run& run) {
   namespace fs = std::filesystem;
   std::set<std::string> others;
   std::error_code ignored;
-  for (const auto& block : fs::directory_iterator(run.folder.parent_path().parent_path(), ignored)) {
+  for (const auto& block :
+       fs::directory_iterator(run.folder.parent_path().parent_path(), ignored)) {
     for (const std::string_view backend : backend_names) {
       const fs::path record = block.path() / backend / record_name;
       if (!fs::is_regular_file(record, ignored)) continue;
@@ -182,9 +184,9 @@ Outcome open(const Run& run, std::optional<int> position) {
     throw;
   }
   run.log("opened");
-  return {fmt::format("the window is open; until it is closed, {} must not query Slurm",
-                      run.user.name),
-          run.command("launch"), run.user.name};
+  return {
+      fmt::format("the window is open; until it is closed, {} must not query Slurm", run.user.name),
+      run.command("launch"), run.user.name};
 }
 
 }  // namespace assay::workflow::steps

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "workflow/job/job.hpp"
 #include "workflow/sdiag/sdiag.hpp"
@@ -23,9 +24,19 @@ std::string setting_in(const std::string& config, std::string_view name) {
   return "";
 }
 
+// A controller that has just started sets `Data since` a moment later, which looks like a reset.
+Snapshot settled_snapshot(const Run& run) {
+  const auto end = base::Clock::now() + run.campaign.timing.command_timeout;
+  for (; base::Clock::now() < end; base::pause_for(base::Seconds(0.25))) {
+    Snapshot snapshot = parse_sdiag(ask_sdiag(run), "sdiag's output");
+    if (snapshot.since != 0.0 && !snapshot.since_text.ends_with("(0)")) return snapshot;
+  }
+  throw refusal("slurmctld has not begun its statistics", "wait until it has started in full");
+}
+
 // sdiag lists a user only from their first RPC on.
 void make_sure_of_row(const Run& run) {
-  Snapshot snapshot = parse_sdiag(ask_sdiag(run), "sdiag's output");
+  Snapshot snapshot = settled_snapshot(run);
   if (std::ranges::count(snapshot.by_user, run.user.uid, &UserRow::uid) > 0) return;
   if (geteuid() == 0) {
     ask_slurm(run, as_user(run.user, {"squeue", "--noheader", "--user=" + run.user.name}));
@@ -65,7 +76,8 @@ void check_setup(const Run& run) {
   for (const auto& declared : campaign.backends) backend_identity(campaign, declared.first);
   if (!campaign.validator.empty() && !run.has(store::validator_name)) trusted_validator(run);
   const std::filesystem::path block = run.folder.parent_path();
-  for (const auto& folder : {campaign.lock_root, campaign.monitor_root, block.parent_path(), block}) {
+  for (const auto& folder :
+       {campaign.lock_root, campaign.monitor_root, block.parent_path(), block}) {
     if (store::is_present(folder)) store::require_trusted(folder, "the observer's folder");
   }
 }

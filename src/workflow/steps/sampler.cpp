@@ -55,7 +55,8 @@ bool sampler_is_alive(const Run& run) {
 void start_sampler(const Run& run) {
   if (sampler_is_alive(run)) return;
   const base::File log(sampler_folder(run) / "sampler.log", O_WRONLY | O_CREAT | O_APPEND);
-  const base::Command sampler{{base::own_program(), "workflow", "sampler", run.folder}, {}, {}, "/"};
+  const base::Command sampler{
+      {base::own_program(), "workflow", "sampler", run.folder}, {}, {}, "/"};
   base::spawn(sampler, {-1, log.fd(), log.fd()}, base::Group::own_session);
   if (!sampler_comes_to(run, true)) {
     throw refusal("the sdiag sampler did not start", "see " + log.path().string());

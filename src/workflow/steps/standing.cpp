@@ -15,8 +15,9 @@ namespace {
 
 Outcome standing_of_open_run(const Run& run, const std::string& observer) {
   if (!run.has(store::submitted_name)) {
-    return {run.has(store::launching_name) ? "its launch was interrupted or failed" : "not launched",
-            run.command("launch"), run.user.name};
+    return {
+        run.has(store::launching_name) ? "its launch was interrupted or failed" : "not launched",
+        run.command("launch"), run.user.name};
   }
   const std::string job = "job " + main_job(run).value_or("?");
   if (const auto finished = run.handed_off(store::finished_name)) {

@@ -16,8 +16,8 @@ namespace {
 std::string cancel_by_id(const Run& run, const std::vector<std::string>& arguments) {
   std::vector<std::string> argv{"scancel"};
   base::append(argv, arguments);
-  const base::Command scancel = in_plain_environment(
-      argv, run.user, run.observed(store::opened_name).list("environment"));
+  const base::Command scancel =
+      in_plain_environment(argv, run.user, run.observed(store::opened_name).list("environment"));
   base::echo(scancel);
   const base::Captured reply = base::capture(
       scancel, {.timeout = run.campaign.timing.command_timeout, .interruptible = false});
@@ -83,10 +83,10 @@ Outcome stop(const Run& run, const StopOrders& orders) {
             run.command("abort") + " --reason TEXT", store::name_of_user(run.observer())};
   }
   if (finishes_within(run, wait)) return standing(run);
-  throw refusal(fmt::format("job {} has not finished after {}; its back end may still be ending",
-                            *job, base::describe_duration(wait)),
-                "stop again with a longer --wait-seconds; if the job was killed, " +
-                    abort_command(run));
+  throw refusal(
+      fmt::format("job {} has not finished after {}; its back end may still be ending", *job,
+                  base::describe_duration(wait)),
+      "stop again with a longer --wait-seconds; if the job was killed, " + abort_command(run));
 }
 
 }  // namespace assay::workflow::steps

@@ -71,17 +71,7 @@ std::string fault_of_trace(const Run& run) {
   Gate gate(endpoint);
   read_trace(run.folder / frozen_trace_name, endpoint.trace,
              [&](const Task& task) { gate.take(task); });
-  const GateState& state = gate.state();
-  if (!state.undeclared.empty()) {
-    return "the trace has undeclared processes: " +
-           base::join({state.undeclared.begin(), state.undeclared.end()}, ", ");
-  }
-  if (state.done != endpoint.expected || state.duplicates > 0) {
-    return fmt::format("the trace has {} of {} {} tasks, and {}", state.done,
-                       endpoint.expected.value_or(0), endpoint.process,
-                       base::counted(state.duplicates, "duplicate"));
-  }
-  return "";
+  return base::join(gate.faults(), "; ");
 }
 
 // What makes a run useless whatever the audit is told.

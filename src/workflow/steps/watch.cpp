@@ -45,9 +45,10 @@ void LiveGate::warn_of_news() {
   const GateState& state = gate_->state();
   for (const std::string& process : state.undeclared) {
     if (!warned_.insert(process).second) continue;
-    base::warn(fmt::format("the process {} is undeclared, so this run will be rejected; the "
-                           "campaign must list it as measured or as following the endpoint",
-                           base::printable(process)));
+    base::warn(
+        fmt::format("the process {} is undeclared, so this run will be rejected; the "
+                    "campaign must list it as measured or as following the endpoint",
+                    base::printable(process)));
   }
   if (state.duplicates > 0 && !std::exchange(warned_of_duplicates_, true)) {
     base::warn(fmt::format("two endpoint tasks have the same {}, so this run will be rejected",
@@ -70,8 +71,9 @@ Outcome watch(const Run& run, bool follow) {
     const bool reached = gate.look().reached;
     if (ended) {
       Outcome outcome = standing(run);
-      outcome.summary = fmt::format("the endpoint {}: {}; {}", reached ? "is reached" : "was missed",
-                                    gate.progress(), outcome.summary);
+      outcome.summary =
+          fmt::format("the endpoint {}: {}; {}", reached ? "is reached" : "was missed",
+                      gate.progress(), outcome.summary);
       outcome.exit = reached ? base::Exit::done : base::Exit::failed;
       return outcome;
     }

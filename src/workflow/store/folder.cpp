@@ -162,8 +162,7 @@ void make_folder_for(const fs::path& path, const Account& user) {
   }
   if (status.st_uid == user.uid) return;
   // Where the user owns the parent, they could have moved somebody else's folder to this name.
-  if (status.st_uid != geteuid() ||
-      !fs::is_empty(fmt::format("/proc/self/fd/{}", folder.get()))) {
+  if (status.st_uid != geteuid() || !fs::is_empty(fmt::format("/proc/self/fd/{}", folder.get()))) {
     throw untrusted(path, "is not the empty folder that was just made");
   }
   if (::fchown(folder.get(), user.uid, user.gid) == 0) return;

@@ -88,10 +88,9 @@ std::string Run::command(std::string_view step) const {
 Run run_of(Campaign campaign, Cell cell) {
   check_venue(cell.venue);
   if (!campaign.backends.contains(cell.backend)) {
-    throw base::usage_error(
-        fmt::format("{} does not declare the back end {}", campaign.file.string(),
-                    cell.backend_name()),
-        "name one that it declares");
+    throw base::usage_error(fmt::format("{} does not declare the back end {}",
+                                        campaign.file.string(), cell.backend_name()),
+                            "name one that it declares");
   }
   Account user = account_named(campaign.user);
   if (user.uid == 0) {
@@ -114,15 +113,15 @@ Run run_in(const std::filesystem::path& folder) {
                             "give the folder that assay workflow open printed");
   }
   const base::Value backend{opening->text("backend"), opening->path.string()};
-  Run run = run_of(
-      parse_campaign(read_whole(*frozen, 1 << 24, folder / campaign_name),
-                     opening->text("campaign_file")),
-      {opening->text("venue"), opening->whole("replicate"), backend.choice<Backend>(backend_names)});
+  Run run = run_of(parse_campaign(read_whole(*frozen, 1 << 24, folder / campaign_name),
+                                  opening->text("campaign_file")),
+                   {opening->text("venue"), opening->whole("replicate"),
+                    backend.choice<Backend>(backend_names)});
   std::error_code ignored;
   if (!std::filesystem::equivalent(folder, run.folder, ignored)) {
-    throw base::usage_error(
-        fmt::format("{} is not where its campaign has it, {}", folder.string(), run.folder.string()),
-        "a run that was moved or replaced takes no further step");
+    throw base::usage_error(fmt::format("{} is not where its campaign has it, {}", folder.string(),
+                                        run.folder.string()),
+                            "a run that was moved or replaced takes no further step");
   }
   if (observer == run.user.uid) {
     throw base::usage_error(folder.string() + " belongs to the benchmark user",
