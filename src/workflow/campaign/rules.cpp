@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/text.hpp"
+#include "workflow/job/invocation.hpp"
 #include "workflow/trace/local_time.hpp"
 
 namespace assay::workflow {
@@ -98,14 +99,8 @@ void check_sbatch_arguments(const std::vector<base::Value>& arguments) {
 }
 
 void check_manager_arguments(Manager manager, const std::vector<base::Value>& arguments) {
-  const auto reserved = base::words(
-      manager == Manager::nextflow
-          ? "-resume -latest -log -r -revision -profile -params-file -c -C -config -w -work-dir "
-            "-with-trace -with-report -bg -process.executor -process.queue -process.array"
-          : "--executor -e --cluster --slurm --profile --workflow-profile --snakefile -s "
-            "--directory -d --jobs -j --slurm-array-jobs --slurm-array-limit");
   for (const base::Value& argument : arguments) {
-    if (std::ranges::count(reserved, argument.text.substr(0, argument.text.find('='))) > 0) {
+    if (is_reserved_argument(manager, argument.text)) {
       throw argument.wrong("is an option that a campaign may not set",
                            "remove it: Assay sets the executor and the files, and runs start cold");
     }
@@ -119,6 +114,7 @@ void check_campaign(const Campaign& campaign) {
   } catch (const base::Error& error) {
     throw base::usage_error(campaign.file.string() + ": " + error.what(), error.fix());
   }
+  for (const auto& declared : campaign.backends) invocation_of(campaign, declared.first);
 }
 
 }  // namespace assay::workflow

@@ -16,10 +16,10 @@ namespace {
 constexpr const char* nextflow_settings_name = "assay.config";
 constexpr const char* nextflow_reserved =
     R"(-(resume|latest|bg|preview|w|work-dir|with-trace|c|C|config|params-file|profile|r|revision|)"
-    R"(qs|queue-size|log|process\..*|executor\..*)(=.*)?)";
+    R"(qs|queue-size|log|with-report|process\..*|executor\..*)(=.*)?)";
 constexpr const char* snakemake_reserved =
     R"(-[cjdsenq].*|--(cores|jobs|directory|snakefile|executor|dry-?run|quiet|touch|profile|)"
-    R"(configfiles?|precommand|logger|immediate-submit|max-jobs-per-timespan|)"
+    R"(cluster|slurm|workflow-profile|configfiles?|precommand|logger|immediate-submit|max-jobs-per-timespan|)"
     R"(seconds-between-status-checks|slurm-(array-.*|status-command|init-seconds.*|qos))(=.*)?|)"
     R"(--default-resources=.*|slurm_(account|partition)=.*)";
 
@@ -31,18 +31,6 @@ constexpr const char* task_note_script = R"sh(if [ -z "${ASSAY_TASK_NOTE:-}" ]; 
   trap 'set -- "$?"; echo "$(date +%s%3N) $1" >>"$ASSAY_TASK_NOTE"' EXIT
 fi
 )sh";
-
-void refuse_reserved_arguments(const Campaign& campaign, const char* reserved) {
-  const RE2 pattern(std::string("(?s)") + reserved);
-  const auto& arguments = campaign.pipeline.arguments;
-  const auto found = std::ranges::find_if(
-      arguments, [&](const std::string& word) { return RE2::FullMatch(word, pattern); });
-  if (found == arguments.end()) return;
-  throw base::usage_error(
-      fmt::format("{}: the pipeline's argument '{}' would change what Assay sets or measures",
-                  campaign.file.string(), base::printable(*found)),
-      "remove it; docs/workflow-backends.md lists the settings that take its place");
-}
 
 // sbatch's variables beat a script's directives, and need no quoting.
 base::Variables task_placement(const Campaign& campaign, const JobPlace& place) {
@@ -116,7 +104,6 @@ void add_option(std::vector<std::string>& argv, const char* flag, const std::str
 }
 
 void invoke_nextflow(const Campaign& campaign, Backend backend, Invocation& call) {
-  refuse_reserved_arguments(campaign, nextflow_reserved);
   const Pipeline& pipeline = campaign.pipeline;
   const Tuning tuning(campaign, backend);
   call.files[nextflow_settings_name] =
@@ -177,7 +164,6 @@ void add_snakemake_partition(const Campaign& campaign, const std::string& partit
 }
 
 void invoke_snakemake(const Campaign& campaign, Backend backend, Invocation& call) {
-  refuse_reserved_arguments(campaign, snakemake_reserved);
   const Pipeline& pipeline = campaign.pipeline;
   call.folder = manager_work_folder;
   call.settings = snakemake_settings(backend, Tuning(campaign, backend));
@@ -199,6 +185,12 @@ void invoke_snakemake(const Campaign& campaign, Backend backend, Invocation& cal
 }
 
 }  // namespace
+
+bool is_reserved_argument(Manager manager, const std::string& word) {
+  const bool nextflow = manager == Manager::nextflow;
+  return RE2::FullMatch(word,
+                        std::string("(?s)") + (nextflow ? nextflow_reserved : snakemake_reserved));
+}
 
 std::string groovy_text(std::string_view text) {
   std::string literal = "'";

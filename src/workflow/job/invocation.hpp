@@ -31,7 +31,10 @@ struct Invocation {
   std::string folder;  ///< where the manager starts
 };
 
-/// An argument of the user's that would undo a setting of ours is a usage error.
+/// Whether an argument of the user's would undo a setting of ours, or reuse earlier work.
+bool is_reserved_argument(Manager manager, const std::string& word);
+
+/// Bad tuning is a usage error.
 Invocation invocation_of(const Campaign& campaign, Backend backend);
 
 /// A Groovy literal in which nothing is interpolated.

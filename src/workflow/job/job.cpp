@@ -169,7 +169,6 @@ void prepare_cold_folder(const JobSetting& setting, const Invocation& call) {
 }  // namespace
 
 std::vector<std::string> main_job_shape(const Campaign& campaign, Backend backend) {
-  invocation_of(campaign, backend);  // refuses now what the job would refuse later
   const Tuning tuning(campaign, backend);
   if (backend == Backend::flux) {
     return {"--nodes=" + *tuning.text("nodes"), "--ntasks-per-node=1", "--exclusive", "--mem=0"};

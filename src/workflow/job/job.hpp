@@ -20,7 +20,7 @@ struct JobSetting {
 /// In that folder. Either manager's tasks are written in Nextflow's format.
 inline constexpr const char* live_trace_name = "trace.txt";
 
-/// sbatch's options for the size of the main job. Bad tuning or arguments are a usage error.
+/// sbatch's options for the size of the main job.
 std::vector<std::string> main_job_shape(const Campaign& campaign, Backend backend);
 
 /// What an audit must find equal, by label: the settings that Assay writes for the back end, with

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <re2/re2.h>
@@ -32,14 +33,19 @@ base::Descriptor open_run_file(const std::filesystem::path& folder,
 
 // Nextflow cancels the tasks that it calls ABORTED, but only after it has written their rows.
 JobIds nextflow_open_jobs(const std::filesystem::path& folder) {
-  static const RE2 submitted(R"(\[SLURM\] submitted process .* > jobId: (\d+(?:_\d+)?); workDir: )",
+  static const RE2 submitted(R"(\[SLURM\] submitted process .* > jobId: (\d+); workDir: )",
                              RE2::Latin1);
-  JobIds jobs;
+  // An array is logged once by its id, and then each of its tasks without one.
+  std::map<std::string, std::int64_t> tasks_left;
+  std::string latest;
   bool said_goodbye = false;
   bool kill_failed = false;
   GrowingFile(folder, nextflow_log_name).read_on([&](std::string_view line) {
-    std::string id;
-    if (RE2::PartialMatch({line.data(), line.size()}, submitted, &id)) jobs.insert(id);
+    if (RE2::PartialMatch({line.data(), line.size()}, submitted, &latest)) {
+      tasks_left[latest] = 0;
+    } else if (!latest.empty() && line.find("ubmitted process > ") != std::string_view::npos) {
+      ++tasks_left[latest];
+    }
     said_goodbye |= line.ends_with("Execution complete -- Goodbye");
     kill_failed |= line.find("Unable to kill pending jobs") != std::string_view::npos;
   });
@@ -47,11 +53,13 @@ JobIds nextflow_open_jobs(const std::filesystem::path& folder) {
     const auto cells = base::split(line, '\t');
     if (cells.size() < 7) return;
     const std::string_view status = cells[6];
-    if (status == "COMPLETED" || status == "FAILED" ||
-        (status == "ABORTED" && said_goodbye && !kill_failed)) {
-      jobs.erase(std::string(cells[2]));
-    }
+    const bool ended = status == "COMPLETED" || status == "FAILED" ||
+                       (status == "ABORTED" && said_goodbye && !kill_failed);
+    const auto job = tasks_left.find(std::string(cells[2].substr(0, cells[2].find('_'))));
+    if (ended && job != tasks_left.end() && --job->second <= 0) tasks_left.erase(job);
   });
+  JobIds jobs;
+  for (const auto& [id, count] : tasks_left) jobs.insert(id);
   return jobs;
 }
 
