@@ -50,6 +50,7 @@ add_dependencies(cli_tests collatz)
 add_dependencies(lab_tests patient_mpi deadlock_mpi)
 add_dependencies(lab_tests assay allreduce_mpi faults_mpi stuck)
 add_dependencies(node_tests assay-node)
+add_dependencies(workflow_tests assay)
 add_dependencies(launch_tests assay-node assay-rank)
 
 # What the sampler is tried on: one optimised program, built in three ways.

@@ -10,5 +10,7 @@ std::vector<Command> workflow_step_commands();
 
 Command workflow_trace_command();
 Command workflow_rpc_command();
+Command workflow_audit_command();
+Command workflow_report_command();
 
 }  // namespace assay::cli

@@ -97,16 +97,17 @@ void audit_blocks(AuditFindings& findings, const std::string& venue, const Venue
   int last = 0;
   const auto require_through = [&](int replicate) {
     if (replicate <= last) return;
-    findings.push_back({venue, replicate == last + 1
-                                   ? fmt::format("block {} has no run", replicate)
-                                   : fmt::format("blocks {} to {} have no run", last + 1, replicate)});
+    findings.push_back({venue, replicate == last + 1 ? fmt::format("block {} has no run", replicate)
+                                                     : fmt::format("blocks {} to {} have no run",
+                                                                   last + 1, replicate)});
   };
   for (const auto& [replicate, present] : found.blocks) {
     require_through(replicate - 1);
     last = replicate;
     if (present.empty() && needed.empty()) findings.push_back({venue, "every run was replaced"});
     if (const auto missing = backends_lacking(needed, present); !missing.empty()) {
-      findings.push_back({fmt::format("{}/rep{}", venue, replicate), "it has no run of " + missing});
+      findings.push_back(
+          {fmt::format("{}/rep{}", venue, replicate), "it has no run of " + missing});
     }
   }
   require_through(selection.through_replicate.value_or(1));
@@ -120,9 +121,9 @@ void audit_windows(AuditFindings& findings, VenueRuns found) {
   for (const auto& run : found.records) {
     const Instants& times = run.second->times;
     if (latest != nullptr && times.before < latest->second->times.closed) {
-      findings.push_back({run.first, fmt::format("its window opened {:.1f} s before {} was closed",
-                                                 latest->second->times.closed - times.before,
-                                                 latest->first)});
+      findings.push_back(
+          {run.first, fmt::format("its window opened {:.1f} s before {} was closed",
+                                  latest->second->times.closed - times.before, latest->first)});
     }
     if (latest == nullptr || times.closed > latest->second->times.closed) latest = &run;
   }

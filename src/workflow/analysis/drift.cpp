@@ -17,17 +17,17 @@ constexpr const char* version_label = "version";
 std::vector<IdentityItem> whole_identity(const MeasuredRun& run) {
   const RunRecord& record = run.record;
   std::vector<IdentityItem> items{
-      {Reach::campaign, version_label, record.version},
+      {Reach::campaign, version_label, record.version.empty() ? "unrecorded" : record.version},
       {Reach::campaign, "manager",
        std::string(manager_names.at(static_cast<std::size_t>(record.manager)))},
-      {Reach::campaign, "settle", fmt::format("{:g} s", record.settle_seconds)},
-      {Reach::campaign, "sample-interval", fmt::format("{:g} s", record.sample_seconds)},
+      {Reach::campaign, "settle", fmt::format("{} s", record.settle_seconds)},
+      {Reach::campaign, "sample interval", fmt::format("{} s", record.sample_seconds)},
       {Reach::campaign, "endpoint", record.endpoint.process},
-      {Reach::campaign, "endpoint-key", record.endpoint.trace.key_column},
-      {Reach::campaign, "allowed-processes", record.endpoint.allowed},
-      {Reach::campaign, "post-endpoint-processes", record.endpoint.after},
-      {Reach::replicate, "endpoint-tasks", std::to_string(run.work.gate.done)},
-      {Reach::venue, "time-zone", record.endpoint.trace.time_zone}};
+      {Reach::campaign, "endpoint key", record.endpoint.trace.key_column},
+      {Reach::campaign, "allowed processes", record.endpoint.allowed},
+      {Reach::campaign, "post-endpoint processes", record.endpoint.after},
+      {Reach::replicate, "endpoint tasks", std::to_string(run.work.gate.done)},
+      {Reach::venue, "time zone", record.endpoint.trace.time_zone}};
   for (const IdentityItem& item : record.identity) {
     if (std::ranges::none_of(items, [&](const IdentityItem& known) {
           return known.label == item.label && known.value == item.value;
@@ -53,8 +53,9 @@ std::string describe_values(const RunsByValue& values) {
     const bool hash =
         value.size() == 64 && value.find_first_not_of("0123456789abcdef") == std::string::npos;
     const std::string shown = hash ? value.substr(0, 12) : value;
-    parts.push_back(fmt::format("{} in {}{}", value.empty() ? "unrecorded" : shown, runs[0]->label,
-                                runs.size() > 1 ? fmt::format(" and {} more", runs.size() - 1) : ""));
+    parts.push_back(
+        fmt::format("{} in {}{}", value.empty() ? "none" : shown, runs[0]->label,
+                    runs.size() > 1 ? fmt::format(" and {} more", runs.size() - 1) : ""));
   }
   return base::join(parts, "; ");
 }

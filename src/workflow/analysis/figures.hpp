@@ -97,8 +97,8 @@ struct SubmitSpan {
 };
 
 /// `least_gap` is the seconds between submissions that a recorded rate limit enforces.
-std::optional<SubmitPace> binding_pace(std::vector<SubmitSpan> spans, std::optional<double> least_gap,
-                                       double walltime);
+std::optional<SubmitPace> binding_pace(std::vector<SubmitSpan> spans,
+                                       std::optional<double> least_gap, double walltime);
 
 /// The run's own Slurm jobs. HyperQueue's workers are not in the trace, so it has no figure.
 std::optional<std::int64_t> own_jobs(const MeasuredRun& run);

@@ -53,8 +53,8 @@ void check_series_gaps(ControllerLoad& load, const RunRecord& record, double wal
   for (std::size_t at = 1; at < load.series.size() && load.series_fault.empty(); ++at) {
     const double gap = std::min(load.series[at].seconds, walltime) - load.series[at - 1].seconds;
     if (gap <= 2 * record.sample_seconds) continue;
-    load.series_fault = fmt::format("sdiag was not sampled for {:.0f} s, over twice its {:g} s", gap,
-                                    record.sample_seconds);
+    load.series_fault = fmt::format("sdiag was not sampled for {:.0f} s, over twice its {:g} s",
+                                    gap, record.sample_seconds);
   }
 }
 
@@ -75,13 +75,14 @@ ControllerLoad measure_load(const std::filesystem::path& folder, const RunRecord
     load.observer = rpcs_between(previous, after, record.observer).user;
     load.background -= load.observer.count;
   }
+  // The tables by type and by user can be a call or two apart.
+  load.background = std::max<std::int64_t>(load.background, 0);
   load.series.push_back({times.before - times.t0, 0, 0});
   for (const auto& [time, name] : samples_inside(folder, times)) {
     Snapshot sample;
     try {
       sample = snapshot_in_run(folder, name);
       row_of(sample, record.user);
-      row_of(sample, "0");
     } catch (const base::Error& error) {
       load.series_fault = error.what();
       continue;

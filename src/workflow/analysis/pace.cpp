@@ -33,8 +33,8 @@ std::vector<double> unforced_gaps(const std::vector<SubmitSpan>& spans) {
 
 }  // namespace
 
-std::optional<SubmitPace> binding_pace(std::vector<SubmitSpan> spans, std::optional<double> least_gap,
-                                       double walltime) {
+std::optional<SubmitPace> binding_pace(std::vector<SubmitSpan> spans,
+                                       std::optional<double> least_gap, double walltime) {
   if (spans.size() < 2 || walltime <= 0) return std::nullopt;
   if (least_gap) {
     const double share = *least_gap * static_cast<double>(spans.size() - 1) / walltime;

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
@@ -58,26 +59,32 @@ void check_frozen_trace(MeasuredRun& run) {
     run.faults.emplace_back("its trace differs from the one that was frozen");
   }
   base::append(run.faults, run.work.gate_faults);
-  if (run.work.half_line) run.notes.emplace_back("its trace ends in half a line, which is left out");
+  if (run.work.half_line)
+    run.notes.emplace_back("its trace ends in half a line, which is left out");
 }
 
 void note_the_load(MeasuredRun& run) {
   const std::int64_t least = run.work.submissions.value_or(0) + 1;
   if (run.load.window.user.count < least) {
-    run.faults.push_back(
-        fmt::format("sdiag shows {} RPCs of {}, too few for {}; did it watch another controller?",
-                    run.load.window.user.count, run.record.user, base::counted(least, "sbatch call")));
+    run.faults.push_back(fmt::format(
+        "sdiag shows {} RPCs of {}, too few for {}; did it watch another controller?",
+        run.load.window.user.count, run.record.user, base::counted(least, "sbatch call")));
   }
   if (const auto own = own_jobs(run); own && ended_jobs(run) > *own) {
-    run.notes.push_back(
-        fmt::format("{} ended in its window and {} of its own are known, so the life-cycle and root "
-                    "figures hold other jobs too",
-                    base::counted(ended_jobs(run), "job"), *own));
+    run.notes.push_back(fmt::format(
+        "{} ended in its window and {} of its own are known, so the life-cycle and root "
+        "figures hold other jobs too",
+        base::counted(ended_jobs(run), "job"), *own));
+  } else if (run.load.background > run.total().count / 10) {
+    run.notes.push_back(fmt::format(
+        "other users sent {} in its window, so only the user's figures are the run's alone",
+        base::counted(run.load.background, "RPC")));
   }
   if (const auto& pace = run.work.pace) {
-    run.notes.push_back(fmt::format(
-        "bound by its submission rate: {:.0f}% of the walltime went on submitting at {:.0f} a minute",
-        100 * pace->share, pace->per_minute));
+    run.notes.push_back(
+        fmt::format("bound by its submission rate: at least {:.0f}% of the walltime went on "
+                    "submitting at {:.0f} a minute",
+                    std::floor(100 * pace->share), pace->per_minute));
   }
   if (!run.load.series_fault.empty()) run.notes.push_back(run.load.series_fault);
 }
@@ -85,7 +92,11 @@ void note_the_load(MeasuredRun& run) {
 }  // namespace
 
 std::string failure_of(const RunRecord& record) {
-  if (!record.censored.empty()) return "censored: " + record.censored;
+  if (!record.censored.empty()) {
+    const bool says_more =
+        !record.failure.empty() && record.failure.find(record.censored) == std::string::npos;
+    return "censored: " + record.censored + (says_more ? "; " + record.failure : "");
+  }
   if (record.validator_status.value_or(0) != 0) {
     return fmt::format("the validator returned {}", *record.validator_status);
   }

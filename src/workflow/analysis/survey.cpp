@@ -154,10 +154,12 @@ void survey_folder(CampaignSurvey& survey, const std::string& venue, int replica
 }
 
 void survey_venue(CampaignSurvey& survey, const std::string& venue, bool among_failed) {
-  const SurveyPath folder = (among_failed ? survey.root / wftune_failed_folder : survey.root) / venue;
+  const SurveyPath folder =
+      (among_failed ? survey.root / wftune_failed_folder : survey.root) / venue;
   for (const std::string& block : folders_in(folder)) {
     const auto replicate = replicate_named(block);
-    if (!replicate || *replicate > survey.selection.through_replicate.value_or(*replicate)) continue;
+    if (!replicate || *replicate > survey.selection.through_replicate.value_or(*replicate))
+      continue;
     for (const std::string& name : folders_in(folder / block)) {
       survey_folder(survey, venue, *replicate, name, among_failed);
     }

@@ -30,9 +30,9 @@ struct SetAsideRun {
 struct CampaignSurvey {
   std::filesystem::path root;
   RunSelection selection;
-  bool one_run = false;                      ///< a run's folder was named, not a campaign's
+  bool one_run = false;  ///< a run's folder was named, not a campaign's
   std::vector<std::string> venues;
-  std::vector<MeasuredRun> runs;             ///< by venue, replicate and back end
+  std::vector<MeasuredRun> runs;  ///< by venue, replicate and back end
   std::vector<SetAsideRun> set_aside;
   std::vector<std::string> unknown_folders;  ///< with a record, under no back end's name
 };

@@ -30,6 +30,7 @@ struct WftuneFields {
   std::string text(const std::string& path) const {
     const nlohmann::json* value = find(path);
     if (value == nullptr) return "";
+    if (value->is_structured()) throw wrong(path, "is not a single value");
     return value->is_string() ? value->get<std::string>() : value->dump();
   }
   base::Value needed(const std::string& path) const {
@@ -90,7 +91,8 @@ void take_wftune_identity(const WftuneFields& fields, RunRecord& record) {
     }
     record.identity.push_back({reach, path.substr(path.find('/') + 1), value});
   }
-  for (const auto word : base::words(wftune_geometry.at(static_cast<std::size_t>(record.backend)))) {
+  for (const auto word :
+       base::words(wftune_geometry.at(static_cast<std::size_t>(record.backend)))) {
     const std::string label(word);
     const std::string value = fields.text("workload/" + label);
     record.identity.push_back({Reach::backend, label, value});
@@ -101,8 +103,9 @@ void take_wftune_identity(const WftuneFields& fields, RunRecord& record) {
 void take_wftune_ending(const WftuneFields& fields, RunRecord& record) {
   record.state = fields.needed("main_job/state").text;
   record.censored = fields.text("censor_reason");
-  for (const char* sign : {"censored", "operator_stop/endpoint_gate_rc",
-                           "operator_stop/drain_residual_jobs", "operator_stop/drain_query_failed"}) {
+  for (const char* sign :
+       {"censored", "operator_stop/endpoint_gate_rc", "operator_stop/drain_residual_jobs",
+        "operator_stop/drain_query_failed"}) {
     if (record.censored.empty() && fields.is_set(sign)) {
       record.censored = fmt::format("{} is {}", sign, fields.text(sign));
     }
@@ -152,7 +155,8 @@ RunRecord wftune_record(const WftuneFields& fields) {
   record.endpoint.after = fields.text("trace/post_endpoint_process_regex");
   record.endpoint.trace.key_column = fields.needed("trace/logical_key_column").text;
   record.endpoint.trace.time_zone = fields.needed("trace/timezone").text;
-  for (const char* count : {"trace/endpoint_task_count", "operator_stop/endpoint_expected_tasks"}) {
+  for (const char* count :
+       {"trace/endpoint_task_count", "operator_stop/expected_endpoint_tasks_at_stop"}) {
     if (fields.is_set(count)) record.endpoint.expected = fields.needed(count).count();
   }
   record.trace_sha256 = fields.text("trace/sha256");

@@ -37,7 +37,7 @@ struct WholeSum {
 
 std::optional<double> least_submit_gap(const RunRecord& record) {
   const auto limit = record.tuning.find("submit-rate-limit");
-  const auto rate = limit == record.tuning.end() ? std::nullopt : tuning_rate(limit->second);
+  const auto rate = limit == record.tuning.end() ? std::nullopt : parse_submit_rate(limit->second);
   if (!rate) return std::nullopt;
   return static_cast<double>(rate->seconds) / static_cast<double>(rate->count);
 }

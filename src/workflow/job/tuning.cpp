@@ -153,6 +153,8 @@ std::optional<base::Seconds> Tuning::duration(const std::string& key) const {
   return tuning_duration(text(key).value_or(""));
 }
 
+std::optional<SubmitRate> parse_submit_rate(const std::string& text) { return tuning_rate(text); }
+
 std::optional<SubmitRate> Tuning::rate() const {
   return tuning_rate(text("submit-rate-limit").value_or(""));
 }

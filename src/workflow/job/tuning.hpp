@@ -14,6 +14,9 @@ struct SubmitRate {
   std::int64_t seconds = 0;
 };
 
+/// As in "100/1m".
+std::optional<SubmitRate> parse_submit_rate(const std::string& text);
+
 /// A back end's tuning with its defaults; the keys are in docs/workflow-backends.md.
 class Tuning {
  public:

@@ -6,40 +6,13 @@
 #include "base/text.hpp"
 #include "report/numbers.hpp"
 #include "stats/describe.hpp"
+#include "workflow/view/tables.hpp"
 #include "workflow/view/view.hpp"
 
 namespace assay::workflow {
 namespace {
 
 using VenueSummaries = std::vector<BackendSummary>;
-using ShownRuns = std::vector<const MeasuredRun*>;
-
-// Its first column names the row, and the others are figures.
-report::Table figure_table(std::string caption, const std::vector<std::string>& names) {
-  report::Table table{std::move(caption)};
-  for (const std::string& name : names) {
-    table.columns.push_back({name, table.columns.empty() ? report::Align::left : report::Align::right});
-  }
-  return table;
-}
-
-std::string figure_cell(const std::optional<double>& value, std::string_view unit) {
-  if (!value) return "-";
-  if (unit.empty()) return fmt::format("{:.10g}", *value);
-  return *value == 0 ? "0" : report::quantity(*value, unit);
-}
-
-std::string rpcs_cell(double count, double microseconds) {
-  if (count == 0) return "0";
-  return fmt::format("{} ({})", figure_cell(count, ""), figure_cell(microseconds / 1e6, "s"));
-}
-
-std::string rpcs_cell(const Rpcs& rpcs) { return rpcs_cell(rpcs.count, rpcs.microseconds); }
-
-std::string run_cell(const MeasuredRun& run) {
-  return fmt::format("rep{}/{}{}", run.record.replicate, backend_text(run.record.backend),
-                     run.admitted() ? "" : " (not admitted)");
-}
 
 report::Table metric_table(std::string caption) {
   std::vector<std::string> names{"back end", "blocks"};
@@ -48,7 +21,8 @@ report::Table metric_table(std::string caption) {
 }
 
 report::Table medians_table(const VenueSummaries& summaries) {
-  report::Table table = metric_table("Medians over the admitted runs; the total is the user's and root's");
+  report::Table table =
+      metric_table("Medians over the admitted runs; the total is the user's and root's");
   for (const BackendSummary& summary : summaries) {
     table.rows.push_back({backend_text(summary.backend), std::to_string(summary.runs.size())});
     for (std::size_t at = 0; at < cost_metrics.size(); ++at) {
@@ -81,60 +55,14 @@ void add_ratios(std::vector<report::Block>& blocks, const VenueSummaries& summar
   }
   blocks.emplace_back(std::move(table));
   if (!too_few.empty()) {
-    blocks.emplace_back(report::Warning{
-        fmt::format("too few blocks for an interval, which needs {}, so the ratios of {} may be noise",
-                    blocks_for_interval(), base::join(too_few, ", "))});
+    blocks.emplace_back(report::Warning{fmt::format(
+        "too few blocks for an interval, which needs {}, so the ratios of {} may be noise",
+        blocks_for_interval(), base::join(too_few, ", "))});
   }
   if (!randomised) {
     blocks.emplace_back(report::Warning{
         "the order of some runs was not drawn at random, so a drift can pass for a difference"});
   }
-}
-
-report::Table time_table(const ShownRuns& runs) {
-  report::Table table = figure_table(
-      "Time", {"run", "walltime", "allocation wait", "stop lag", "attempts", "failed", "submissions"});
-  for (const MeasuredRun* run : runs) {
-    const Instants& times = run->record.times;
-    const Workload& work = run->work;
-    table.rows.push_back(
-        {run_cell(*run), figure_cell(run->walltime(), "s"),
-         times.job_start ? figure_cell(*times.job_start - times.t0, "s") : "-",
-         figure_cell(times.stop.value_or(*work.gate.time) - *work.gate.time, "s"),
-         std::to_string(work.gate.attempts), std::to_string(work.gate.failed),
-         work.submissions ? std::to_string(*work.submissions) : "-"});
-  }
-  return table;
-}
-
-report::Table resources_table(const ShownRuns& runs) {
-  report::Table table = figure_table("Resources", {"run", "walltime", "tasks at once", "task time",
-                                                   "CPU time", "largest task"});
-  table.columns.push_back({"settings"});
-  for (const MeasuredRun* run : runs) {
-    const Workload& work = run->work;
-    std::vector<std::string> settings;
-    for (const auto& [name, value] : run->record.tuning) settings.push_back(name + "=" + value);
-    table.rows.push_back(
-        {run_cell(*run), figure_cell(run->walltime(), "s"),
-         work.task_seconds ? report::significant(*work.task_seconds / run->walltime()) : "-",
-         figure_cell(work.task_seconds, "s"), figure_cell(work.cpu_seconds, "s"),
-         figure_cell(work.peak_bytes, "B"), base::join(settings, ", ")});
-  }
-  return table;
-}
-
-report::Table senders_table(const ShownRuns& runs) {
-  report::Table table =
-      figure_table("RPCs and the controller's time, by sender",
-                   {"run", "user", "job life cycle", "observer", "root in all", "others"});
-  for (const MeasuredRun* run : runs) {
-    const ControllerLoad& load = run->load;
-    table.rows.push_back({run_cell(*run), rpcs_cell(load.window.user),
-                          rpcs_cell(load.window.life_cycle), rpcs_cell(load.observer),
-                          rpcs_cell(load.window.root), std::to_string(load.background)});
-  }
-  return table;
 }
 
 std::pair<double, double> median_of_type(const BackendSummary& summary, const std::string& type) {
@@ -172,20 +100,6 @@ report::Table types_table(const VenueSummaries& summaries) {
   return table;
 }
 
-report::Block energy_block(const ShownRuns& runs) {
-  report::Table table =
-      figure_table("RAPL energy of the nodes named, whoever used them, and of no other node",
-                   {"run", "energy", "over", "nodes", "domains"});
-  for (const MeasuredRun* run : runs) {
-    if (!run->energy) continue;
-    table.rows.push_back({run_cell(*run), report::significant(run->energy->joules / 3600) + " Wh",
-                          figure_cell(run->energy->seconds, "s"), base::join(run->energy->nodes, ", "),
-                          base::join(run->energy->domains, ", ")});
-  }
-  if (table.rows.empty()) return report::Paragraph{"No run has readings of RAPL energy."};
-  return table;
-}
-
 void add_venue(std::vector<report::Block>& blocks, const std::string& venue, const ShownRuns& runs,
                const VenueSummaries& summaries) {
   blocks.emplace_back(report::Heading{venue});
@@ -197,9 +111,8 @@ void add_venue(std::vector<report::Block>& blocks, const std::string& venue, con
     }
   }
   for (report::Plot& plot : venue_plots(summaries)) blocks.emplace_back(std::move(plot));
-  blocks.insert(blocks.end(), {time_table(runs), resources_table(runs), senders_table(runs)});
+  add_run_tables(blocks, runs);
   if (!summaries.empty()) blocks.emplace_back(types_table(summaries));
-  blocks.push_back(energy_block(runs));
 }
 
 }  // namespace

@@ -33,17 +33,17 @@ ViewJson load_json(const MeasuredRun& run) {
   const auto per_1000 = [&](std::int64_t tasks) {
     return 1000 * static_cast<double>(load.window.user.count) / static_cast<double>(tasks);
   };
-  object.update({{"observer_calls", or_null(run.record.observer_calls)},
-                 {"background_rpc_count", load.background},
-                 {"own_jobs", or_null(own_jobs(run))},
-                 {"ended_jobs", ended_jobs(run)},
-                 {"rpcs_beyond_submissions",
-                  load.window.user.count - 1 - run.work.submissions.value_or(0)},
-                 {"rpcs_per_1000_attempts", per_1000(run.work.gate.attempts)},
-                 {"rpcs_per_1000_endpoint_tasks", per_1000(run.work.gate.done)},
-                 {"spans_midnight", load.window.spans_midnight},
-                 {"peak_server_threads", or_null(load.peak_threads)},
-                 {"peak_agent_queue", or_null(load.peak_agent_queue)}});
+  object.update(
+      {{"observer_calls", or_null(run.record.observer_calls)},
+       {"background_rpc_count", load.background},
+       {"own_jobs", or_null(own_jobs(run))},
+       {"ended_jobs", ended_jobs(run)},
+       {"rpcs_beyond_submissions", load.window.user.count - 1 - run.work.submissions.value_or(0)},
+       {"rpcs_per_1000_attempts", per_1000(run.work.gate.attempts)},
+       {"rpcs_per_1000_endpoint_tasks", per_1000(run.work.gate.done)},
+       {"spans_midnight", load.window.spans_midnight},
+       {"peak_server_threads", or_null(load.peak_threads)},
+       {"peak_agent_queue", or_null(load.peak_agent_queue)}});
   ViewJson& types = object["rpc_types"] = ViewJson::object();
   for (const auto& [type, rpcs] : load.window.by_type) {
     if (rpcs.count > 0) put_rpcs(types[type], "", rpcs);
@@ -104,9 +104,9 @@ ViewJson measured_run_json(const MeasuredRun& run) {
 }
 
 ViewJson set_aside_json(const SetAsideRun& run) {
-  return {{"venue", run.venue}, {"replicate", run.replicate},
-          {"backend", backend_text(run.backend)}, {"folder", run.label},
-          {"kind", run.kind},   {"reason", run.reason}};
+  return {
+      {"venue", run.venue},  {"replicate", run.replicate}, {"backend", backend_text(run.backend)},
+      {"folder", run.label}, {"kind", run.kind},           {"reason", run.reason}};
 }
 
 ViewJson backend_summary_json(const BackendSummary& summary,
@@ -144,7 +144,8 @@ ViewJson survey_json(const char* schema, const CampaignSurvey& survey, const Cam
                                   {"override", flag.empty() ? ViewJson() : ViewJson(flag)},
                                   {"overridden", finding.overridden}});
   }
-  for (const SetAsideRun& run : survey.set_aside) object["set_aside"].push_back(set_aside_json(run));
+  for (const SetAsideRun& run : survey.set_aside)
+    object["set_aside"].push_back(set_aside_json(run));
   for (const MeasuredRun& run : survey.runs) object["runs"].push_back(measured_run_json(run));
   return object;
 }

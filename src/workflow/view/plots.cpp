@@ -16,18 +16,19 @@ struct TimeScale {
 
 TimeScale time_scale_for(const std::vector<BackendSummary>& summaries) {
   double longest = 0;
-  for (const BackendSummary& summary : summaries) longest = std::max(longest, summary.spreads[0].max);
+  for (const BackendSummary& summary : summaries)
+    longest = std::max(longest, summary.spreads[0].max);
   return longest < 600 ? TimeScale{1, "s", longest} : TimeScale{60, "min", longest / 60};
 }
 
 report::Plot frontier_plot(const std::vector<BackendSummary>& summaries, std::size_t metric,
                            const TimeScale& scale) {
   const CostMetric& load = cost_metrics.at(metric);
-  report::Plot plot{
-      fmt::format("Walltime against the {}", load.title),
-      "A dot is a run, and a bar the median and range. No back end beats one on the frontier in both.",
-      {.label = load.title, .log = true},
-      {.label = fmt::format("walltime ({})", scale.name), .min = 0}};
+  report::Plot plot{fmt::format("Walltime against the {}", load.title),
+                    "A dot is a run, and a bar the median and range. No back end beats one on the "
+                    "frontier in both.",
+                    {.label = load.title, .log = true},
+                    {.label = fmt::format("walltime ({})", scale.name), .min = 0}};
   report::Series frontier{"frontier", report::Mark::line};
   for (const BackendSummary& summary : summaries) {
     const auto style = static_cast<std::size_t>(summary.backend);
@@ -39,7 +40,8 @@ report::Plot frontier_plot(const std::vector<BackendSummary>& summaries, std::si
       dots.points.push_back({load.of(*run), run->walltime() / scale.seconds});
     }
     plot.series.push_back(std::move(dots));
-    plot.series.push_back({backend_text(summary.backend), report::Mark::error_bars, style, {median}});
+    plot.series.push_back(
+        {backend_text(summary.backend), report::Mark::error_bars, style, {median}});
     if (is_on_frontier(summary, summaries, metric)) frontier.points.push_back({median.x, median.y});
   }
   std::ranges::sort(frontier.points, {}, &report::Point::x);
@@ -83,8 +85,8 @@ report::Plot timeline_plot(const BackendSummary& summary, const TimeScale& scale
                   run.record.replicate),
       {.label = fmt::format("time after t0 ({})", scale.name), .min = 0, .max = scale.longest},
       {.label = "task attempts", .whole_numbers = true, .min = 0},
-      {{"ended", report::Mark::band, 0},
-       {"running", report::Mark::band, 2},
+      {{"ended", report::Mark::band},
+       {"running", report::Mark::band, 0},
        {"waiting", report::Mark::band, 1},
        {"submitted", report::Mark::line}}};
   for (const TaskTally& tally : run.work.timeline) {
