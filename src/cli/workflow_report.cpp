@@ -23,7 +23,8 @@ std::vector<base::OptionGroup> campaign_reading_options() {
         {"allow-backend-config-drift", Arity::commas, "LIST",
          "A change in these back ends' own settings"},
         {"allow-drift", Arity::repeated, "LABEL", "A change in what a finding calls LABEL"},
-        {"allow-short-timings", Arity::flag, "", "A settle under 30 s, or samples under 300 s apart"},
+        {"allow-short-timings", Arity::flag, "",
+         "A settle under 30 s, or samples under 300 s apart"},
         {"require-secondary-context", Arity::flag, "",
          "Refuse a run whose periodic samples have a gap"}}},
       format_options()};
@@ -43,8 +44,9 @@ std::vector<workflow::Backend> listed_backends(const base::Settings& settings,
 std::pair<workflow::CampaignSurvey, workflow::CampaignAudit> read_and_audit(
     const Arguments& arguments) {
   if (arguments.operands.size() != 1) {
-    throw base::usage_error("give one campaign",
-                            "name its monitor root or its TOML file, or a venue's or a run's folder");
+    throw base::usage_error(
+        "give one campaign",
+        "name its monitor root or its TOML file, or a venue's or a run's folder");
   }
   // Flags alone: an override must stand on the command line that it changes.
   const base::Settings settings{{arguments.flags}};
@@ -57,7 +59,8 @@ std::pair<workflow::CampaignSurvey, workflow::CampaignAudit> read_and_audit(
       .short_timings = settings.is_on("allow-short-timings"),
       .backend_drift = listed_backends(settings, "allow-backend-config-drift"),
       .require_series = settings.is_on("require-secondary-context")};
-  for (const base::Value& label : settings.all("allow-drift")) overrides.drift.push_back(label.text);
+  for (const base::Value& label : settings.all("allow-drift"))
+    overrides.drift.push_back(label.text);
 
   std::filesystem::path folder = arguments.operands[0];
   if (std::error_code ignored; is_regular_file(folder, ignored)) {
@@ -102,10 +105,11 @@ int run_workflow_report(const Arguments& arguments) {
   const auto [survey, audit] = read_and_audit(arguments);
   if (survey.runs.empty()) {
     const auto& aside = survey.set_aside;
-    throw base::usage_error(
-        "no run in " + arguments.operands[0] + " gives figures" +
-            (aside.empty() ? "" : "; " + aside[0].label + " is " + aside[0].kind + ": " + aside[0].reason),
-        "assay workflow audit lists every run with its reason");
+    throw base::usage_error("no run in " + arguments.operands[0] + " gives figures" +
+                                (aside.empty() ? ""
+                                               : "; " + aside[0].label + " is " + aside[0].kind +
+                                                     ": " + aside[0].reason),
+                            "assay workflow audit lists every run with its reason");
   }
   print_campaign(arguments, survey, audit, workflow::campaign_json, workflow::campaign_document);
   return 0;

@@ -26,7 +26,8 @@ TEST_F(WorkflowReport, GivesEachRunsTimeLoadAndResources) {
     run.more_rows = run.row("ALIGN", 1, 9, "FAILED\t1") + run.row("PUBLISH", 4, 58, "ABORTED\t-");
   });
   dir.write("site/rep1/jobarray/energy.csv",
-            "# assay.energy/1\nheader\n1,n7,z,package-0,0,99000000000\n"
+            "# assay.energy/1\ntime,node,zone,domain,microjoules,range\n"
+            "1,n7,z,package-0,0,99000000000\n"
             "9,n7,z,package-0,7200000000,99000000000\n");
   const test::Json report = assay("report", {"--json"}).json();
   EXPECT_EQ(report["schema"], "assay.workflow-report/1");

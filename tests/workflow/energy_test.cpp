@@ -40,10 +40,14 @@ TEST(Energy, CountsEachPackageAndEachSocketsMemoryOnce) {
 
 TEST(Energy, WritesNothingUnlessEveryZoneCanBeRead) {
   const test::TempDir dir;
-  { const EnergySampler sampler(dir / "energy.csv", dir / "powercap"); }
+  {
+    const EnergySampler sampler(dir / "energy.csv", dir / "powercap");
+  }
   set_zone(dir, "intel-rapl:0", "package-0", 1);
   dir.write("powercap/intel-rapl:1/name", "package-1\n");
-  { const EnergySampler sampler(dir / "energy.csv", dir / "powercap"); }
+  {
+    const EnergySampler sampler(dir / "energy.csv", dir / "powercap");
+  }
   EXPECT_FALSE(std::filesystem::exists(dir / "energy.csv"));
 }
 
@@ -66,6 +70,8 @@ TEST(Energy, RefusesSamplesThatCannotGiveATrueSum) {
   EXPECT_THAT(refusal("900,n1,z,package-0,9,60000000000\n"), HasSubstr("e:4: the counter may"));
   EXPECT_THAT(refusal("20,n1,z,package-0,,60000000000\n"), HasSubstr("e:4: a sample needs"));
   EXPECT_THAT(refusal("20,n1,z,package-0,5,60000000000\n"), HasSubstr("counter moved"));
+  EXPECT_THAT(test::thrown([] { parse_energy("# assay.energy/1\nrange,time\n", "e"); }),
+              HasSubstr("its header"));
   EXPECT_THAT(refusal(""), HasSubstr("only one sample"));
 }
 

@@ -11,6 +11,9 @@
 // The processors' own energy counters, through Linux's powercap files.
 namespace assay::workflow {
 
+inline constexpr std::string_view energy_file_head =
+    "# assay.energy/1\ntime,node,zone,domain,microjoules,range\n";
+
 /// Appends this node's counters to a new file at its start, at each interval and at its end. Where
 /// none can be read it writes no file. It never fails the work that it measures.
 class EnergySampler {
@@ -34,7 +37,8 @@ struct Energy {
   std::vector<std::string> domains;  ///< those that were summed, such as package-0 and dram
 };
 
-/// Sums the zones that do not contain one another. Samples that cannot give a true sum are an error.
+/// Sums the zones that do not contain one another. Samples that cannot give a true sum are an
+/// error.
 Energy parse_energy(std::string_view text, const std::string& name);
 
 }  // namespace assay::workflow

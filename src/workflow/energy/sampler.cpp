@@ -1,8 +1,6 @@
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
@@ -12,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include "base/command.hpp"
 #include "base/console.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
@@ -33,12 +32,6 @@ std::vector<std::filesystem::path> rapl_zones(const std::filesystem::path& power
   }
   std::ranges::sort(zones);
   return zones;
-}
-
-std::string energy_node_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 }  // namespace
@@ -72,7 +65,7 @@ struct EnergySampler::State {
 
   base::File file;
   std::vector<std::filesystem::path> zones;
-  std::string node = energy_node_name();
+  std::string node = base::host_name();
   std::mutex mutex;
   std::condition_variable wake;
   bool stopping = false;
@@ -89,7 +82,7 @@ EnergySampler::EnergySampler(const std::filesystem::path& file,
   if (zones.empty() || !std::ranges::all_of(zones, readable)) return;
   try {
     auto state = std::make_unique<State>(file, zones);
-    state->file.write("# assay.energy/1\ntime,node,zone,domain,microjoules,range\n");
+    state->file.write(energy_file_head);
     state->sample();
     state_ = std::move(state);
   } catch (const base::Error& error) {

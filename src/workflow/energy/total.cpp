@@ -62,8 +62,8 @@ void add_energy_row(ZoneSums& zones, std::string_view line, const std::string& p
 Energy parse_energy(std::string_view text, const std::string& name) {
   auto lines = base::split(text, '\n');
   if (!lines.empty()) lines.pop_back();  // empty, or half written
-  if (lines.size() < 2 || base::trim(lines[0]) != "# assay.energy/1") {
-    throw bad_energy(name, "it does not start with \"# assay.energy/1\" and a header");
+  if (!text.starts_with(energy_file_head)) {
+    throw bad_energy(name, "it does not start with \"# assay.energy/1\" and its header");
   }
   ZoneSums zones;
   for (std::size_t at = 2; at < lines.size(); ++at) {

@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "workflow/job/tuning.hpp"
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
@@ -116,7 +117,7 @@ RunRecord make_record(const Run& run) {
                    .sample_seconds = campaign.timing.sample_interval.count(),
                    .endpoint = campaign.endpoint,
                    .identity = identity_of(run),
-                   .tuning = campaign.backends.at(run.cell.backend).tuning};
+                   .tuning = Tuning(campaign, run.cell.backend).values()};
   for (const auto& declared : campaign.backends) record.declared.push_back(declared.first);
   if (opening.has("position")) record.position = opening.whole("position");
   if (run.has(frozen_trace_name)) {
