@@ -12,10 +12,8 @@
 namespace assay::flux_keeper {
 namespace {
 
-// What the brokers of a nested instance get in place of the token, which Flux would otherwise store
-// with each job that is submitted there. Their shells inherit these.
-constexpr const char* outer_job_variable = "ASSAY_COLLECTIVES_JOB";
-constexpr const char* outer_site_variable = "ASSAY_COLLECTIVES_SITE";
+using flux_shell::outer_job_variable;
+using flux_shell::outer_site_variable;
 
 std::string explained(const std::exception& fault) {
   const auto* error = dynamic_cast<const base::Error*>(&fault);

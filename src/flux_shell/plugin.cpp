@@ -89,6 +89,11 @@ void set_variables(Plugin* plugin) {
   if (option.mode != "auto") {
     for (const char* name : libfabric_variables) flux_shell_unsetenv(shell, name);
   }
+  // These came with the submitter's environment. An instance that kept them would reserve under the
+  // name of a job that may have ended, and nobody would release that.
+  for (const char* name : {outer_job_variable, outer_site_variable}) {
+    flux_shell_unsetenv(shell, name);
+  }
   if (option.mode == "off") return;
   const auto variables = nlohmann::json::parse(
       relay(shell, line_of(state.outcome.variables), option.wait), nullptr, false);

@@ -9,6 +9,11 @@
 //   plug-in: Question.  keeper: Promise, Outcome.  plug-in: closes its side.  keeper: Farewell.
 namespace assay::flux_shell {
 
+// What the brokers of a nested instance get in place of the token, which Flux would otherwise store
+// with each job that is submitted there. Their shells inherit these.
+inline constexpr const char* outer_job_variable = "ASSAY_COLLECTIVES_JOB";
+inline constexpr const char* outer_site_variable = "ASSAY_COLLECTIVES_SITE";
+
 struct Question {
   std::string job;
   int nodes = 0;

@@ -80,6 +80,27 @@ TEST_F(SlowFluxPlugin, JobsOfANestedInstanceAreStepsOfItsReservationAndStoreNoTo
   EXPECT_FALSE(manager->has_secret_in(dir.read("stored")));
 }
 
+// As when a batch script submits its successor to the parent instance.
+TEST_F(SlowFluxPlugin, AnInstanceDoesNotReviveTheReservationOfTheOneThatSubmittedIt) {
+  variables["ASSAY_COLLECTIVES_JOB"] = "1234";
+  variables["ASSAY_COLLECTIVES_SITE"] = dir / "site.toml";
+  const Reply reply = flux({"alloc", "-N2", "--broker-opts=-Stbon.interface-hint=lo", "flux", "run",
+                            "-N2", fabric_task});
+  EXPECT_EQ(occurrences(reply.out, "no offload"), 2) << reply.out << reply.err;
+  expect_all_given_back(0);
+}
+
+TEST_F(SlowFluxPlugin, OffHoldsForTheJobsOfAnInstanceInsideOneThatHasAReservation) {
+  dir.script("inner", "for mode in off auto; do flux alloc -N2 -ocollectives=$mode " +
+                          std::string("--broker-opts=-Stbon.interface-hint=lo flux run -N2 ") +
+                          fabric_task + " </dev/null >$mode; done");
+  const Reply reply =
+      flux({"alloc", "-N2", "-ocollectives", "--broker-opts=-Stbon.interface-hint=lo", "./inner"});
+  EXPECT_EQ(occurrences(dir.read("off"), "no offload"), 2) << reply.out << reply.err;
+  EXPECT_EQ(occurrences(dir.read("auto"), "offload rehearsal-"), 2);
+  expect_all_given_back(1);
+}
+
 TEST_F(SlowFluxPlugin, ANestedInstanceWithoutAReservationMakesNone) {
   const Reply reply = flux({"alloc", "-N2", "--broker-opts=-Stbon.interface-hint=lo", "flux", "run",
                             "-N2", "-ocollectives", fabric_task});
