@@ -92,10 +92,10 @@ TEST_P(EachAuthentication, ASecretThatOthersCanReadIsRefusedBeforeAnyRequest) {
 }
 
 class EachFault : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Client, EachFault,
-                         testing::Values("409", "503", "html", "malformed", "lost", "expire"),
+INSTANTIATE_TEST_SUITE_P(Client, EachFault, testing::Values("html", "lost", "expire"),
                          [](const auto& kind) { return kind.param; });
-INSTANTIATE_TEST_SUITE_P(SlowClient, EachFault, testing::Values("429", "500", "stall", "late"),
+INSTANTIATE_TEST_SUITE_P(SlowClient, EachFault,
+                         testing::Values("409", "429", "500", "503", "malformed", "stall", "late"),
                          [](const auto& kind) { return kind.param; });
 
 TEST_P(EachFault, OnceInEveryCallItCostsARetryAndNothingIsReservedTwice) {
@@ -150,7 +150,7 @@ TEST(Client, AFullPoolSaysToTryLaterAtOnce) {
   EXPECT_EQ(client.manager.requests("create"), 1);
 }
 
-TEST(Client, RetriesAreBoundedInNumberAndInTime) {
+TEST(SlowClient, RetriesAreBoundedInNumberAndInTime) {
   Client client;
   client.manager.set_faults({"any 503"});
   EXPECT_THAT(client.failure(), HasSubstr("gave up after 6 tries"));

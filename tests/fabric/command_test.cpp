@@ -87,6 +87,7 @@ class FabricCommand : public AssayTest {
   FabricManager manager;
   fabric::Access access = access_to(manager);
 };
+using SlowFabricCommand = FabricCommand;
 
 TEST_F(FabricCommand, CheckMakesARoundTripAndLeavesThePoolWhole) {
   EXPECT_EQ(states_of_checks({"--dry-run"}), "ok ok ok ok ok skipped ok");
@@ -187,7 +188,7 @@ TEST_F(FabricCommand, AReleaseThatFailsIsReportedAndTheSweepGoesOn) {
   EXPECT_THAT(sweep_outcomes(reply), ElementsAre("6 failed", "7 freed", "8 kept"));
 }
 
-TEST_F(FabricCommand, OnFluxASweepFreesOnlyWhatFluxSaysHasEnded) {
+TEST_F(SlowFabricCommand, OnFluxASweepFreesOnlyWhatFluxSaysHasEnded) {
   if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";
   const FluxInstance instance({.distinct_hosts = false});
   variables = {{"FLUX_URI", instance.uri()}, {"FLUX_F58_FORCE_ASCII", "1"}};
@@ -206,8 +207,6 @@ TEST_F(FabricCommand, OnFluxASweepFreesOnlyWhatFluxSaysHasEnded) {
   EXPECT_EQ(act({"sweep"}).status, 1);
   EXPECT_EQ(manager.requests("release"), 2);
 }
-
-using SlowFabricCommand = FabricCommand;
 
 TEST_F(SlowFabricCommand, ASweepInsideANestedFluxInstanceFreesNothing) {
   if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";

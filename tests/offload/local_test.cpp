@@ -40,7 +40,7 @@ TEST_F(Collectives, ARanksTokenWorksAndIsGivenBack) {
   EXPECT_TRUE(manager.is_whole());
 }
 
-TEST_F(Collectives, AutoFollowsTheSiteAndSurvivesABrokenManager) {
+TEST_F(SlowCollectives, AutoFollowsTheSiteAndSurvivesABrokenManager) {
   EXPECT_THAT(assay(once("auto", {fabric_task})).out, HasSubstr("no offload"));
   set_policy(usual_policy + "fabric-always = true\n");
   EXPECT_THAT(assay(once("auto", {fabric_task})).out, HasSubstr("offload rehearsal-"));
@@ -62,7 +62,7 @@ TEST_F(SlowCollectives, TheTreesComeBackAfterATimeOut) {
   EXPECT_TRUE(manager.is_whole());
 }
 
-TEST_F(Collectives, TheTreesComeBackAfterAFailureAndASignal) {
+TEST_F(SlowCollectives, TheTreesComeBackAfterAFailureAndASignal) {
   EXPECT_EQ(assay(once("on", {"false"})).status, 1);
   Background live(command(once("on", {"sh", "-c", ": >started; sleep 60"})), dir / "live");
   ASSERT_TRUE(eventually([&] { return exists("started"); }));
@@ -136,7 +136,7 @@ TEST_F(Collectives, InheritedVariablesAreUsedByOnAndHiddenFromOff) {
   EXPECT_EQ(manager.log(), "");
 }
 
-TEST_F(Collectives, ARunUnderTheInheritedThresholdIsVoid) {
+TEST_F(SlowCollectives, ARunUnderTheInheritedThresholdIsVoid) {
   inherit("2");
   const Reply reply = assay(off_against_on({}));
   EXPECT_EQ(reply.status, 1);
@@ -144,7 +144,7 @@ TEST_F(Collectives, ARunUnderTheInheritedThresholdIsVoid) {
   EXPECT_EQ(journal_records("pair"), 0U);
 }
 
-TEST_F(Collectives, OnlyAnExperimentThatUsesThemHasThemInItsIdentity) {
+TEST_F(SlowCollectives, OnlyAnExperimentThatUsesThemHasThemInItsIdentity) {
   const auto with = [&](const Words& more) {
     return compare(Words{"--ranks", "1", "--pairs", "2", "--warmup", "0", "--health", "off"} +
                    more + Words{"true", "true"});

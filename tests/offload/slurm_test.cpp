@@ -73,6 +73,38 @@ TEST_F(SlowCollectivesOnSlurm, OverSshTheTokenComesInThePrivateFileToo) {
   EXPECT_TRUE(manager->is_whole());
 }
 
+class SlowCollectivesUnderMpirun : public CollectivesOnSlurm,
+                                   public testing::WithParamInterface<std::string> {
+ public:
+  void SetUp() override {
+    if (!base::find_program("mpirun." + GetParam()))
+      GTEST_SKIP() << "this MPI is not installed: " << GetParam();
+    CollectivesOnSlurm::SetUp();
+  }
+  Reply off_against_on_by_mpirun() const {
+    return assay(off_against_on(two_nodes + Words{"--launcher", "mpirun", "--mpi", GetParam()}));
+  }
+};
+INSTANTIATE_TEST_SUITE_P(SlowReal, SlowCollectivesUnderMpirun, testing::Values("openmpi", "mpich"),
+                         [](const auto& mpi) { return mpi.param; });
+
+TEST_P(SlowCollectivesUnderMpirun, EveryRankOfOnHasTheTokenAndNothingElseDoes) {
+  const Reply reply = off_against_on_by_mpirun();
+  expect_only_on_offloaded(reply);
+  EXPECT_THAT(reply.err, HasSubstr("/mpirun"));
+  EXPECT_EQ(occurrences(dir.read("seen"), "rehearsal-"), 4U);
+  expect_no_secret(*manager, dir, {reply});
+  EXPECT_TRUE(manager->is_whole());
+}
+
+TEST_P(SlowCollectivesUnderMpirun, AnInheritedTokenReachesEveryRankOfOnAndNoneOfOff) {
+  variables["FI_CXI_COLL_MCAST_TOKEN"] = "inherited";
+  variables["FI_CXI_COLL_JOB_ID"] = "slurm-7";
+  expect_only_on_offloaded(off_against_on_by_mpirun());
+  EXPECT_EQ(occurrences(dir.read("tokens"), "inherited"), 4U);
+  EXPECT_EQ(manager->log(), "");
+}
+
 TEST_F(SlowCollectivesOnSlurm, TheShippedSweepFindsTheSizeOfASyntheticGain) {
   dir.script("osu", R"sh([ "$ASSAY_RANK" = 0 ] || exit 0
 [ -n "$FI_CXI_COLL_MCAST_TOKEN" ] && echo "8  $((4 / ASSAY_WORLD_SIZE)).0" || echo "8  3.0")sh");
