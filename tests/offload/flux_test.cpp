@@ -5,9 +5,9 @@
 namespace assay::test {
 namespace {
 
-using CollectivesOnFlux = AssayTest;
+using SlowCollectivesOnFlux = AssayTest;
 
-TEST_F(CollectivesOnFlux, NoJobspecEventlogOrKeyHoldsASecret) {
+TEST_F(SlowCollectivesOnFlux, NoJobspecEventlogOrKeyHoldsASecret) {
   if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";
   const FluxInstance instance({.distinct_hosts = false});
   const FabricManager manager;
@@ -36,8 +36,6 @@ flux dmesg; flux dump --quiet kvs.tar; cat kvs.tar)sh");
   ASSERT_EQ(shell("PLANTED=$(head -n 1 tokens) flux run true").status, 0);
   EXPECT_TRUE(manager.has_secret_in(stored()));
 }
-
-using SlowCollectivesOnFlux = AssayTest;
 
 TEST_F(SlowCollectivesOnFlux, OffIsOffThoughThePluginServesEveryJob) {
   if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";
