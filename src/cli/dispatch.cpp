@@ -119,7 +119,7 @@ int run_group(const Command& group, std::vector<std::string> words) {
   if (named == words.end()) {
     throw base::usage_error(fmt::format("{} needs a command", group.name), "see " + help);
   }
-  const std::string word = *named;
+  const std::string word = std::move(*named);
   words.erase(named);
   std::vector<std::string> names;
   std::string list;

@@ -147,7 +147,7 @@ Reach reach_nodes(Where where, const std::string& job, const std::vector<std::st
   const auto owned = std::make_shared<Owned>(Owned{std::move(where)});
   owned->scheduler = make_scheduler(owned->where);
   const Reach borrowed = reach_through(owned->where, *owned->scheduler, job, nodes);
-  const auto keeping = [&](auto call) {
+  const auto keeping = [&](const auto& call) {
     return [owned, call](const auto& some, const Reach::Words& argv) { return call(some, argv); };
   };
   return {job, nodes, keeping(borrowed.probe), keeping(borrowed.interactively)};
