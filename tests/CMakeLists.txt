@@ -53,6 +53,13 @@ add_dependencies(node_tests assay-node)
 add_dependencies(workflow_tests assay)
 add_dependencies(launch_tests assay-node assay-rank)
 
+# Real Nextflow and Snakemake on that cluster. Their time is their own, not Assay's.
+if(ASSAY_SANITIZE)
+  set(managers_filter "Slow*")
+endif()
+assay_tests(managers assay_workflow nlohmann_json::nlohmann_json)
+add_dependencies(managers_tests assay)
+
 # What the sampler is tried on: one optimised program, built in three ways.
 assay_tests(sampler assay_launch nlohmann_json::nlohmann_json)
 foreach(kind debug stripped static)
