@@ -6,3 +6,7 @@ assay_warnings(intake)
 add_executable(proctable EXCLUDE_FROM_ALL proctable.cpp)
 target_link_libraries(proctable PRIVATE assay_proctable)
 assay_warnings(proctable)
+
+add_executable(trace EXCLUDE_FROM_ALL trace.cpp)
+target_link_libraries(trace PRIVATE assay_workflow)
+assay_warnings(trace)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Taking in the records of the largest machine's ranks: the fold, the audit and the table.
-: "${assay:?}" "${scratch:?}" "${row_format:?}"
+: "${assay:?}" "${scratch:?}"
 
 intake=$(dirname "$assay")/../bench/intake
 "$intake" write "$scratch/intake" 11136 96
@@ -12,11 +12,5 @@ for _ in 1 2 3; do
 done
 rm -r "$scratch/intake"
 
-# within TITLE SERIES UNIT MOST
-within() {
-  awk -v format="$row_format" -v title="$1" -v value="$(median "$2")" -v unit="$3" -v most="$4" \
-    'BEGIN { printf format, title, sprintf("%.3g %s", value, unit), "", "", "",
-      "under " most " " unit, (value < most ? "met" : "NOT MET") }'
-}
 within 'records of 1,069,056 ranks' intake_seconds s 3
 within 'their peak memory' intake_megabytes MB 300

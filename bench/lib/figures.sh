@@ -68,3 +68,10 @@ figure() {
         (ratio >= low && ratio <= high ? "met" : "NOT MET")
     }'
 }
+
+# within TITLE SERIES UNIT MOST
+within() {
+  awk -v format="$row_format" -v title="$1" -v value="$(median "$2")" -v unit="$3" -v most="$4" \
+    'BEGIN { printf format, title, sprintf("%.3g %s", value, unit), "", "", "",
+      "under " most " " unit, (value < most ? "met" : "NOT MET") }'
+}

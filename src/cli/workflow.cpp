@@ -10,6 +10,7 @@ std::vector<Command> workflow_subcommands() {
       workflow_report_command(),
       workflow_trace_command(),
       workflow_rpc_command(),
+      workflow_convert_command(),
   };
   commands.insert(commands.end(), readers.begin(), readers.end());
   return commands;

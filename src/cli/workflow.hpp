@@ -12,5 +12,6 @@ Command workflow_trace_command();
 Command workflow_rpc_command();
 Command workflow_audit_command();
 Command workflow_report_command();
+Command workflow_convert_command();
 
 }  // namespace assay::cli

@@ -174,6 +174,10 @@ Campaign parse_campaign(std::string text, const std::filesystem::path& path) {
     throw schema->wrong(fmt::format("is not {}", campaign_schema),
                         "check that it is a campaign's file, and not one for a newer Assay");
   }
+  if (const auto open = keys.list("to-do"); !open.empty()) {
+    throw open[0].wrong("is left over from a conversion",
+                        "see to each item of to-do, and then delete the list");
+  }
   const auto name = [&keys](const char* key) {
     const auto value = keys.required(key);
     return value ? plain_name(*value) : "";

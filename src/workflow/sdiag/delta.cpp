@@ -55,7 +55,14 @@ bool is_daily_roll(const Snapshot& before, const Snapshot& after, double roll_ti
   if (!before.since || !after.since || *after.since < before.time.value_or(*before.since)) {
     return false;
   }
-  return std::fmod(*after.since - roll_time + 86400, 86400) <= 60;
+  const double late = std::fmod(*after.since - roll_time + 86400, 86400);
+  return late <= 60 && *before.since < *after.since - late;
+}
+
+// A controller that has just started says 1970, until that loop's first turn.
+bool is_first_stamp(const Snapshot& before, const Snapshot& after) {
+  return before.since == 0 && before.time && after.since &&
+         std::abs(*after.since - *before.time) <= 5;
 }
 
 void add_rpcs(Rpcs& sum, const Rpcs& more) {
@@ -87,8 +94,9 @@ bool check_same_counters(const Snapshot& before, const Snapshot& after, double r
     throw base::usage_error(after.name + " was taken before " + before.name,
                             "give the earlier one first");
   }
-  const bool rolled = before.since && after.since ? *before.since != *after.since
-                                                  : before.since_text != after.since_text;
+  const bool moved = before.since && after.since ? *before.since != *after.since
+                                                 : before.since_text != after.since_text;
+  const bool rolled = moved && !is_first_stamp(before, after);
   if (rolled && !is_daily_roll(before, after, roll_time)) {
     throw counters_cleared(before, after,
                            fmt::format("'Data since' went from {} to {}, which is no daily roll",

@@ -133,6 +133,7 @@ TraceLayout layout_of(std::string_view header) {
     if (kind == ColumnKind::script && !layout.first_script) {
       layout.first_script = layout.columns.size();
     }
+    if (!layout.first_script && kind > ColumnKind::script) layout.rows_are_marked = true;
     layout.columns.push_back({std::string(name), kind});
   }
   return layout;
@@ -159,8 +160,8 @@ Fit fit_row(const TraceLayout& layout, Cells& cells) {
 
 bool starts_row(const TraceLayout& layout, const Cells& pieces) {
   const auto head = std::span(layout.columns).first(layout.first_script.value() + 1);
-  return std::ranges::count(head, ColumnKind::status, &TraceColumn::kind) > 0 &&
-         pieces.size() >= head.size() && RowFitter(head, pieces).fit() != Fit::none;
+  return layout.rows_are_marked && pieces.size() >= head.size() && !pieces[0].empty() &&
+         RowFitter(head, pieces).fit() != Fit::none;
 }
 
 }  // namespace assay::workflow

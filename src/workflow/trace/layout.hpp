@@ -14,7 +14,7 @@ enum class ColumnKind : std::uint8_t {
   word,
   name,
   phrase,  ///< any text on one line
-  script,  ///< any text
+  script,  ///< any text; the kinds below have a strict form
   status,
   exit,
   number,
@@ -36,6 +36,7 @@ struct TraceLayout {
   std::string separator;
   std::vector<TraceColumn> columns;
   std::optional<std::size_t> first_script;
+  bool rows_are_marked = false;  ///< a column before that has a strict form
 };
 
 TraceLayout layout_of(std::string_view header);
@@ -49,7 +50,7 @@ enum class Fit : std::uint8_t { none, one, several };
 /// only in columns that are not read count as one. `cells` changes only for Fit::one.
 Fit fit_row(const TraceLayout& layout, Cells& cells);
 
-/// Whether a line's pieces suit the columns before the first script, the status among them.
+/// Whether a line's pieces suit the columns before the first script. Never, if any line would.
 bool starts_row(const TraceLayout& layout, const Cells& pieces);
 
 }  // namespace assay::workflow

@@ -18,6 +18,7 @@ namespace assay::workflow {
 struct TraceReader::State {
   static constexpr std::size_t longest_row = std::size_t{1} << 20;
   static constexpr std::size_t longest_header = 4096;
+  static constexpr std::size_t most_lines = 5000;
 
   std::string name;
   TraceOptions options;
@@ -34,6 +35,10 @@ struct TraceReader::State {
         fmt::format("{}:{}: {}", name, where, cause),
         "give the trace as Nextflow wrote it; for the next run, keep trace.sep out of tags, and "
         "script and env out of trace.fields");
+  }
+
+  base::Error misfit(std::uint64_t where) const {
+    return damaged(where, "the row does not fit the header's columns");
   }
 
   void check_length(std::size_t bytes, std::uint64_t where) const {
@@ -74,10 +79,15 @@ struct TraceReader::State {
     const bool starts = starts_row(layout, cells);
     const bool has_separator = cells.size() > 1;
     if (open_row.empty()) {
-      if (!starts && (in_last_script || base::trim(text).empty())) return;
+      if (base::trim(text).empty()) return;
+      if (!starts && in_last_script && cells.size() < layout.columns.size()) return;
+      if (!starts && layout.rows_are_marked) throw misfit(line);
       open_line = line;
     } else {
-      if (starts) throw damaged(open_line, "the row does not fit the header's columns");
+      if (starts) throw misfit(open_line);
+      if (line - open_line >= most_lines) {
+        throw damaged(open_line, "the row is over the limit of 5,000 lines");
+      }
       open_row += '\n';
     }
     open_row += text;
