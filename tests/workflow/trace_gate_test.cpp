@@ -45,6 +45,16 @@ TEST_F(EndpointGate, ARepeatedKeyCountsOnceAndIsAFault) {
   expect_fault("use the key task_id");
 }
 
+TEST_F(EndpointGate, EachOfManyKeysIsRemembered) {
+  std::string rows;
+  for (int row = 0; row < 3000; ++row) {
+    rows += std::to_string(row % 2000) + ",END,COMPLETED,0,1700000000\n";
+  }
+  const GateState state = after(rows);
+  EXPECT_EQ(state.done, 2000);
+  EXPECT_EQ(state.duplicates, 1000);
+}
+
 TEST_F(EndpointGate, OnlyAFreshCompletionWithExitZeroATimeAndAKeyCounts) {
   const GateState state = after(
       "1,END,COMPLETED,1,1700000001\n2,END,COMPLETED,-,1700000001\n3,END,COMPLETED,0,-\n"

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <memory_resource>
-#include <unordered_set>
 
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "workflow/trace/key_set.hpp"
 
 namespace assay::workflow {
 namespace {
@@ -32,8 +31,7 @@ struct Gate::State {
   std::unique_ptr<re2::RE2> allowed;
   std::unique_ptr<re2::RE2> after;
   std::map<std::string, Role, std::less<>> roles;
-  std::pmr::monotonic_buffer_resource arena;
-  std::pmr::unordered_set<std::string_view> keys{&arena};
+  KeySet keys;
   GateState seen;
 
   Role role_of(std::string_view process) {
@@ -52,9 +50,7 @@ struct Gate::State {
       ++seen.unproven;
       return;
     }
-    char* const key = static_cast<char*>(arena.allocate(task.key.size(), 1));
-    std::ranges::copy(task.key, key);
-    ++(keys.emplace(key, task.key.size()).second ? seen.done : seen.duplicates);
+    ++(keys.insert(task.key) ? seen.done : seen.duplicates);
     seen.time = std::max(seen.time, task.complete);
     seen.reached = seen.done >= endpoint.expected.value_or(1);
   }
