@@ -18,10 +18,12 @@ bool take(std::string_view& text, std::string_view start) {
   return true;
 }
 
-// At most 19, which fit.
-std::size_t take_digits(std::string_view& text, std::uint64_t& value) {
+// At most 19, which fit. Inlining the numbers matters: a row has a dozen.
+[[gnu::always_inline]] inline std::size_t take_digits(std::string_view& text,
+                                                      std::uint64_t& value) {
+  const std::size_t most = std::min<std::size_t>(text.size(), 19);
   std::size_t count = 0;
-  for (; count < text.size() && count < 19 && is_digit(text[count]); ++count) {
+  for (; count < most && is_digit(text[count]); ++count) {
     value = value * 10 + static_cast<unsigned>(text[count] - '0');
   }
   text.remove_prefix(count);
@@ -29,7 +31,7 @@ std::size_t take_digits(std::string_view& text, std::uint64_t& value) {
 }
 
 // A JVM in some locales writes its one decimal after a comma. More digits there may be thousands.
-std::optional<double> take_number(std::string_view& text) {
+[[gnu::always_inline]] inline std::optional<double> take_number(std::string_view& text) {
   std::uint64_t whole = 0;
   if (take_digits(text, whole) == 0) return std::nullopt;
   if (text.size() < 2 || (text[0] != '.' && text[0] != ',') || !is_digit(text[1])) {
@@ -102,12 +104,12 @@ std::optional<double> number(std::string_view text) {
   return text.empty() ? value : std::nullopt;
 }
 
-std::optional<double> percent(std::string_view text) {
+[[gnu::flatten]] std::optional<double> percent(std::string_view text) {
   if (text.ends_with('%')) text.remove_suffix(1);
   return number(text);
 }
 
-std::optional<double> seconds(std::string_view text) {
+[[gnu::flatten]] std::optional<double> seconds(std::string_view text) {
   if (const auto milliseconds = number(text)) return *milliseconds / 1000;
   double milliseconds = 0;
   do {
@@ -135,7 +137,7 @@ std::optional<double> bytes(std::string_view text) {
   return std::ldexp(*count, 10 * static_cast<int>(power + 1));
 }
 
-std::optional<Date> date(std::string_view text) {
+[[gnu::flatten]] std::optional<Date> date(std::string_view text) {
   if (text.size() > 4 && text[4] == '-') return written_date(text);
   const auto count = number(text);
   // A smaller one is no time since 1973: it may be a spreadsheet's count of days.

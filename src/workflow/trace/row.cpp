@@ -64,8 +64,7 @@ template <typename Parse>
 auto RowReader::value(Index column, Parse parse) const {
   const std::string_view cell = text(column);
   if (cell.empty()) return decltype(parse(cell))();
-  const auto parsed = parse(cell);
-  if (parsed) return parsed;
+  if (const auto parsed = parse(cell)) return std::optional(*parsed);
   throw wrong(*column, "is not as Nextflow writes it",
               "give the trace unedited; trace.raw = true avoids formats of your own");
 }
