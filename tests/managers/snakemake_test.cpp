@@ -56,12 +56,13 @@ TEST_F(SlowSnakemake, StoppedByHandItLeavesNoJob) {
 
 TEST_F(SlowSnakemake, ABlockSubmitsWhatEachBackEndNeeds) {
   tasks = 4;
-  prepare(backend("jobarray", "array-size = 2\nsubmit-rate-limit = '100/1m'") +
+  prepare(backend("jobarray", "array-size = 2\nsubmit-rate-limit = '100/2s'") +
           "[backend.local]\ncpus = 2\nmemory-mib = 1500");
   run_block();
   for (const char* name : {"jobarray", "local"}) expect_complete(name, "COMPLETED");
   expect_rpcs("jobarray", 3, at_start + per_task * tasks, per_second);
-  expect_rpcs("local", 1, 0);
+  // The Slurm executor reads the configuration when it is loaded, used or not.
+  expect_rpcs("local", 1, 2);
   expect_nothing_left();
 }
 
