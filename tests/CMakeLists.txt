@@ -28,6 +28,12 @@ foreach(folder base stats journal readers report placement proctable rank node c
   assay_tests(${folder} assay_${folder})
 endforeach()
 
+# The steps of a workflow run are driven on the lab, and killed at each write in turn.
+add_library(die_after_write SHARED support/die_after_write.cpp)
+target_compile_options(die_after_write PRIVATE -fno-sanitize=all)
+target_link_options(die_after_write PRIVATE -fno-sanitize=all)
+add_dependencies(workflow_tests assay die_after_write)
+
 add_subdirectory(fuzz)
 add_subdirectory(fabric_manager)
 

@@ -48,8 +48,12 @@ Outcome launch(const Run& run) {
   require_phase(run, {Phase::open}, "launch");
   require_same_version(run);
   require_unchanged_spec(run);
+  // sbatch's output file is made just before sbatch starts, so without it nothing was submitted.
+  const bool sbatch_ran = run.has(store::sbatch_output_name);
   const auto launching = run.handed_off(store::launching_name);
-  if (launching && !run.has(store::submitted_name)) return take_up_submission(run, *launching);
+  if (sbatch_ran && launching && !run.has(store::submitted_name)) {
+    return take_up_submission(run, *launching);
+  }
 
   const store::Marker opened = run.observed(store::opened_name);
   const base::Command sbatch =
@@ -58,13 +62,16 @@ Outcome launch(const Run& run) {
     throw base::usage_error("sbatch is not on the observer's PATH on this host",
                             "launch from a host that has it there");
   }
-  if (main_job(run) || !run.mark(store::launching_name, {{"host", base::host_name()}})) {
+  if (sbatch_ran || main_job(run)) {
     throw refusal(run.folder.string() + " has been launched already",
                   "run: " + run.command("watch") + " --follow");
   }
   base::echo(sbatch);
+  store::set_aside(run.folder / store::launching_name);
+  run.mark(store::launching_name, {{"host", base::host_name()}});
   // Straight to a file, so that the job's id outlasts this process.
-  const base::File output(run.folder / store::sbatch_output_name, O_WRONLY | O_CREAT | O_APPEND);
+  const base::File output(run.folder / store::sbatch_output_name,
+                          O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
   const base::Supervision how{.timeout = run.campaign.timing.command_timeout,
                               .interruptible = false,
                               .output = {{output.fd(), output.fd()}}};
