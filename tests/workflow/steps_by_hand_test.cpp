@@ -94,6 +94,8 @@ TEST_F(StepsByHand, OpenCreatesNothingWhenItRefuses) {
   EXPECT_THAT(refused(top, "validator", "'site/plain'"), Answers(2, "chmod +x"));
   EXPECT_THAT(refused(top, "validator", "'site/hers'"), Answers(2, "belongs to alice"));
   EXPECT_THAT(refused(top, "validator", "'pipeline'"), Answers(2, "changed by others"));
+  alice("mkdir home");
+  EXPECT_THAT(refused(top, "monitor-root", "'home/monitor'"), Answers(2, "belongs to alice"));
   root("chmod 666 c.toml");
   EXPECT_THAT(step("open"), Answers(2, "changed by others"));
   observer = "bob";

@@ -1,5 +1,6 @@
 #include "workflow/steps/preflight.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,6 +53,20 @@ void make_sure_of_row(const Run& run) {
   }
 }
 
+// Whoever owns a folder above can swap all that is below it.
+void require_out_of_reach(const std::filesystem::path& folder, const store::Account& user) {
+  std::error_code ignored;
+  for (auto above : {folder, std::filesystem::weakly_canonical(folder, ignored)}) {
+    for (; above.has_relative_path(); above = above.parent_path()) {
+      struct stat status{};
+      if (::lstat(above.c_str(), &status) != 0 || status.st_uid != user.uid) continue;
+      throw base::usage_error(
+          fmt::format("{} lies in {}, which belongs to {}", folder.string(), above.string(), user.name),
+          "keep the observer's folders outside the benchmark user's");
+    }
+  }
+}
+
 }  // namespace
 
 std::string trusted_validator(const Run& run) {
@@ -79,6 +94,7 @@ void check_setup(const Run& run) {
   for (const auto& folder :
        {campaign.lock_root, campaign.monitor_root, block.parent_path(), block}) {
     if (store::is_present(folder)) store::require_trusted(folder, "the observer's folder");
+    require_out_of_reach(folder, run.user);
   }
 }
 
