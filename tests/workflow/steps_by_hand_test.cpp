@@ -11,7 +11,7 @@ using testing::HasSubstr;
 using StepsByHand = StepsLab;
 using SlowStepsByHand = StepsLab;
 
-TEST_F(StepsByHand, EachStepRefusesOutOfTurnAndTheUserMakesExactlyTwoRpcs) {
+TEST_F(StepsByHand, EachStepRefusesOutOfTurnAndTheUserMakesExactlyOneRpc) {
   plan("row WORK; row MERGE; await go; row MERGE; row PLOT; exec sleep 600");
   validate_with(R"(id -un; test -s "$2" && test -f "$1/trace.txt")");
   for (const char* name : {"launch", "watch", "stop", "close"}) {
@@ -49,7 +49,7 @@ TEST_F(StepsByHand, EachStepRefusesOutOfTurnAndTheUserMakesExactlyTwoRpcs) {
   EXPECT_THAT(step("close"), Answers(1, "its phase is closed"));
   EXPECT_THAT(step("abort", {"--reason", "late"}), Answers(1, "its phase is closed"));
 
-  EXPECT_EQ(rpcs_of("alice"), 2);
+  EXPECT_EQ(rpcs_of("alice"), 1);
   const Json run = record();
   EXPECT_EQ(run["state"], "ENDPOINT_STOPPED");
   EXPECT_EQ(run["exit_code"], 143);
@@ -135,7 +135,7 @@ TEST_F(SlowStepsByHand, AnObserverNeedsNoRootAndCountsItsOwnCalls) {
   alice("squeue");
   go_through("close");
   EXPECT_EQ(record()["observer"], "bob");
-  EXPECT_EQ(rpcs_of("alice"), 2);
+  EXPECT_EQ(rpcs_of("alice"), 1);
   // squeue asks for the partitions too on some releases.
   EXPECT_GE(rpcs_of("bob"), record()["observer_calls"]);
   EXPECT_LE(rpcs_of("bob"), 2 * record()["observer_calls"].get<int>());
@@ -196,7 +196,7 @@ TEST_F(SlowStepsByHand, ASlowTeardownAndAQueueThatIsNotEmptyAreWaitedFor) {
   EXPECT_FALSE(exists(folder() + "/sdiag/boundary_after.txt"));
   EXPECT_THAT(step("close", {"--drain-seconds", "0", "--allow-residual"}),
               Answers(1, "residual_jobs_at_close_1"));
-  EXPECT_EQ(rpcs_of("alice"), 3);
+  EXPECT_EQ(rpcs_of("alice"), 2);
 }
 
 TEST_F(SlowStepsByHand, AFailedQueryIsNoEmptyQueueAndAResetSpoilsTheRun) {
@@ -251,6 +251,16 @@ TEST_F(SlowStepsByHand, AnotherVersionIsWarnedOfAndAChangedSpecIsRefused) {
   EXPECT_EQ(queue(), "");
 }
 
+TEST_F(SlowStepsByHand, AJobStillInTheQueueIsEndedByOneScancel) {
+  top["sbatch"] = "['--begin=now+1hour']";
+  write_campaign();
+  go_through("launch");
+  EXPECT_THAT(step("stop", {"--abandon", "--wait-seconds", "0"}), Answers(0, "before it started"));
+  EXPECT_EQ(all_jobs("%T"), "CANCELLED");
+  root("sdiag >" + folder() + "/sdiag/boundary_after.txt");
+  EXPECT_EQ(rpcs_of("alice"), 2);
+}
+
 TEST_F(SlowStepsByHand, ARefusedSbatchIsNotTriedTwice) {
   top["partition"] = "'absent'";
   write_campaign();
@@ -302,7 +312,7 @@ TEST_F(SlowStepsFairShare, OpenAndResetFairshareSetRealUsageToZero) {
   go_through("close");
   EXPECT_THAT(dir.read(folder() + "/fairshare-reset.txt"),
               testing::ContainsRegex("before\n(.*\n)*alice\\|[1-9].*\n(.*\n)*alice\\|0\\|"));
-  EXPECT_EQ(rpcs_of("alice"), 2);
+  EXPECT_EQ(rpcs_of("alice"), 1);
   ASSERT_TRUE(eventually([&] { return usage() != "0"; }));
   EXPECT_THAT(as("root", {"reset-fairshare", "c.toml"}), Answers(0, "is 0"));
   EXPECT_EQ(usage(), "0");

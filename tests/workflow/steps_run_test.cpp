@@ -117,7 +117,7 @@ TEST_F(SlowStepsKilled, EveryStepGoesOnFromEachOfItsWrites) {
     interrupt("stop", replicate, has("handoff/finished.json"));
     interrupt("close", replicate, [&] { return !locked(); });
     EXPECT_EQ(record()["failure"], "");
-    EXPECT_EQ(rpcs_of("alice"), 2);
+    EXPECT_EQ(rpcs_of("alice"), 1);
   }
   EXPECT_EQ(killed, outlived);
   expect_nothing_left();
@@ -143,7 +143,7 @@ TEST_F(SlowStepsKilled, ALaunchThatDiesDuringSbatchFindsItsJobAgain) {
   EXPECT_THAT(step("launch"), Answers(0, "job 1 was submitted"));
   step("stop");
   EXPECT_THAT(step("close"), Answers(0, "complete"));
-  EXPECT_EQ(rpcs_of("alice"), 2);
+  EXPECT_EQ(rpcs_of("alice"), 1);
 }
 
 }  // namespace

@@ -1,4 +1,10 @@
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <functional>
+#include <thread>
 
 #include "base/command.hpp"
 #include "base/console.hpp"
@@ -12,9 +18,24 @@
 namespace assay::workflow::steps {
 namespace {
 
+// Turns `stop`'s request into the signal that a cancellation would bring, at no RPC.
+void await_stop_request(const std::stop_token& over, const Run& run) {
+  const auto pause = std::min(run.campaign.timing.poll, base::Seconds(0.25));
+  for (; !over.stop_requested(); std::this_thread::sleep_for(pause)) {
+    try {
+      if (!run.has_now(store::stop_request_name)) continue;
+      if (run.mark(store::cancelled_name, {{"by", "request"}})) ::kill(::getpid(), SIGTERM);
+      return;
+    } catch (const base::Error&) {
+      continue;  // the file system may recover, and `stop` falls back on scancel
+    }
+  }
+}
+
 JobEnd run_measured(const Run& run) {
   try {
     run.mark(store::hashes_name, hash_pipeline_files(run.campaign.pipeline));
+    const std::jthread listener(await_stop_request, std::cref(run));
     const EnergySampler energy(run.folder / store::live_energy_name);
     return run_pipeline({run.campaign, run.cell.backend, run.pipeline_folder});
   } catch (const base::Error& error) {

@@ -60,9 +60,9 @@ void require_out_of_reach(const std::filesystem::path& folder, const store::Acco
     for (; above.has_relative_path(); above = above.parent_path()) {
       struct stat status{};
       if (::lstat(above.c_str(), &status) != 0 || status.st_uid != user.uid) continue;
-      throw base::usage_error(
-          fmt::format("{} lies in {}, which belongs to {}", folder.string(), above.string(), user.name),
-          "keep the observer's folders outside the benchmark user's");
+      throw base::usage_error(fmt::format("{} lies in {}, which belongs to {}", folder.string(),
+                                          above.string(), user.name),
+                              "keep the observer's folders outside the benchmark user's");
     }
   }
 }

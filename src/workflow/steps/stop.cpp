@@ -12,12 +12,10 @@
 namespace assay::workflow::steps {
 namespace {
 
-// Returns what went wrong, if anything. With ids and no filter, scancel makes no query.
-std::string cancel_by_id(const Run& run, const std::vector<std::string>& arguments) {
-  std::vector<std::string> argv{"scancel"};
-  base::append(argv, arguments);
-  const base::Command scancel =
-      in_plain_environment(argv, run.user, run.observed(store::opened_name).list("environment"));
+// Returns what went wrong, if anything. With an id and no option, scancel makes no query.
+std::string cancel_by_id(const Run& run, const std::string& job) {
+  const base::Command scancel = in_plain_environment(
+      {"scancel", job}, run.user, run.observed(store::opened_name).list("environment"));
   base::echo(scancel);
   const base::Captured reply = base::capture(
       scancel, {.timeout = run.campaign.timing.command_timeout, .interruptible = false});
@@ -40,25 +38,27 @@ void request_stop(const Run& run, bool abandon) {
   run.mark(store::stop_request_name, {{"mode", "endpoint"}});
 }
 
-void cancel_main_job(const Run& run, const std::string& job) {
-  // A plain scancel would kill the job after Slurm's KillWait, in the middle of its teardown.
-  const bool started = run.has(store::started_name);
-  const std::string fault = cancel_by_id(
-      run, started ? std::vector<std::string>{"--batch", "--signal=TERM", job} : std::vector{job});
-  if (fault.empty()) {
-    run.mark(store::cancelled_name, {{"job", job}});
-  } else if (!run.has(store::finished_name)) {
-    throw refusal(fault, "run the same command again; if the job is gone, " + abort_command(run));
-  }
-}
-
-bool finishes_within(const Run& run, base::Seconds wait) {
+bool appears_within(const Run& run, std::initializer_list<const char*> markers,
+                    base::Seconds wait) {
   const auto end = base::Clock::now() + wait;
-  while (!run.has(store::finished_name)) {
+  while (std::ranges::none_of(markers, [&](const char* name) { return run.has_now(name); })) {
     if (base::Clock::now() >= end) return false;
     base::pause_for(std::min(run.campaign.timing.poll, base::Seconds(0.5)));
   }
   return true;
+}
+
+// A running job takes the request from its file. scancel is the fall-back: a plain one has Slurm
+// kill the job after KillWait, even in its teardown, and one with --signal loads the whole queue.
+void cancel_main_job(const Run& run, const std::string& job) {
+  const base::Seconds patience(run.has_now(store::started_name) ? 15 : 0);
+  if (appears_within(run, {store::cancelled_name, store::finished_name}, patience)) return;
+  const std::string fault = cancel_by_id(run, job);
+  if (fault.empty()) {
+    run.mark(store::cancelled_name, {{"by", "scancel"}});
+  } else if (!run.has_now(store::finished_name)) {
+    throw refusal(fault, "run the same command again; if the job is gone, " + abort_command(run));
+  }
 }
 
 }  // namespace
@@ -73,16 +73,17 @@ Outcome stop(const Run& run, const StopOrders& orders) {
   }
   if (run.has(store::finished_name)) return standing(run);
   if (!run.has(store::stop_request_name)) request_stop(run, orders.abandon);
-  if (!run.has(store::cancelled_name)) cancel_main_job(run, *job);
+  cancel_main_job(run, *job);
 
   const base::Seconds wait = orders.wait.value_or(run.campaign.timing.stop_wait);
   // A job that was cancelled in the queue writes no marker; one that had just begun soon does.
-  if (!run.has(store::started_name)) finishes_within(run, std::min(wait, base::Seconds(5)));
+  if (!run.has(store::started_name))
+    appears_within(run, {store::finished_name}, std::min(wait, base::Seconds(5)));
   if (!run.has(store::started_name)) {
     return {"job " + *job + " was cancelled before it started",
             run.command("abort") + " --reason TEXT", store::name_of_user(run.observer())};
   }
-  if (finishes_within(run, wait)) return standing(run);
+  if (appears_within(run, {store::finished_name}, wait)) return standing(run);
   throw refusal(
       fmt::format("job {} has not finished after {}; its back end may still be ending", *job,
                   base::describe_duration(wait)),

@@ -53,6 +53,12 @@ Phase Run::phase() const {
   return has(opening_name) ? Phase::opening : Phase::none;
 }
 
+bool Run::has_now(const char* name) const {
+  const base::Descriptor revalidated(::open((folder / name).parent_path().c_str(),
+                                            O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  return has(name);
+}
+
 uid_t Run::observer() const { return owner_of(folder); }
 
 Marker Run::observed(const char* name) const {

@@ -57,6 +57,8 @@ struct Run {
 
   Phase phase() const;
   bool has(const char* name) const { return is_present(folder / name); }
+  /// The same, past what NFS has cached of the folder.
+  bool has_now(const char* name) const;
   uid_t observer() const;
 
   /// A marker of the observer's, which must exist.
