@@ -302,6 +302,10 @@ TEST_F(SlowStepsFairShare, OpenAndResetFairshareSetRealUsageToZero) {
   const auto usage = [&] { return root("sshare -nP -U -u alice -o RawUsage"); };
   top["reset-fairshare"] = "true";
   write_campaign();
+  // Slurm books a job's usage at its end only where limits are enforced.
+  root("sed -i s/Enforce=associations/Enforce=limits/ /etc/slurm/slurm.conf");
+  lab({"controller", "stop"});
+  lab({"controller", "start"});
   alice("srun --exclusive sleep 2");
   ASSERT_TRUE(eventually([&] { return usage() != "0" && queue().empty(); }));
   EXPECT_THAT(as("bob", {"reset-fairshare", "c.toml"}), Answers(2, "needs root"));
