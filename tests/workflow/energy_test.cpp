@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/file.hpp"
 #include "support/temp_dir.hpp"
 #include "support/thrown.hpp"
 #include "workflow/energy/rapl.hpp"
@@ -59,6 +60,11 @@ TEST(Energy, FollowsACounterThatWrapsAndLeavesOutAHalfWrittenLine) {
                                      "e");
   EXPECT_DOUBLE_EQ(energy.joules, 1500);
   EXPECT_DOUBLE_EQ(energy.seconds, 10);
+}
+
+TEST(Energy, ReadsTheFirstVersionOfItsFile) {
+  const std::string path = ASSAY_SOURCE_DIR "/tests/data/frozen/energy-1/energy.csv";
+  EXPECT_DOUBLE_EQ(parse_energy(base::read_file(path), path).joules, 980);
 }
 
 TEST(Energy, RefusesSamplesThatCannotGiveATrueSum) {
