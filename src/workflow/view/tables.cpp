@@ -50,6 +50,7 @@ void add_settings(std::vector<report::Block>& blocks, const ShownRuns& runs) {
   report::Facts facts;
   for (const MeasuredRun* run : runs) {
     std::vector<std::string> settings;
+    settings.reserve(run->record.tuning.size());
     for (const auto& [name, value] : run->record.tuning) settings.push_back(name + "=" + value);
     const std::pair item{backend_text(run->record.backend) + " had", base::join(settings, ", ")};
     if (!settings.empty() && std::ranges::count(facts.items, item) == 0)
