@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/command.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "support/temp_dir.hpp"
@@ -138,6 +139,8 @@ TEST(Trace, ALocalTimeThatCameTwiceOrNeverIsRefused) {
     return "name,status,submit\nA,NEW," + time + "\n";
   };
   const std::string zone = "Europe/Berlin";
+  const std::filesystem::path zones = base::variable("TZDIR").value_or("/usr/share/zoneinfo");
+  if (!exists(zones / zone)) GTEST_SKIP() << "tzdata is not installed";
   EXPECT_EQ(tasks_in(at("2025-10-26 01:59:59.000"), zone)[0].task.submit, 1761436799);
   EXPECT_EQ(tasks_in(at("2025-10-26 03:00:00.000"), zone)[0].task.submit, 1761444000);
   for (const char* time :
