@@ -84,6 +84,19 @@ TEST_F(WorkflowAudit, AcceptsMidnightButNotAResetThatMidnightHid) {
   EXPECT_THAT(findings(), HasSubstr("reset or restarted"));
 }
 
+TEST_F(WorkflowAudit, AcceptsARollAtTheCampaignsOwnTimeOrAtMidnightAndAtNoOther) {
+  add_block(1, [](MadeUpRun& run) { run.record.roll_seconds = 2100; });
+  const auto findings_after_roll = [&](double seconds) {
+    const double roll = made_up_midnight + seconds;
+    dir.write("site/rep1/jobarray/sdiag/boundary_after.txt",
+              made_up_sdiag(roll + 9, {140, 104, roll}));
+    return findings();
+  };
+  EXPECT_EQ(findings_after_roll(2100), "");
+  EXPECT_EQ(findings_after_roll(86400), "");
+  EXPECT_THAT(findings_after_roll(2200), HasSubstr("no daily roll"));
+}
+
 TEST_F(WorkflowAudit, ABrokenSampleFailsOnlyWhenTheSeriesIsRequired) {
   add_block(1);
   dir.write(

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/hash.hpp"
 #include "workflow/steps_lab.hpp"
 
 namespace assay::test {
@@ -259,6 +260,35 @@ TEST_F(SlowStepsByHand, AJobStillInTheQueueIsEndedByOneScancel) {
   EXPECT_EQ(all_jobs("%T"), "CANCELLED");
   root("sdiag >" + folder() + "/sdiag/boundary_after.txt");
   EXPECT_EQ(rpcs_of("alice"), 2);
+}
+
+TEST_F(SlowStepsByHand, LaunchSubmitsNothingWithoutItsLock) {
+  go_through("open");
+  edit("locks/lab.lock", "rep1", "rep9");
+  EXPECT_THAT(step("launch"), Answers(1, "is locked by"));
+  root("mv locks/lab.lock lost");
+  EXPECT_THAT(step("launch"), Answers(1, "no longer holds"));
+  EXPECT_EQ(all_jobs(), "");
+  root("chmod 700 locks");
+  EXPECT_THAT(step("launch"), Answers(0, "is submitted"));
+}
+
+TEST_F(SlowStepsByHand, InputsAreHashedBeforeT0AndTheRecordKeepsTheRollTime) {
+  timing["roll-time"] = "'07:00'";
+  write_campaign();
+  edit("c.toml", "[endpoint]", "inputs = ['reads']\n[endpoint]");
+  go_through("open");
+  const Reply unread = step("launch");
+  EXPECT_NE(unread.status, 0);
+  EXPECT_THAT(unread.err, HasSubstr("reads"));
+  EXPECT_EQ(all_jobs(), "");
+  dir.write("reads", "abc");
+  ASSERT_THAT(step("launch"), Answers(0, "is submitted"));
+  ASSERT_THAT(step("watch", {"--follow"}), Answers(0, "reached"));
+  step("stop");
+  ASSERT_THAT(step("close"), Answers(0, "complete"));
+  EXPECT_THAT(record()["identity"].dump(), HasSubstr(base::sha256("abc")));
+  EXPECT_EQ(record()["roll_seconds"], 7 * 3600);
 }
 
 TEST_F(SlowStepsByHand, ARefusedSbatchIsNotTriedTwice) {

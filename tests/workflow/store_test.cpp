@@ -18,14 +18,16 @@ using testing::HasSubstr;
 
 const std::filesystem::path frozen_run = ASSAY_SOURCE_DIR "/tests/data/frozen/workflow-run-1";
 
-TEST(RunRecord, TheFrozenSampleIsReadAndWrittenBackByteForByte) {
+TEST(RunRecord, TheFrozenSampleIsReadAndWrittenBackWithItsAbsentMemberAsNull) {
   const std::string text = base::read_file(frozen_run / record_name);
   const RunRecord record = parse_record(text, "run.json");
   EXPECT_EQ(record.state, "ENDPOINT_STOPPED");
   EXPECT_EQ(record.exit_code, 143);
   EXPECT_EQ(record.endpoint.expected, 2);
   EXPECT_EQ(record.declared, (std::vector{Backend::native, Backend::local}));
-  EXPECT_EQ(record_text(record), text);
+  std::string expected = text;
+  expected.insert(text.find("\"observer_calls\""), "\"roll_seconds\": null,\n  ");
+  EXPECT_EQ(record_text(record), expected);
 }
 
 TEST(RunRecord, DamageIsNamedByItsMember) {

@@ -40,9 +40,10 @@ std::map<double, std::string> samples_inside(const std::filesystem::path& folder
 }
 
 void add_to_series(ControllerLoad& load, double seconds, const Snapshot& previous,
-                   const Snapshot& sample, const std::string& user) {
+                   const Snapshot& sample, const RunRecord& record) {
   // Step by step, since a reset that midnight's roll has since hidden shows only as a fall here.
-  const RpcDelta step = rpcs_between(previous, sample, user);
+  const RpcDelta step =
+      rpcs_between(previous, sample, record.user, record.roll_seconds.value_or(0));
   const LoadSample last = load.series.back();
   load.series.push_back({seconds, last.user + step.user.count, last.root + step.root.count});
   load.peak_threads = std::max(load.peak_threads, sample.server_threads);
@@ -66,13 +67,14 @@ ControllerLoad measure_load(const std::filesystem::path& folder, const RunRecord
   Snapshot previous = snapshot_in_run(folder, before_name);
   const Snapshot after = snapshot_in_run(folder, after_name);
   ControllerLoad load;
-  load.window = rpcs_between(previous, after, record.user);
+  const double roll = record.roll_seconds.value_or(0);
+  load.window = rpcs_between(previous, after, record.user, roll);
   load.background = load.window.all.count - load.window.user.count - load.window.root.count;
   // An observer that is root shares its row with every node, so only sdiag's own type tells.
   load.observer = rpcs_of_type(load.window, "REQUEST_STATS_INFO");
   const auto own_row = std::ranges::find(previous.by_user, record.observer, &UserRow::name);
   if (own_row != previous.by_user.end() && own_row->uid != 0) {
-    load.observer = rpcs_between(previous, after, record.observer).user;
+    load.observer = rpcs_between(previous, after, record.observer, roll).user;
     load.background -= load.observer.count;
   }
   // The tables by type and by user can be a call or two apart.
@@ -87,10 +89,10 @@ ControllerLoad measure_load(const std::filesystem::path& folder, const RunRecord
       load.series_fault = error.what();
       continue;
     }
-    add_to_series(load, time - times.t0, previous, sample, record.user);
+    add_to_series(load, time - times.t0, previous, sample, record);
     previous = std::move(sample);
   }
-  add_to_series(load, times.after - times.t0, previous, after, record.user);
+  add_to_series(load, times.after - times.t0, previous, after, record);
   check_series_gaps(load, record, endpoint - times.t0);
   return load;
 }

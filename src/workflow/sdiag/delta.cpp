@@ -97,7 +97,8 @@ bool check_same_counters(const Snapshot& before, const Snapshot& after, double r
   const bool moved = before.since && after.since ? *before.since != *after.since
                                                  : before.since_text != after.since_text;
   const bool rolled = moved && !is_first_stamp(before, after);
-  if (rolled && !is_daily_roll(before, after, roll_time)) {
+  // Slurm's own roll is at midnight UTC, whatever a campaign says.
+  if (rolled && !is_daily_roll(before, after, 0) && !is_daily_roll(before, after, roll_time)) {
     throw counters_cleared(before, after,
                            fmt::format("'Data since' went from {} to {}, which is no daily roll",
                                        before.since_text, after.since_text));

@@ -24,15 +24,17 @@ store::Members hash_pipeline_files(const Pipeline& pipeline) {
   const bool is_file = std::filesystem::is_regular_file(pipeline.source);
   return {{"pipeline", is_file ? base::sha256_of_file(pipeline.source) : pipeline.source},
           {"configs", hashes_of(pipeline.configs)},
-          {"params", hashes_of({pipeline.params_file})},
-          {"inputs", hashes_of(pipeline.inputs)}};
+          {"params", hashes_of({pipeline.params_file})}};
 }
+
+std::string hash_inputs(const Pipeline& pipeline) { return hashes_of(pipeline.inputs); }
 
 std::vector<IdentityItem> identity_of(const store::Run& run) {
   const Campaign& campaign = run.campaign;
   const Pipeline& pipeline = campaign.pipeline;
   const BackendSetting& setting = campaign.backends.at(run.cell.backend);
   const auto hashes = run.handed_off(store::hashes_name);
+  const auto launching = run.handed_off(store::launching_name);
   const auto hash = [&](const char* key) { return hashes ? hashes->text(key) : "unrecorded"; };
   const auto seconds = [](base::Seconds time) { return fmt::format("{} s", time.count()); };
   std::vector<IdentityItem> items{
@@ -47,7 +49,7 @@ std::vector<IdentityItem> identity_of(const store::Run& run) {
       {Reach::campaign, "settle", seconds(campaign.timing.settle)},
       {Reach::campaign, "sample interval", seconds(campaign.timing.sample_interval)},
       {Reach::replicate, "params", hash("params")},
-      {Reach::replicate, "inputs", hash("inputs")},
+      {Reach::replicate, "inputs", launching ? launching->text("inputs") : "unrecorded"},
       {Reach::venue, "cluster", campaign.cluster},
       {Reach::venue, "user", campaign.user},
       {Reach::venue, "account", campaign.account},

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <fmt/format.h>
 
@@ -8,6 +9,7 @@
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
 #include "workflow/steps/seal.hpp"
+#include "workflow/store/lock.hpp"
 
 namespace assay::workflow::steps {
 namespace {
@@ -22,6 +24,16 @@ std::optional<std::string> job_in_sbatch_output(const Run& run) {
     if (base::to_number<std::uint32_t>(id)) return std::string(id);
   }
   return std::nullopt;
+}
+
+// Without the lock, the job could fall into another run's window. The lock root may be closed to
+// the user, or local to the observer's host; `close` checks the lock in any case.
+void require_lock_if_visible(const Run& run) {
+  if (::access(run.campaign.lock_root.c_str(), X_OK) != 0) return;
+  store::require_no_other_holder(run);
+  if (store::holds_lock(run)) return;
+  if (run.observed(store::opening_name).text("host") != base::host_name()) return;
+  throw refusal("this run no longer holds the cluster's lock", abort_command(run));
 }
 
 Outcome launched(const Run& run, const std::string& summary) {
@@ -66,9 +78,12 @@ Outcome launch(const Run& run) {
     throw refusal(run.folder.string() + " has been launched already",
                   "run: " + run.command("watch") + " --follow");
   }
+  require_lock_if_visible(run);
+  // Before t0: inputs may be large, and reading them is no part of the pipeline's walltime.
+  const std::string inputs = hash_inputs(run.campaign.pipeline);
   base::echo(sbatch);
   store::set_aside(run.folder / store::launching_name);
-  run.mark(store::launching_name, {{"host", base::host_name()}});
+  run.mark(store::launching_name, {{"host", base::host_name()}, {"inputs", inputs}});
   // Straight to a file, so that the job's id outlasts this process.
   const base::File output(run.folder / store::sbatch_output_name,
                           O_WRONLY | O_CREAT | O_EXCL | O_APPEND);

@@ -25,6 +25,8 @@ void validate(const store::Run& run);
 
 /// What the main job found its files to be, for `identity_of`.
 store::Members hash_pipeline_files(const Pipeline& pipeline);
+/// What `launch` found the inputs to be.
+std::string hash_inputs(const Pipeline& pipeline);
 std::vector<IdentityItem> identity_of(const store::Run& run);
 
 /// Of a run whose window is closed and whose evidence is frozen.

@@ -89,7 +89,7 @@ std::string fault_of(const Run& run, const RunRecord& record) {
   try {
     if (std::string fault = fault_of_trace(run); !fault.empty()) return fault;
     rpcs_between(parse_sdiag(before, before_name), parse_sdiag(after, after_name),
-                 std::to_string(run.user.uid));
+                 std::to_string(run.user.uid), run.campaign.timing.roll_time.count());
   } catch (const base::Error& error) {
     return error.what();
   }
@@ -115,6 +115,7 @@ RunRecord make_record(const Run& run) {
                    .job = main_job(run).value(),
                    .settle_seconds = campaign.timing.settle.count(),
                    .sample_seconds = campaign.timing.sample_interval.count(),
+                   .roll_seconds = campaign.timing.roll_time.count(),
                    .endpoint = campaign.endpoint,
                    .identity = identity_of(run),
                    .tuning = Tuning(campaign, run.cell.backend).values()};

@@ -64,6 +64,7 @@ void record_members(Io& io, RunRecord& record) {
   io("times", record.times);
   io("settle_seconds", record.settle_seconds);
   io("sample_seconds", record.sample_seconds);
+  io("roll_seconds", record.roll_seconds);
   io("observer_calls", record.observer_calls);
   io("state", record.state);
   io("exit_code", record.exit_code);

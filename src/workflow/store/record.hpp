@@ -64,6 +64,7 @@ struct RunRecord {
   Instants times;
   double settle_seconds = 0;
   double sample_seconds = 0;
+  std::optional<double> roll_seconds;          ///< the campaign's daily roll, after midnight UTC
   std::optional<std::int64_t> observer_calls;  ///< Slurm commands of ours inside the window
 
   std::string state;  ///< COMPLETED, ENDPOINT_STOPPED or FAILED
