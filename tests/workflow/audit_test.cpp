@@ -55,6 +55,13 @@ TEST(WorkflowAuditRules, EachBrokenRuleOfARunIsNamedAndKeepsItOut) {
   }
 }
 
+TEST_F(WorkflowAudit, ATaskThatTheManagerRanItselfIsNoJobOfTheRuns) {
+  add(1, Backend::native, [](MadeUpRun& run) {
+    run.more_rows = run.row("PUBLISH", 4, 101) + run.row("PUBLISH", 5, 102).replace(0, 2, "-");
+  });
+  EXPECT_EQ(own_jobs(survey().runs.at(0)), 5);
+}
+
 TEST_F(WorkflowAudit, RefusesATraceThatChangedAfterItWasFrozen) {
   add_block(1);
   dir.write("site/rep1/native/trace.txt", dir.read("site/rep1/native/trace.txt") + "7");

@@ -35,6 +35,7 @@ struct Workload {
   GateState gate;
   std::vector<std::string> gate_faults;
   bool half_line = false;
+  std::int64_t rows_with_id = 0;  ///< with a `native_id`, measured or not
   std::map<std::string, std::int64_t> statuses;
   std::optional<double> first_submit;
   std::optional<double> first_start;

@@ -100,6 +100,8 @@ ControllerLoad measure_load(const std::filesystem::path& folder, const RunRecord
 std::optional<std::int64_t> own_jobs(const MeasuredRun& run) {
   if (run.record.backend == Backend::hyperqueue) return std::nullopt;
   if (run.record.backend == Backend::flux || run.record.backend == Backend::local) return 1;
+  // A task that the manager ran itself, such as Snakemake's `all`, has no id and is no job.
+  if (run.work.rows_with_id > 0) return 1 + run.work.rows_with_id;
   return 1 + run.work.gate.attempts + run.work.gate.after;
 }
 

@@ -122,7 +122,9 @@ Workload measure_workload(const std::filesystem::path& folder, const RunRecord& 
   }
   Gate gate(record.endpoint);
   WorkloadMeter meter(record);
+  std::int64_t rows_with_id = 0;
   const bool half_line = read_trace(path, record.endpoint.trace, [&](const Task& task) {
+    if (!task.native_id.empty()) ++rows_with_id;
     if (gate.take(task)) meter.take(task);
   });
   if (!gate.state().time) {
@@ -133,6 +135,7 @@ Workload measure_workload(const std::filesystem::path& folder, const RunRecord& 
   Workload work = meter.finish(gate.state());
   work.gate_faults = gate.faults();
   work.half_line = half_line;
+  work.rows_with_id = rows_with_id;
   work.sha256 = base::sha256_of_file(path);
   return work;
 }
