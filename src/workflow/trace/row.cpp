@@ -53,7 +53,8 @@ std::string_view RowReader::text(Index column) const {
   return !column || cells::is_missing((*row_)[*column]) ? std::string_view() : (*row_)[*column];
 }
 
-base::Error RowReader::wrong(std::size_t column, const std::string& cause, std::string fix) const {
+[[gnu::noinline]] base::Error RowReader::wrong(std::size_t column, const std::string& cause,
+                                               std::string fix) const {
   return base::usage_error(
       fmt::format("{}:{}: {} '{}' {}", file_, line_, layout_.columns[column].name,
                   report::shortened((*row_)[column], 60), cause),
@@ -63,8 +64,9 @@ base::Error RowReader::wrong(std::size_t column, const std::string& cause, std::
 template <typename Parse>
 auto RowReader::value(Index column, Parse parse) const {
   const std::string_view cell = text(column);
-  if (cell.empty()) return decltype(parse(cell))();
-  if (const auto parsed = parse(cell)) return std::optional(*parsed);
+  // Built in place: copying an optional that was just written stalls the processor.
+  auto parsed = cell.empty() ? decltype(parse(cell))() : parse(cell);
+  if (parsed || cell.empty()) return parsed;
   throw wrong(*column, "is not as Nextflow writes it",
               "give the trace unedited; trace.raw = true avoids formats of your own");
 }
@@ -80,7 +82,7 @@ std::optional<double> RowReader::instant(Index column) {
               "name the zone in which Nextflow ran; if this is it, run with trace.raw = true");
 }
 
-Task RowReader::task_of(const Cells& row, std::uint64_t line) {
+[[gnu::flatten]] Task RowReader::task_of(const Cells& row, std::uint64_t line) {
   row_ = &row;
   line_ = line;
   Task task;
