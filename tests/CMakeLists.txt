@@ -20,7 +20,7 @@ function(assay_tests name)
     set(${name}_filter "*")
   endif()
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "${${name}_filter}"
-                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1 LABELS ${name})
 endfunction()
 
 foreach(folder base stats journal readers report placement proctable rank node cluster launch debug

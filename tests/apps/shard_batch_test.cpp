@@ -73,7 +73,7 @@ class ShardSlicing : public testing::Test {
     }
     return parts;
   }
-  std::string refusal(const SlicedFile& shape, const std::string& bytes) {
+  std::string refusal(const SlicedFile& shape, const std::string& bytes) const {
     return test::thrown([&] { sliced(shape, bytes); });
   }
 };

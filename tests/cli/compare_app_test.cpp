@@ -163,18 +163,11 @@ TEST_F(CompareApp, WhatWouldSpoilTheProblemIsRefusedBeforeAnyRun) {
 TEST_F(CompareApp, BuildsOfAShardedAppAreComparedByTheirReducedAnswers) {
   const std::string collatz = ASSAY_BUILD_DIR "/examples/collatz";
   dir.script("short", "'" + collatz + "' \"$@\" | sed 's/^longest .*/longest 1/'");
-  const Words words{"--app",
-                    ASSAY_SOURCE_DIR "/examples/collatz/collatz.toml",
-                    "--size",
-                    "1000",
-                    "--ranks",
-                    "2",
-                    "--pairs",
-                    "1",
-                    "--allow-oversubscribe",
-                    "--launcher",
-                    "none",
-                    collatz};
+  const std::string entry = ASSAY_SOURCE_DIR "/examples/collatz/collatz.toml";
+  const Words words{"--app",      entry,     "--size",
+                    "1000",       "--ranks", "2",
+                    "--pairs",    "1",       "--allow-oversubscribe",
+                    "--launcher", "none",    collatz};
   const Reply same = compare(words + Words{collatz});
   ASSERT_EQ(same.status, 0) << same.err;
   EXPECT_EQ(same.primary()["metric"], "compute time");
