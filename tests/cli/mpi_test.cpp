@@ -141,7 +141,9 @@ TEST_P(Mpi, ADryRunsLineRunsWhenPastedAndLauncherArgumentsArrive) {
   const Reply reply = assay(Words{"compare", "--dry-run", "--ranks", "2", "--mpi", GetParam()} +
                             variable + Words{"echo $WORD >>words", "touch : x"});
   EXPECT_TRUE(std::filesystem::is_empty(dir.path()));
-  EXPECT_EQ(shell("set -e\n" + reply.out).status, 0) << reply.out;
+  // An input that never ends, like a terminal's: MPICH's mpirun can die of SIGPIPE when it passes
+  // the end of its input to ranks that have already left.
+  EXPECT_EQ(shell("set -e; mkfifo idle; exec <>idle\n" + reply.out).status, 0) << reply.out;
   EXPECT_EQ(dir.read("words"), "a,b\na,b\n");
   EXPECT_TRUE(exists(":"));
 }

@@ -55,31 +55,13 @@ TEST_F(LammpsStudy, AWeakStudyAsksForEachNumberOfNodesAndGivesThemBack) {
 using ShardsOnSlurm = LabTest;
 
 TEST_F(ShardsOnSlurm, TwoNodesGiveTheAnswerOfOneRank) {
-  const Reply reply = assay({"scale",
-                             ASSAY_SOURCE_DIR "/examples/collatz/collatz.toml",
-                             "--exe",
-                             ASSAY_BUILD_DIR "/examples/collatz",
-                             "--json",
-                             "--out",
-                             "out",
-                             "--cluster",
-                             "slurm",
-                             "--job",
-                             allocate("-N2"),
-                             "--health",
-                             "off",
-                             "--timeout",
-                             "2m",
-                             "--mode",
-                             "strong",
-                             "--size",
-                             "10000",
-                             "--nodes",
-                             "1,2",
-                             "--repeats",
-                             "1",
-                             "--warmup",
-                             "0"});
+  const std::string entry = ASSAY_SOURCE_DIR "/examples/collatz/collatz.toml";
+  const std::string collatz = ASSAY_BUILD_DIR "/examples/collatz";
+  const Reply reply = assay({"scale",         entry,       "--exe",     collatz,     "--json",
+                             "--out",         "out",       "--cluster", "slurm",     "--job",
+                             allocate("-N2"), "--health",  "off",       "--timeout", "2m",
+                             "--mode",        "strong",    "--size",    "10000",     "--nodes",
+                             "1,2",           "--repeats", "1",         "--warmup",  "0"});
   ASSERT_EQ(reply.status, 0) << reply.err;
   const Json two = reply.json().at("points").at(1);
   EXPECT_EQ(two.at("check"), "passed");
