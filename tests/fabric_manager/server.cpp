@@ -92,7 +92,8 @@ class Front {
     std::filesystem::rename(folder_ / "faults", folder_ / "faults.taken", absent);
     if (!absent) faults_ = parse_faults(base::read_file(folder_ / "faults.taken", 1 << 16));
   } catch (const std::exception& error) {
-    std::cerr << "error: " << (folder_ / "faults").string() << ": " << error.what() << std::endl;
+    std::cerr << "error: " << (folder_ / "faults").string() << ": " << error.what() << '\n'
+              << std::flush;
     std::_Exit(2);
   }
 
@@ -165,7 +166,7 @@ void serve(const Setup& setup) {
 
   const std::string url = fmt::format("https://127.0.0.1:{}", port);
   write_private(setup.folder / "credentials/endpoint", url + "/login\n");
-  std::cout << url << std::endl;
+  std::cout << url << '\n' << std::flush;
   base::replace_file(setup.folder / "site.toml", site_profile(setup, url));
   server.listen_after_bind();
 }

@@ -9,7 +9,7 @@
 namespace assay::test {
 
 /// Exited with `status`, and said `text` on either stream.
-MATCHER_P2(Answers, status, text, "") {
+MATCHER_P2(exits_saying, status, text, "") {
   *result_listener << "status " << arg.status << "\n" << arg.out << arg.err;
   return arg.status == status && (arg.out + arg.err).find(text) != std::string::npos;
 }

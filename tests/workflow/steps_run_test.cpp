@@ -25,7 +25,7 @@ TEST_F(SlowStepsRun, BothRunnersWriteTheSameArtifacts) {
   go_through("close");
   const Json by_hand = artifacts();
   replicate = 2;
-  ASSERT_THAT(as("root", block()), Answers(0, "2 runs complete"));
+  ASSERT_THAT(as("root", block()), exits_saying(0, "2 runs complete"));
   EXPECT_EQ(artifacts(), by_hand);
 
   const Json order = Json::parse(dir.read("monitor/site/rep2/order.json"))["order"];
@@ -37,7 +37,7 @@ TEST_F(SlowStepsRun, BothRunnersWriteTheSameArtifacts) {
     closed = record()["times"]["closed"];
   }
   const auto finished = files_in("monitor");
-  EXPECT_THAT(as("root", block()), Answers(0, "2 runs complete"));
+  EXPECT_THAT(as("root", block()), exits_saying(0, "2 runs complete"));
   EXPECT_EQ(files_in("monitor"), finished);
 }
 
@@ -45,10 +45,10 @@ TEST_F(SlowStepsRun, AKilledRunResumesWithTheSameJob) {
   plan("row MERGE; await go; row MERGE; exec sleep 600");
   Background first(workflow_as("root", block()), dir / "first");
   ASSERT_TRUE(eventually([&] { return !queue().empty(); }));
-  EXPECT_THAT(as("root", block()), Answers(1, "another step is at work"));
+  EXPECT_THAT(as("root", block()), exits_saying(1, "another step is at work"));
   first.end(SIGKILL);
   dir.write("go", "");
-  ASSERT_THAT(as("root", block()), Answers(0, "2 runs complete"));
+  ASSERT_THAT(as("root", block()), exits_saying(0, "2 runs complete"));
   EXPECT_EQ(all_jobs(), "1\n2");
   expect_nothing_left();
 }
@@ -57,20 +57,21 @@ TEST_F(SlowStepsRun, APipelineWithNothingAfterItsEndpointIsLeftToEnd) {
   endpoint.erase("after");
   write_campaign();
   plan("row MERGE; row MERGE; sleep 0.5");
-  ASSERT_THAT(as("root", block() + Words{"--through-rep", "2"}), Answers(0, "4 runs complete"));
+  ASSERT_THAT(as("root", block() + Words{"--through-rep", "2"}),
+              exits_saying(0, "4 runs complete"));
   EXPECT_EQ(record()["state"], "COMPLETED");
   EXPECT_EQ(rpcs_of("alice"), 1);
 }
 
 TEST_F(SlowStepsRun, AKilledJobOrOneOverTheLimitEndsTheBlockAndIsNeverRunAgain) {
   plan("kill -KILL $PPID");
-  EXPECT_THAT(as("root", block()), Answers(1, "without its finish marker"));
+  EXPECT_THAT(as("root", block()), exits_saying(1, "without its finish marker"));
   EXPECT_FALSE(locked());
   plan("exec sleep 600");
   timing["run-limit"] = "'5s'";
   write_campaign();
-  EXPECT_THAT(as("root", block()), Answers(1, "cancelled_before_endpoint"));
-  EXPECT_THAT(as("root", block()), Answers(1, "0 runs complete; failed: site/rep1/"));
+  EXPECT_THAT(as("root", block()), exits_saying(1, "cancelled_before_endpoint"));
+  EXPECT_THAT(as("root", block()), exits_saying(1, "0 runs complete; failed: site/rep1/"));
   EXPECT_EQ(all_jobs(), "1\n2");
 }
 
@@ -90,7 +91,7 @@ class SlowStepsKilled : public StepsLab {
     (first.status == 0 ? outlived : killed).insert(name);
     const auto written = files_in(block_folder());
     if (!is_done()) {
-      ASSERT_THAT(step(name, flags), Answers(0, ""));
+      ASSERT_THAT(step(name, flags), exits_saying(0, ""));
     }
     ASSERT_TRUE(is_done());
     const auto now = files_in(block_folder());
@@ -113,7 +114,7 @@ TEST_F(SlowStepsKilled, EveryStepGoesOnFromEachOfItsWrites) {
   for (; outlived.size() < 4 && !HasFailure(); ++replicate) {
     interrupt("open", replicate, has("opened.json"));
     interrupt("launch", replicate, has("handoff/submitted.json"));
-    ASSERT_THAT(step("watch", {"--follow"}), Answers(0, "reached"));
+    ASSERT_THAT(step("watch", {"--follow"}), exits_saying(0, "reached"));
     interrupt("stop", replicate, has("handoff/finished.json"));
     interrupt("close", replicate, [&] { return !locked(); });
     EXPECT_EQ(record()["failure"], "");
@@ -139,10 +140,10 @@ TEST_F(SlowStepsKilled, ALaunchThatDiesDuringSbatchFindsItsJobAgain) {
   variables["PATH"] = (dir / "bin").string() + ":/usr/bin";
   go_through("open");
   EXPECT_EQ(step("launch").status, 128 + SIGKILL);
-  ASSERT_THAT(step("watch", {"--follow"}), Answers(0, "reached"));
-  EXPECT_THAT(step("launch"), Answers(0, "job 1 was submitted"));
+  ASSERT_THAT(step("watch", {"--follow"}), exits_saying(0, "reached"));
+  EXPECT_THAT(step("launch"), exits_saying(0, "job 1 was submitted"));
   step("stop");
-  EXPECT_THAT(step("close"), Answers(0, "complete"));
+  EXPECT_THAT(step("close"), exits_saying(0, "complete"));
   EXPECT_EQ(rpcs_of("alice"), 1);
 }
 
