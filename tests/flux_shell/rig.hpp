@@ -16,7 +16,7 @@ class FluxPlugin : public AssayTest {
   static void TearDownTestSuite() { instance.reset(); }
 
   void SetUp() override {
-    if (!base::find_program("flux")) GTEST_SKIP() << "Flux is not installed";
+    if (!base::find_program("flux")) GTEST_SKIP() << "flux is not on the PATH";
     if (!instance) instance.emplace(FluxInstance::Options{.distinct_hosts = false});
     variables = {{"FLUX_URI", instance->uri()},
                  {"FLUX_URI_RESOLVE_LOCAL", "t"},
