@@ -77,10 +77,18 @@ struct Event {
   std::string text;
 };
 
+/// One metric's imported runs, which were not made in pairs.
+struct Unpaired {
+  std::string unit;
+  /// For each arm its runs, of any number, none included. A failed run has no value.
+  std::vector<std::vector<std::optional<double>>> arms;
+};
+
 struct ScaleHistory {
   std::optional<Scale> scale;  ///< absent for imported values
   bool mpi = false;            ///< the ranks started through an MPI launcher
   std::vector<Pair> pairs;
+  std::vector<Unpaired> unpaired;  ///< one for each metric, in place of `pairs`, unless paired
   std::vector<VoidPair> voids;
   std::vector<Run> failed_warmups;
   std::vector<Event> events;
