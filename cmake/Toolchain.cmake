@@ -19,3 +19,7 @@ endif()
 
 # __FILE__ is relative, so that ccache's entries serve a checkout in any folder.
 add_compile_options("$<$<CONFIG:Release,Debug>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>")
+
+# Clang blames callers of std::stable_sort for a deprecated call inside libstdc++ 12. GCC's builds
+# keep the warning.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
