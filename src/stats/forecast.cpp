@@ -6,7 +6,9 @@
 #include <map>
 #include <random>
 
+#include "stats/critical.hpp"
 #include "stats/describe.hpp"
+#include "stats/evidence.hpp"
 #include "stats/sequential.hpp"
 
 namespace assay::stats {
@@ -96,6 +98,26 @@ std::optional<std::uint64_t> extrapolate(double known_effect, double known_pairs
 }
 
 }  // namespace
+
+std::size_t fewest_sequential_pairs(double alpha) {
+  const Term clear{.log_ratio = infinity};
+  Evidence evidence(Side::above, 0);
+  std::size_t pairs = 0;
+  for (; !evidence.reaches(2 / alpha); ++pairs) evidence.add({&clear, 1});
+  return pairs;
+}
+
+std::size_t fewest_fixed_pairs(double alpha) {
+  std::size_t pairs = 1;
+  while (!signed_rank_critical(pairs, alpha)) ++pairs;
+  return pairs;
+}
+
+std::size_t fewest_unpaired_runs(double alpha) {
+  std::size_t runs = 1;
+  while (!rank_sum_critical(runs, runs, alpha)) ++runs;
+  return runs;
+}
 
 std::optional<Forecast> forecast(std::size_t pairs, const Interval& interval, double margin) {
   if (pairs < first_forecast_pair || !interval.estimate) return std::nullopt;

@@ -8,7 +8,7 @@
 
 #include "stats/comparison.hpp"
 
-// How many pairs the sequential test will need.
+// How many pairs or runs a test will need.
 namespace assay::stats {
 
 /// Pairs in all, to one significant digit, and more than have been taken.
@@ -16,6 +16,11 @@ struct Forecast {
   std::uint64_t likely = 0;
   std::uint64_t pessimistic = 0;
 };
+
+/// The least with which each method can give a verdict at all, however clear the difference.
+std::size_t fewest_sequential_pairs(double alpha);
+std::size_t fewest_fixed_pairs(double alpha);
+std::size_t fewest_unpaired_runs(double alpha);  ///< of each arm
 
 /// From how fast the interval has closed in. Absent before pair 20, or while it is unbounded.
 std::optional<Forecast> forecast(std::size_t pairs, const Interval& interval, double margin);

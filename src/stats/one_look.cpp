@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -64,8 +65,29 @@ std::vector<double> log_values(std::span<const std::optional<double>> values,
                                const Settings& settings) {
   std::vector<double> logs;
   logs.reserve(values.size());
-  for (const auto& value : values) logs.push_back(log_value(value, settings));
+  for (const auto& value : values)
+    logs.push_back(value == 0.0 ? -infinity : log_value(value, settings));
   return logs;
+}
+
+// Two readings, each repeated, show no step but their own distance. Both are whole numbers of
+// steps, though, so a step is no wider than their greatest common divisor: 0.2 for 115 and 78.8.
+double step_dividing(double log_ratio) {
+  constexpr int finest = 10'000;
+  const double ratio = std::exp(log_ratio);
+  int steps = 1;  // in the smaller reading
+  while (steps < finest && std::abs(std::remainder(steps * ratio, 1.0)) > 1e-6) ++steps;
+  return std::min(log_ratio, std::log1p(1.0 / steps));
+}
+
+double unpaired_step(std::vector<double> logs, const Settings& settings) {
+  logs = finite_only(std::move(logs));
+  std::ranges::sort(logs);
+  const double step = tick(logs);
+  // A rate is no multiple of its timer's step.
+  const bool two_times =
+      step > 0 && !settings.higher_is_better && step == logs.back() - logs.front();
+  return two_times ? step_dividing(step) : step;
 }
 
 }  // namespace
@@ -104,16 +126,20 @@ Finding compare_unpaired(std::span<const std::optional<double>> baseline,
   const std::vector<double> from = log_values(baseline, settings);
   const std::vector<double> to = log_values(arm, settings);
   const auto critical = rank_sum_critical(from.size(), to.size(), settings.alpha);
-  if (!critical) return {};
+  if (from.empty() || to.empty()) return {};
+  const Interval ranked = shift_interval(from, to, critical.value_or(0));
+  if (!critical) return {.interval = {.estimate = ranked.estimate}};
 
   std::vector<double> pooled = from;
   pooled.insert(pooled.end(), to.begin(), to.end());
-  const double step = tick_of_logs(std::move(pooled));
-  Interval interval = shift_interval(from, to, *critical);
+  const double step = unpaired_step(std::move(pooled), settings);
+  Interval interval = ranked;
   if (too_coarse_for_ranks(finite_only(from), step, settings) ||
       too_coarse_for_ranks(finite_only(to), step, settings)) {
-    interval.low -= step;
-    interval.high += step;
+    // Rounding blurs the size of a difference, but cannot reverse the order of two runs.
+    constexpr double just_over = std::numeric_limits<double>::min();
+    interval.low = std::max(ranked.low - step, ranked.low > 0 ? just_over : -infinity);
+    interval.high = std::min(ranked.high + step, ranked.high < 0 ? -just_over : infinity);
   }
   return {interval, judge(interval, step, settings)};
 }

@@ -15,7 +15,8 @@ namespace assay::stats {
 Finding compare_fixed(std::span<const Pair> pairs, const Settings& settings);
 
 /// Mann and Whitney's test with the Hodges-Lehmann shift of the logs, for runs that were not made
-/// in pairs. It cannot tell drift from a change. A failed run has no value and ranks last.
+/// in pairs. It cannot tell drift from a change. A failed run has no value and ranks last. Zero is
+/// a value, below all others.
 Finding compare_unpaired(std::span<const std::optional<double>> baseline,
                          std::span<const std::optional<double>> arm, const Settings& settings);
 

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <map>
+#include <string>
 #include <utility>
 
 #include "experiment/analysis/caveats.hpp"
 #include "experiment/analysis/series.hpp"
 #include "experiment/analysis/stop_rule.hpp"
 #include "experiment/analysis/tally.hpp"
+#include "experiment/analysis/unpaired.hpp"
 #include "stats/one_look.hpp"
 #include "stats/sequential.hpp"
 
@@ -33,20 +37,6 @@ Stopped stopped_by_halt(Halt halt) {
   return Stopped::error;
 }
 
-Verdict verdict_from(stats::Verdict verdict) {
-  switch (verdict) {
-    case stats::Verdict::better:
-      return Verdict::better;
-    case stats::Verdict::worse:
-      return Verdict::worse;
-    case stats::Verdict::equivalent:
-      return Verdict::equivalent;
-    case stats::Verdict::undecided:
-      break;
-  }
-  return Verdict::undecided;
-}
-
 // The failure that halts a scale may also meet the stop rule, and that must not make a verdict.
 bool failed_at_the_halt(const ScaleHistory& scale, const Series& series) {
   if (scale.halt != Halt::failures || scale.pairs.empty()) return false;
@@ -62,24 +52,16 @@ Stopped why_stopped(const ScaleHistory& scale, const Series& series,
   return scale.scale ? Stopped::unfinished : Stopped::data;
 }
 
-// A comparison that can still go on has not come out undecided.
-bool trips_the_gate(const Gate& gate, const Result& result, const stats::Judgement& judgement) {
-  const bool ended = result.stopped == Stopped::cap || result.stopped == Stopped::fixed ||
-                     result.stopped == Stopped::data;
-  if (result.verdict == Verdict::undecided && !ended) return false;
-  return (gate.regression && judgement.regression) ||
-         std::ranges::find(gate.verdicts, result.verdict) != gate.verdicts.end();
-}
-
 // Adds the pairs, and notes the interval after each of the first 50 and at up to 20 more.
-std::vector<TracePoint> add_with_trace(stats::Sequential& test, const PairSeries& values) {
+std::vector<TracePoint> add_with_trace(RowTest& row, const PairSeries& values) {
+  const stats::Sequential& test = row.test;
   constexpr std::size_t every_pair_until = 50;
   const double growth =
       std::max(1.1, std::pow(static_cast<double>(values.size()) / every_pair_until, 1.0 / 20));
   std::vector<TracePoint> trace;
   std::size_t noted = 0;
   for (const stats::Pair& pair : values) {
-    test.add(pair);
+    row.add(pair);
     const bool due = test.pairs() <= every_pair_until || &pair == &values.back() ||
                      static_cast<double>(test.pairs()) >= growth * static_cast<double>(noted);
     if (!due || test.pairs() == noted) continue;
@@ -89,15 +71,35 @@ std::vector<TracePoint> add_with_trace(stats::Sequential& test, const PairSeries
   return trace;
 }
 
-/// One arm against the baseline at one scale. Its primary row, which is made first, settles why
-/// the comparison stopped for all the others.
+/// One arm against the baseline at one scale. Its primary rows settle why the comparison stopped
+/// for all the others.
 class ArmAnalysis {
  public:
-  ArmAnalysis(const History& history, std::size_t scale, std::size_t arm)
-      : history_(history), scale_(scale), arm_(arm) {}
+  ArmAnalysis(const History& history, std::size_t scale_index, std::size_t arm)
+      : history_(history),
+        scale_(scale_index),
+        arm_(arm),
+        primaries_(primary_tests(history.design, arm)) {
+    PairCount pairs;
+    for (RowTest& row : primaries_) {
+      const PairSeries values = values_of(row.series);
+      if (primaries_.size() == 1) {
+        trace_ = add_with_trace(row, values);
+      } else {
+        for (const stats::Pair& pair : values) row.add(pair);
+      }
+      if (&row != &primaries_.front()) continue;
+      pairs = {values.size(),
+               static_cast<std::size_t>(std::ranges::count_if(
+                   values, [](const stats::Pair& pair) { return pair.baseline && pair.arm; }))};
+    }
+    stopped_ = why_stopped(scale(), primaries_.front().series,
+                           stop_reason(history.design, history.rule, primaries_, pairs));
+  }
 
-  /// A metric's main row, with its warnings, then those of `min` and `max` that it is not.
-  std::vector<Result> rows(std::size_t metric) {
+  /// A metric's main result, with its warnings, then those of `min` and `max` that it is not. A
+  /// benchmark's row with one sample a run has the first alone. `rows` share its error rate.
+  std::vector<Result> results_of(std::size_t metric, std::size_t rows) const {
     const Reduce main = main_reduction(history_.design, metric);
     std::vector<Reduce> reductions{main};
     for (const Reduce reduce : {Reduce::min, Reduce::max}) {
@@ -110,9 +112,10 @@ class ArmAnalysis {
       PairSeries values = values_of(series);
       const auto same = std::ranges::find(seen, values);
       results.push_back(same == seen.end()
-                            ? row(series, values, reduce == main)
+                            ? result_of(series, values, reduce == main, rows)
                             : twin_of(results[static_cast<std::size_t>(same - seen.begin())]));
       results.back().reduce = reduce;
+      if (history_.design.metrics[metric].row && results.back().single_samples) break;
       seen.push_back(std::move(values));
     }
     return results;
@@ -138,63 +141,68 @@ class ArmAnalysis {
     return result;
   }
 
-  Result row(const Series& series, const PairSeries& values, bool main) {
+  Result result_of(const Series& series, const PairSeries& values, bool main,
+                   std::size_t rows) const {
+    const Design& design = history_.design;
     Result result = tally(history_, scale_, series, values);
-    result.primary = main && series.metric == 0;
+    result.primary = main && is_primary(design, series.metric);
+    result.stopped = stopped_;
     // A value that has no ratio spoils its own row, and must not cost the rest of the report.
     const auto refusal = unmeasurable_caveat(history_, series, values);
-    const PairSeries none;
-    const auto complete = static_cast<std::size_t>(std::ranges::count_if(
-        values, [](const stats::Pair& pair) { return pair.baseline && pair.arm; }));
-    const stats::Finding finding =
-        judge(result, series, refusal ? none : values, {values.size(), complete});
+    result.no_ratio = refusal.has_value();
 
-    const stats::Judgement& judgement = finding.judgement;
-    result.verdict = verdict_from(judgement.verdict);
-    result.beyond_margin = judgement.beyond_margin;
-    result.interval = as_ratios(finding.interval);
-    result.timer_too_coarse = judgement.within_margin && judgement.coarse_timer;
-    if (result.primary) {
-      result.trips_gate = trips_the_gate(history_.rule.gate, result, judgement);
+    const stats::Settings settings = test_settings(design, series.metric, rows);
+    const bool judged = !refusal && stopped_ != Stopped::failures;
+    stats::Finding finding;
+    if (judged && stopped_ == Stopped::fixed) finding = stats::compare_fixed(values, settings);
+    if (judged && !design.fixed_pairs) {
+      finding = result.primary ? primary_test(series.metric).finding()
+                               : secondary_test(series, values, rows).finding();
+      result.forecast = forecast_for(finding, result.pairs, design);
+      if (result.primary) result.trace = trace_;
+    }
+    conclude(result, history_, finding, refusal && is_all_zero(values));
+    if (result.primary && rows == 1) {
       for (const auto& pair : values) {
         result.values.push_back({pair.baseline, pair.arm, pair.baseline_first});
       }
     }
-    if (main) result.warnings = caveats(history_, result, judgement, values);
+    if (main) result.warnings = caveats(history_, result, finding.judgement, settings, values);
     if (refusal) result.warnings.push_back(*refusal);
     return result;
   }
 
-  /// Runs the design's test, and sets `result`'s stop, trace and forecast.
-  stats::Finding judge(Result& result, const Series& series, const PairSeries& values,
-                       PairCount pairs) {
-    const Design& design = history_.design;
-    const stats::Settings settings = test_settings(design, series.metric);
-    stats::Sequential test(settings);
-    std::vector<TracePoint> trace;
-    if (!design.fixed_pairs && result.primary) {
-      trace = add_with_trace(test, values);
-    } else if (!design.fixed_pairs) {
-      for (const stats::Pair& pair : values) test.add(pair);
-    }
-    if (result.primary) {
-      stopped_ = why_stopped(scale(), series, stop_reason(design, history_.rule, test, pairs));
-    }
-    result.stopped = stopped_;
+  const RowTest& primary_test(std::size_t metric) const {
+    return *std::ranges::lower_bound(primaries_, metric, {},
+                                     [](const RowTest& row) { return row.series.metric; });
+  }
 
-    if (stopped_ == Stopped::fixed) return stats::compare_fixed(values, settings);
-    if (design.fixed_pairs || stopped_ == Stopped::failures) return {};
-    const stats::Finding finding{test.interval(), test.judgement()};
-    result.trace = std::move(trace);
-    result.forecast = forecast_for(finding, test.pairs(), design);
-    return finding;
+  RowTest secondary_test(const Series& series, const PairSeries& values, std::size_t rows) const {
+    RowTest row(history_.design, series, rows);
+    for (const stats::Pair& pair : values) row.add(pair);
+    return row;
   }
 
   const History& history_;
   std::size_t scale_;
   std::size_t arm_;
+  std::vector<RowTest> primaries_;
+  std::vector<TracePoint> trace_;
   Stopped stopped_ = Stopped::unfinished;
 };
+
+std::vector<Result> paired_results(const History& history, std::size_t scale, std::size_t arm) {
+  const std::vector<Metric>& metrics = history.design.metrics;
+  std::map<std::string, std::size_t> rows;
+  for (const Metric& metric : metrics) ++rows[metric.name];
+  const ArmAnalysis analysis(history, scale, arm);
+  std::vector<Result> results;
+  for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+    std::ranges::move(analysis.results_of(metric, rows[metrics[metric].name]),
+                      std::back_inserter(results));
+  }
+  return results;
+}
 
 }  // namespace
 
@@ -202,10 +210,9 @@ std::vector<Result> analyse(const History& history) {
   std::vector<Result> results;
   for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
     for (std::size_t arm = 1; arm < history.design.arms.size(); ++arm) {
-      ArmAnalysis analysis(history, scale, arm);
-      for (std::size_t metric = 0; metric < history.design.metrics.size(); ++metric) {
-        for (Result& row : analysis.rows(metric)) results.push_back(std::move(row));
-      }
+      std::ranges::move(history.design.paired ? paired_results(history, scale, arm)
+                                              : unpaired_results(history, scale, arm),
+                        std::back_inserter(results));
     }
   }
   std::ranges::stable_partition(results, &Result::primary);

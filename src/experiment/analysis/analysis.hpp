@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -24,10 +25,17 @@ enum class Stopped : std::uint8_t {
   interrupted,
   time,
   budget,
+  unmeasurable,  ///< no row of a benchmark's table has a ratio
 };
-inline constexpr std::array<std::string_view, 10> stopped_names{
-    "decided",  "cap",   "fixed",       "data", "unfinished",
-    "failures", "error", "interrupted", "time", "budget"};
+inline constexpr std::array<std::string_view, 11> stopped_names{
+    "decided", "cap",         "fixed", "data",   "unfinished",  "failures",
+    "error",   "interrupted", "time",  "budget", "unmeasurable"};
+
+/// Whether a comparison has come to its end, and was not cut short.
+inline bool has_ended(Stopped stopped) {
+  return stopped == Stopped::decided || stopped == Stopped::cap || stopped == Stopped::fixed ||
+         stopped == Stopped::data || stopped == Stopped::unmeasurable;
+}
 
 /// Arm ÷ baseline. A part is absent when it is unbounded.
 struct Interval {
@@ -49,6 +57,11 @@ struct Forecast {
   std::uint64_t pessimistic = 0;
 };
 
+inline Forecast later_of(const std::optional<Forecast>& first, const Forecast& second) {
+  if (!first) return second;
+  return {std::max(first->likely, second.likely), std::max(first->pessimistic, second.pessimistic)};
+}
+
 /// One pair as one comparison saw it. A failed run has no value.
 struct PairValues {
   std::optional<double> baseline;
@@ -62,7 +75,13 @@ struct TracePoint {
   Interval interval;
 };
 
-/// One arm against the baseline, at one scale, on one reduction of one metric.
+/// Failed runs included.
+struct RunCounts {
+  std::size_t baseline = 0;
+  std::size_t arm = 0;
+};
+
+/// One arm against the baseline, at one scale, on one reduction of one metric or of one row.
 struct Result {
   std::size_t scale = 0;  ///< indices into the history and its design
   std::size_t arm = 1;
@@ -75,16 +94,19 @@ struct Result {
   std::size_t pairs = 0;  ///< those that count, lost ones included
   std::size_t baseline_failures = 0;
   std::size_t arm_failures = 0;
-  std::size_t both_failed = 0;  ///< pairs skipped, which `pairs` leaves out
+  std::size_t both_failed = 0;        ///< pairs skipped, which `pairs` leaves out
+  std::optional<RunCounts> unpaired;  ///< in place of `pairs`, for runs not made in pairs
 
   Stopped stopped = Stopped::unfinished;
   Verdict verdict = Verdict::undecided;
   bool beyond_margin = false;
   Interval interval;
   bool timer_too_coarse = false;  ///< it would be equivalent but for the timer's step
+  bool no_ratio = false;          ///< values of zero or less leave nothing to test
   bool trips_gate = false;
 
-  std::optional<double> total_ratio;  ///< sum(arm) ÷ sum(baseline) over pairs with both values
+  std::optional<double> total_ratio;  ///< sum(arm) ÷ sum(baseline) over pairs with both values;
+                                      ///< unpaired, of the means
   std::optional<Spread> baseline_spread;
   std::optional<Spread> arm_spread;
   std::optional<Forecast> forecast;  ///< while undecided, from pair 20
@@ -92,11 +114,16 @@ struct Result {
   /// What qualifies this result, each a sentence that gives the likely cause and what to try.
   std::vector<std::string> warnings;
 
-  std::vector<PairValues> values;  ///< primary results only
-  std::vector<TracePoint> trace;   ///< primary sequential results only; thinned when long
+  std::vector<PairValues> values;  ///< primary results only, and none for a table's rows
+  std::vector<TracePoint> trace;   ///< likewise, of the sequential test; thinned when long
 };
 
-/// The primary results by scale and arm, then the secondary ones. A pure function.
+/// Data that had no coin trips no gate, unless that is asked for.
+inline bool gate_applies(const History& history) {
+  return history.design.randomised || history.rule.gate.unrandomised;
+}
+
+/// The primary results by scale, arm and row, then the secondary ones. A pure function.
 std::vector<Result> analyse(const History& history);
 
 }  // namespace assay::experiment

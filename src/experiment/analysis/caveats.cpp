@@ -10,6 +10,8 @@
 
 #include "base/command.hpp"
 #include "base/text.hpp"
+#include "stats/critical.hpp"
+#include "stats/forecast.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -21,7 +23,44 @@ Caveat coin_caveat(const Design& design) {
   return "not randomised: drift cannot be told from the change";
 }
 
-Caveat stall_caveat(const Result& result) {
+Caveat held_gate_caveat(const History& history, const Result& result) {
+  const Gate& gate = history.rule.gate;
+  const bool given = gate.regression || !gate.verdicts.empty();
+  if (!result.primary || !given || gate_applies(history)) return std::nullopt;
+  return "--fail-if is held back, since data that is not randomised trips no gate: pass "
+         "--gate-unrandomised to apply it all the same";
+}
+
+Caveat missing_case_caveat(const Design& design, const Result& result) {
+  if (!result.unpaired || (result.unpaired->baseline > 0 && result.unpaired->arm > 0))
+    return std::nullopt;
+  return design.arms[result.unpaired->baseline == 0 ? 0 : result.arm] +
+         " has no runs, so there is nothing to compare";
+}
+
+// When even the clearest data could not have given a verdict.
+Caveat too_few_caveat(const Design& design, const Result& result, double alpha) {
+  if (result.verdict != Verdict::undecided || result.no_ratio || !has_ended(result.stopped))
+    return std::nullopt;
+  const bool table = in_table(design, result.metric);
+  const std::string level = fmt::format("{:.10g}% confidence{}", design.confidence * 100,
+                                        table ? " for all rows together" : "");
+  if (const auto& runs = result.unpaired) {
+    if (runs->baseline == 0 || runs->arm == 0 || result.interval.low || result.interval.high ||
+        stats::rank_sum_critical(runs->baseline, runs->arm, alpha)) {
+      return std::nullopt;
+    }
+    return fmt::format("too few runs for any verdict: {} needs {} of each arm", level,
+                       stats::fewest_unpaired_runs(alpha));
+  }
+  if (!table) return std::nullopt;
+  const std::size_t fewest =
+      design.fixed_pairs ? stats::fewest_fixed_pairs(alpha) : stats::fewest_sequential_pairs(alpha);
+  if (result.pairs >= fewest) return std::nullopt;
+  return fmt::format("too few pairs for any verdict: {} needs {}", level, fewest);
+}
+
+Caveat stall_caveat(const Design& design, const Result& result) {
   if (!result.total_ratio) return std::nullopt;
   constexpr double slack = 1e-6;  // constant values give an interval of no width
   const double total = *result.total_ratio;
@@ -30,17 +69,22 @@ Caveat stall_caveat(const Result& result) {
                        (interval.high && total > *interval.high * (1 + slack));
   if (!outside) return std::nullopt;
   return fmt::format(
-      "the ratio of the totals, {:.3f}×, is outside the interval, which describes a typical pair: "
+      "the ratio of the {}{} is outside the interval, which describes a typical {}: "
       "one arm may have rare stalls, so compare the worst runs",
-      total);
+      result.unpaired ? "means" : "totals",
+      in_table(design, result.metric) ? "" : fmt::format(", {:.3f}×,", total),
+      result.unpaired ? "run" : "pair");
 }
 
 Caveat rare_event_caveat(const Result& result) {
   if (result.verdict != Verdict::equivalent) return std::nullopt;
+  const auto& runs = result.unpaired;
+  const std::size_t count = runs ? std::min(runs->baseline, runs->arm) : result.pairs;
   return fmt::format(
-      "{} can miss an event that is rarer than about 1 run in {}: if rare stalls matter, "
-      "take more pairs with --min-pairs",
-      base::counted(result.pairs, "pair"), (result.pairs + 1) / 3);
+      "{} can miss an event that is rarer than about 1 run in {}: if rare stalls matter, take more "
+      "{}",
+      base::counted(count, runs ? "run" : "pair"), (count + 1) / 3,
+      runs ? "runs" : "pairs with --min-pairs");
 }
 
 Caveat timer_caveat(const Design& design, const Result& result, const stats::Judgement& judgement) {
@@ -55,7 +99,9 @@ Caveat timer_caveat(const Design& design, const Result& result, const stats::Jud
 Caveat more_failures_caveat(const Design& design, const Result& result) {
   const bool looks_good =
       result.verdict == Verdict::better || result.verdict == Verdict::equivalent;
-  if (!looks_good || result.arm_failures <= result.baseline_failures) return std::nullopt;
+  const RunCounts runs = result.unpaired.value_or(RunCounts{1, 1});
+  if (!looks_good || result.arm_failures * runs.baseline <= result.baseline_failures * runs.arm)
+    return std::nullopt;
   return fmt::format(
       "{} failed more often than {} ({} against {}): find out why before you rely "
       "on it",
@@ -67,23 +113,32 @@ Caveat won_by_failures_caveat(const Design& design, const Result& result,
                               std::span<const stats::Pair> values) {
   if (result.verdict != Verdict::better && result.verdict != Verdict::worse) return std::nullopt;
   const bool arm_lost = result.verdict == Verdict::worse;
+  const std::string& loser = design.arms[arm_lost ? result.arm : 0];
+  const std::size_t failures = arm_lost ? result.arm_failures : result.baseline_failures;
+  if (const auto& runs = result.unpaired) {
+    if (2 * failures < (arm_lost ? runs->arm : runs->baseline)) return std::nullopt;
+    return fmt::format(
+        "this verdict rests mostly on failures: at least half of the runs of {} failed, and a "
+        "failed run ranks last",
+        loser);
+  }
   const bool ratio_is_high = arm_lost != design.metrics[result.metric].higher_is_better;
   const auto by_value = static_cast<std::size_t>(std::ranges::count_if(values, [&](auto& pair) {
     if (!pair.baseline || !pair.arm) return false;
     return ratio_is_high ? *pair.arm > *pair.baseline : *pair.arm < *pair.baseline;
   }));
-  const std::size_t by_failure =
-      (arm_lost ? result.arm_failures : result.baseline_failures) - result.both_failed;
+  const std::size_t by_failure = failures - result.both_failed;
   if (by_failure == 0 || by_failure < by_value) return std::nullopt;
   return fmt::format(
       "this verdict rests mostly on failures: {} failed in {} of the {} that it lost; fix the "
       "failures, or raise --timeout, and pass --fresh, since a resume keeps the lost pairs",
-      design.arms[arm_lost ? result.arm : 0], by_failure,
-      base::counted(by_failure + by_value, "pair"));
+      loser, by_failure,
+      in_table(design, result.metric) ? "pairs" : base::counted(by_failure + by_value, "pair"));
 }
 
 Caveat short_table_caveat(const Design& design, const Result& result) {
-  if (!design.fixed_pairs || result.stopped != Stopped::data) return std::nullopt;
+  if (!design.fixed_pairs || result.unpaired || result.stopped != Stopped::data)
+    return std::nullopt;
   return fmt::format(
       "the data end after {} of the {} that --pairs asks for, so there is no verdict: leave "
       "--pairs out",
@@ -99,15 +154,18 @@ Caveat shorter_arm_caveat(const History& history, const Result& result) {
 }  // namespace
 
 std::vector<std::string> caveats(const History& history, const Result& result,
-                                 const stats::Judgement& judgement,
+                                 const stats::Judgement& judgement, const stats::Settings& settings,
                                  std::span<const stats::Pair> values) {
   const Design& design = history.design;
   std::vector<std::string> warnings = history.scales[result.scale].caveats;
   for (const Caveat& caveat :
-       {coin_caveat(design), sample_count_caveat(history, result.scale, result.arm, result.metric),
+       {coin_caveat(design), held_gate_caveat(history, result), missing_case_caveat(design, result),
+        too_few_caveat(design, result, settings.alpha),
+        sample_count_caveat(history, result.scale, result.arm, result.metric),
         short_table_caveat(design, result), won_by_failures_caveat(design, result, values),
         more_failures_caveat(design, result), timer_caveat(design, result, judgement),
-        shorter_arm_caveat(history, result), stall_caveat(result), rare_event_caveat(result)}) {
+        shorter_arm_caveat(history, result), stall_caveat(design, result),
+        rare_event_caveat(result)}) {
     if (caveat) warnings.push_back(*caveat);
   }
   return warnings;
@@ -161,8 +219,20 @@ std::optional<std::string> short_run_caveat(const ScaleHistory& scale, const Met
       metric.name);
 }
 
+std::string always_zero_caveat(const std::string& metric) {
+  return fmt::format("no ratio: {} is 0 in every run of both arms", metric);
+}
+
 std::optional<std::string> unmeasurable_caveat(const History& history, const Series& series,
                                                std::span<const stats::Pair> values) {
+  if (in_table(history.design, series.metric) && !std::ranges::all_of(values, is_measurable)) {
+    const std::string& name = history.design.metrics[series.metric].name;
+    if (is_all_zero(values)) return always_zero_caveat(name);
+    return fmt::format(
+        "no ratio: {} is not above zero in some runs, so compare the medians; more digits in the "
+        "output may help",
+        name);
+  }
   for (std::size_t index = 0; index < values.size(); ++index) {
     const stats::Pair& pair = values[index];
     for (const auto& [arm, value] :

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include <fmt/format.h>
@@ -20,7 +21,7 @@ constexpr std::array noise_effects{0.01, 0.02, 0.05, 0.10};
 std::vector<std::string> noise_warnings(const History& history, const Noise& noise,
                                         const std::vector<double>& runs) {
   constexpr std::size_t steady_pairs = 20;
-  const Metric& metric = history.design.metrics[0];
+  const Metric& metric = history.design.metrics[noise.metric];
   std::vector<std::string> warnings = history.scales[noise.scale].caveats;
   if (noise.pairs < steady_pairs) {
     warnings.push_back(
@@ -41,7 +42,7 @@ std::vector<std::string> noise_warnings(const History& history, const Noise& noi
         "timer too coarse for small effects: the values repeat, in steps wider than 1%; print "
         "more digits or lengthen the run");
   }
-  if (auto caveat = sample_count_caveat(history, noise.scale, 1, 0)) {
+  if (auto caveat = sample_count_caveat(history, noise.scale, 1, noise.metric)) {
     warnings.push_back(std::move(*caveat));
   }
   if (auto caveat = short_run_caveat(history.scales[noise.scale], metric, noise.median)) {
@@ -50,10 +51,15 @@ std::vector<std::string> noise_warnings(const History& history, const Noise& noi
   return warnings;
 }
 
-std::optional<Noise> noise_at(const History& history, std::size_t scale) {
-  const Series series{1, 0, main_reduction(history.design, 0)};
-  const std::vector<stats::Pair> values = values_in(history.scales[scale], series);
-  Noise noise{.scale = scale, .unit = unit_of(history.scales[scale], 0)};
+std::vector<stats::Pair> noise_values(const History& history, std::size_t scale,
+                                      std::size_t metric) {
+  return values_in(history.scales[scale], {1, metric, main_reduction(history.design, metric)});
+}
+
+std::optional<Noise> noise_at(const History& history, std::size_t scale, std::size_t metric) {
+  const std::vector<stats::Pair> values = noise_values(history, scale, metric);
+  if (!std::ranges::all_of(values, is_measurable)) return std::nullopt;
+  Noise noise{.scale = scale, .metric = metric, .unit = unit_of(history.scales[scale], metric)};
   std::vector<double> runs;
   std::size_t complete = 0;
   for (const stats::Pair& pair : values) {
@@ -67,21 +73,35 @@ std::optional<Noise> noise_at(const History& history, std::size_t scale) {
   noise.failures = 2 * values.size() - runs.size();
   noise.median = stats::median(runs);
   noise.cv = stats::standard_deviation(runs) / stats::mean(runs);
+  noise.warnings = noise_warnings(history, noise, runs);
+  return noise;
+}
+
+void add_pairs_needed(Noise& noise, const History& history, std::size_t rows) {
   const auto needed =
-      stats::pairs_to_detect(values, noise_effects, test_settings(history.design, 0));
+      stats::pairs_to_detect(noise_values(history, noise.scale, noise.metric), noise_effects,
+                             test_settings(history.design, noise.metric, rows));
   for (std::size_t i = 0; i < noise_effects.size(); ++i) {
     noise.pairs_needed.push_back({noise_effects[i], needed[i]});
   }
-  noise.warnings = noise_warnings(history, noise, runs);
-  return noise;
 }
 
 }  // namespace
 
 std::vector<Noise> analyse_noise(const History& history) {
+  const std::vector<std::size_t> rows = rows_of(history.design, 0);
   std::vector<Noise> all;
   for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
-    if (auto noise = noise_at(history, scale)) all.push_back(std::move(*noise));
+    std::vector<Noise> found;
+    for (const std::size_t row : rows) {
+      if (auto noise = noise_at(history, scale, row)) found.push_back(std::move(*noise));
+    }
+    if (found.empty()) continue;
+    // A table goes on until its last row is decided, and the simulation is too dear for every row.
+    const auto noisiest = std::ranges::max_element(found, {}, &Noise::cv);
+    std::rotate(found.begin(), noisiest, noisiest + 1);
+    add_pairs_needed(found.front(), history, rows.size());
+    std::ranges::move(found, std::back_inserter(all));
   }
   return all;
 }

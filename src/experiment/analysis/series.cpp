@@ -11,6 +11,7 @@ namespace {
 std::optional<double> series_value(const Run& run, const Series& series) {
   if (run.failure) return std::nullopt;
   const readers::Summary& summary = run.metrics.at(series.metric);
+  if (summary.count == 0) return std::nullopt;
   switch (series.reduce) {
     case Reduce::min:
       return summary.min;
@@ -31,15 +32,46 @@ std::optional<double> bounded_ratio(double log_ratio) {
   return stats::is_measurable(ratio) ? std::optional(ratio) : std::nullopt;
 }
 
+Verdict verdict_from(stats::Verdict verdict) {
+  switch (verdict) {
+    case stats::Verdict::better:
+      return Verdict::better;
+    case stats::Verdict::worse:
+      return Verdict::worse;
+    case stats::Verdict::equivalent:
+      return Verdict::equivalent;
+    case stats::Verdict::undecided:
+      break;
+  }
+  return Verdict::undecided;
+}
+
 }  // namespace
 
 Reduce main_reduction(const Design& design, std::size_t metric) {
-  if (metric == 0 && design.reduce) return *design.reduce;
+  if (is_primary(design, metric) && design.reduce) return *design.reduce;
   return design.metrics.at(metric).higher_is_better ? Reduce::min : Reduce::max;
 }
 
-stats::Settings test_settings(const Design& design, std::size_t metric) {
-  const int comparisons = (static_cast<int>(design.arms.size()) - 1) * design.scales_sharing_error;
+std::vector<std::size_t> rows_of(const Design& design, std::size_t metric) {
+  std::vector<std::size_t> rows;
+  for (std::size_t other = 0; other < design.metrics.size(); ++other) {
+    if (design.metrics[other].name == design.metrics.at(metric).name) rows.push_back(other);
+  }
+  return rows;
+}
+
+bool in_table(const Design& design, std::size_t metric) {
+  const auto same = [&](std::size_t other) {
+    return design.metrics.at(other).name == design.metrics.at(metric).name;
+  };
+  return (metric > 0 && same(metric - 1)) ||
+         (metric + 1 < design.metrics.size() && same(metric + 1));
+}
+
+stats::Settings test_settings(const Design& design, std::size_t metric, std::size_t rows) {
+  const int comparisons =
+      static_cast<int>((design.arms.size() - 1) * rows) * design.scales_sharing_error;
   return {.alpha = stats::shared_alpha(design.confidence, comparisons),
           .margin = design.margin,
           .higher_is_better = design.metrics.at(metric).higher_is_better,
@@ -65,16 +97,44 @@ std::vector<stats::Pair> values_in(const ScaleHistory& scale, const Series& seri
 std::string unit_of(const ScaleHistory& scale, std::size_t metric) {
   for (const Pair& pair : scale.pairs) {
     for (const Run& run : pair.runs) {
-      if (!run.failure) return run.metrics.at(metric).unit;
+      if (!run.failure && run.metrics.at(metric).count > 0) return run.metrics[metric].unit;
     }
   }
   return "";
+}
+
+bool is_measurable(const stats::Pair& pair) {
+  return stats::is_measurable(pair.baseline.value_or(1)) &&
+         stats::is_measurable(pair.arm.value_or(1));
+}
+
+bool is_all_zero(std::span<const stats::Pair> values) {
+  return std::ranges::all_of(values, [](const stats::Pair& pair) {
+    return pair.baseline.value_or(0) == 0 && pair.arm.value_or(0) == 0;
+  });
 }
 
 Interval as_ratios(const stats::Interval& logs) {
   return {.ratio = logs.estimate ? bounded_ratio(*logs.estimate) : std::nullopt,
           .low = bounded_ratio(logs.low),
           .high = bounded_ratio(logs.high)};
+}
+
+void conclude(Result& result, const History& history, const stats::Finding& finding, bool empty) {
+  const stats::Judgement& judgement = finding.judgement;
+  result.verdict = verdict_from(judgement.verdict);
+  result.beyond_margin = judgement.beyond_margin;
+  result.interval = as_ratios(finding.interval);
+  result.timer_too_coarse = judgement.within_margin && judgement.coarse_timer;
+
+  const Gate& gate = history.rule.gate;
+  if (!result.primary || !gate_applies(history)) return;
+  if (empty && in_table(history.design, result.metric) && result.stopped != Stopped::unmeasurable)
+    return;
+  // A comparison that can still go on has not come out undecided.
+  if (result.verdict == Verdict::undecided && !has_ended(result.stopped)) return;
+  result.trips_gate = (gate.regression && judgement.regression) ||
+                      std::ranges::find(gate.verdicts, result.verdict) != gate.verdicts.end();
 }
 
 std::optional<Forecast> forecast_for(const stats::Finding& finding, std::size_t pairs,

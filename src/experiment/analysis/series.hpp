@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,14 @@ struct Series {
 /// The reduction that a metric is judged by: the chosen one, or else its worst sample.
 Reduce main_reduction(const Design& design, std::size_t metric);
 
-/// With the error rate shared out between the arms and scales.
-stats::Settings test_settings(const Design& design, std::size_t metric);
+/// The metrics of one name: the rows of a benchmark's table, or else `metric` alone.
+std::vector<std::size_t> rows_of(const Design& design, std::size_t metric);
+
+/// Whether `metric` is one of several rows.
+bool in_table(const Design& design, std::size_t metric);
+
+/// With the error rate shared out between the arms, the scales and `rows` rows.
+stats::Settings test_settings(const Design& design, std::size_t metric, std::size_t rows);
 
 /// Absent unless the pair holds both the baseline and the arm.
 std::optional<stats::Pair> values_in(const Pair& pair, const Series& series);
@@ -31,7 +38,16 @@ std::vector<stats::Pair> values_in(const ScaleHistory& scale, const Series& seri
 /// Empty until a run has succeeded.
 std::string unit_of(const ScaleHistory& scale, std::size_t metric);
 
+/// Whether a ratio can be taken of each value that the pair has.
+bool is_measurable(const stats::Pair& pair);
+
+bool is_all_zero(std::span<const stats::Pair> values);
+
 Interval as_ratios(const stats::Interval& logs);
+
+/// Gives `result` its verdict and interval, and tells whether it trips the gate. An `empty` row, in
+/// which every value is zero, has nothing to decide and so trips none by being undecided.
+void conclude(Result& result, const History& history, const stats::Finding& finding, bool empty);
 
 /// Only while undecided, and only if the timer is fine enough for a verdict to be certain.
 std::optional<Forecast> forecast_for(const stats::Finding& finding, std::size_t pairs,

@@ -9,14 +9,6 @@
 namespace assay::experiment {
 namespace {
 
-std::optional<Spread> spread_of_runs(std::vector<double> values, bool higher_is_better) {
-  if (values.empty()) return std::nullopt;
-  const auto [least, most] = std::ranges::minmax(values);
-  return Spread{.median = stats::median_in_place(values),
-                .best = higher_is_better ? most : least,
-                .worst = higher_is_better ? least : most};
-}
-
 bool has_single_samples(const ScaleHistory& scale, const Series& series) {
   const auto single = [&](const Run& run) {
     const bool compared = run.arm == 0 || run.arm == series.arm;
@@ -27,6 +19,14 @@ bool has_single_samples(const ScaleHistory& scale, const Series& series) {
 }
 
 }  // namespace
+
+std::optional<Spread> spread_of_runs(std::vector<double> values, bool higher_is_better) {
+  if (values.empty()) return std::nullopt;
+  const auto [least, most] = std::ranges::minmax(values);
+  return Spread{.median = stats::median_in_place(values),
+                .best = higher_is_better ? most : least,
+                .worst = higher_is_better ? least : most};
+}
 
 Result tally(const History& history, std::size_t scale, const Series& series,
              std::span<const stats::Pair> values) {

@@ -4,11 +4,26 @@
 #include "experiment/analysis/stop_rule.hpp"
 
 namespace assay::experiment {
+namespace {
+
+// Absent if any open row has none, since that row may be the slowest.
+std::optional<Forecast> slowest_forecast(const Design& design,
+                                         const std::vector<const RowTest*>& open) {
+  std::optional<Forecast> slowest;
+  for (const RowTest* row : open) {
+    const auto forecast = forecast_for(row->finding(), row->test.pairs(), design);
+    if (!forecast) return std::nullopt;
+    slowest = later_of(slowest, *forecast);
+  }
+  return slowest;
+}
+
+}  // namespace
 
 struct Tracker::State {
   struct Comparison {
-    Series series;
-    stats::Sequential test;
+    std::size_t arm;
+    std::vector<RowTest> rows;
     PairCount pairs;
   };
 
@@ -20,8 +35,7 @@ struct Tracker::State {
 Tracker::Tracker(const Design& design, const StopRule& rule)
     : state_(std::make_unique<State>(State{design, rule, {}})) {
   for (std::size_t arm = 1; arm < design.arms.size(); ++arm) {
-    state_->comparisons.push_back(
-        {Series{arm, 0, main_reduction(design, 0)}, stats::Sequential(test_settings(design, 0))});
+    state_->comparisons.push_back({arm, primary_tests(design, arm), {}});
   }
 }
 
@@ -30,19 +44,19 @@ Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() = default;
 
 void Tracker::add(const Pair& pair) {
-  for (auto& [series, test, pairs] : state_->comparisons) {
-    const auto values = values_in(pair, series);
-    if (!values) continue;
-    if (!state_->design.fixed_pairs) test.add(*values);
+  for (auto& [arm, rows, pairs] : state_->comparisons) {
+    const auto first = values_in(pair, rows.front().series);
+    if (!first) continue;
+    for (RowTest& row : rows) row.add(values_in(pair, row.series).value());
     ++pairs.taken;
-    if (values->baseline && values->arm) ++pairs.complete;
+    if (first->baseline && first->arm) ++pairs.complete;
   }
 }
 
 std::vector<std::size_t> Tracker::active_arms() const {
   std::vector<std::size_t> arms{0};
-  for (const auto& [series, test, pairs] : state_->comparisons) {
-    if (!stop_reason(state_->design, state_->rule, test, pairs)) arms.push_back(series.arm);
+  for (const auto& [arm, rows, pairs] : state_->comparisons) {
+    if (!stop_reason(state_->design, state_->rule, rows, pairs)) arms.push_back(arm);
   }
   if (arms.size() == 1) arms.clear();
   return arms;
@@ -50,12 +64,23 @@ std::vector<std::size_t> Tracker::active_arms() const {
 
 std::vector<Standing> Tracker::standings() const {
   std::vector<Standing> standings;
-  for (const auto& [series, test, pairs] : state_->comparisons) {
-    const stats::Finding finding{test.interval(), test.judgement()};
-    standings.push_back({.arm = series.arm,
-                         .pairs = state_->rule.target ? pairs.complete : pairs.taken,
-                         .interval = as_ratios(finding.interval),
-                         .forecast = forecast_for(finding, test.pairs(), state_->design)});
+  for (const auto& [arm, rows, pairs] : state_->comparisons) {
+    Standing& standing =
+        standings.emplace_back(Standing{.arm = arm,
+                                        .pairs = state_->rule.target ? pairs.complete : pairs.taken,
+                                        .rows = rows.size()});
+    if (rows.size() == 1) {
+      const stats::Finding finding = rows.front().finding();
+      standing.interval = as_ratios(finding.interval);
+      standing.forecast = forecast_for(finding, rows.front().test.pairs(), state_->design);
+      continue;
+    }
+    std::vector<const RowTest*> open;
+    for (const RowTest& row : rows) {
+      if (needs_pairs(state_->rule, row)) open.push_back(&row);
+    }
+    standing.open_rows = open.size();
+    standing.forecast = slowest_forecast(state_->design, open);
   }
   return standings;
 }

@@ -13,8 +13,11 @@ namespace assay::experiment {
 struct Standing {
   std::size_t arm = 1;
   std::size_t pairs = 0;  ///< pairs taken, skipped ones included; with a target, complete ones
-  Interval interval;      ///< empty in fixed-n mode, which allows no look before the end
-  std::optional<Forecast> forecast;
+  Interval
+      interval;  ///< empty in fixed-n mode, which allows no look before the end, and for a table
+  std::optional<Forecast> forecast;  ///< for a table, that of its slowest row
+  std::size_t rows = 1;
+  std::size_t open_rows = 0;  ///< those of a table that need more pairs
 };
 
 /// The stop rule at one scale, at a constant cost per pair. Its state is a function of the pairs

@@ -34,6 +34,13 @@ Fields spread_field(const std::optional<Spread>& spread, double Spread::* part) 
   return spread ? Fields((*spread).*part) : Fields();
 }
 
+Fields case_name(const Metric& metric) { return metric.row ? Fields(metric.row->name) : Fields(); }
+
+const char* method_name(const Design& design) {
+  if (!design.paired) return "unpaired";
+  return design.fixed_pairs ? "fixed" : "sequential";
+}
+
 Fields result_fields(const History& history, const Result& result) {
   const Design& design = history.design;
   const auto by_arm = [&](Fields of_baseline, Fields of_arm) {
@@ -48,15 +55,18 @@ Fields result_fields(const History& history, const Result& result) {
   };
   Fields row;
   row["arm"] = design.arms[result.arm];
-  row["case"] = nullptr;
+  row["case"] = case_name(design.metrics[result.metric]);
   row["metric"] = design.metrics[result.metric].name;
   row["unit"] = text_or_null(result.unit);
   row["reduce"] = listed_name(reduce_names, result.reduce);
   row["primary"] = result.primary;
   row.update(scale_fields(history.scales[result.scale]));
-  row["pairs"] = result.pairs;
+  row["pairs"] = result.unpaired ? Fields() : Fields(result.pairs);
+  const std::size_t taken = result.pairs + result.both_failed;
+  const RunCounts runs = result.unpaired.value_or(RunCounts{taken, taken});
+  row["runs"] = by_arm(runs.baseline, runs.arm);
   row["failures"] = by_arm(result.baseline_failures, result.arm_failures);
-  row["method"] = design.fixed_pairs ? "fixed" : "sequential";
+  row["method"] = method_name(design);
   row["randomised"] = design.randomised;
   row["stopped"] = listed_name(stopped_names, result.stopped);
   row["verdict"] = listed_name(verdict_names, result.verdict);
@@ -77,6 +87,10 @@ Fields result_fields(const History& history, const Result& result) {
     row["forecast"] = {{"likely", forecast->likely}, {"pessimistic", forecast->pessimistic}};
   }
   row["warnings"] = result.warnings;
+  if (const auto& named = design.metrics[result.metric].row) {
+    row["bytes"] = value_or_null(named->bytes);
+    row["series"] = text_or_null(named->series);
+  }
   return row;
 }
 
@@ -88,6 +102,7 @@ Fields pairs_needed_fields(const std::vector<PairsNeeded>& needed) {
 
 Fields noise_fields(const History& history, const Noise& noise) {
   Fields row = scale_fields(history.scales[noise.scale]);
+  row["case"] = case_name(history.design.metrics[noise.metric]);
   row["metric"] = history.design.metrics.front().name;
   row["unit"] = text_or_null(noise.unit);
   row["pairs"] = noise.pairs;
@@ -205,7 +220,7 @@ report::Table comparison_csv(const History& history, const std::vector<Result>& 
     row["baseline"] = design.arms.front();
     row["confidence"] = design.confidence;
     row["margin"] = design.margin;
-    for (const std::string name : {"failures", "median", "best", "worst"}) {
+    for (const std::string name : {"runs", "failures", "median", "best", "worst"}) {
       row["baseline_" + name] = nested[name].front();
       row["arm_" + name] = nested[name].back();
     }
@@ -217,7 +232,7 @@ report::Table comparison_csv(const History& history, const std::vector<Result>& 
       "arm_failures both_failed method randomised stopped verdict beyond_margin ratio low high "
       "total_ratio baseline_median arm_median baseline_best arm_best baseline_worst arm_worst "
       "higher_is_better timer_too_coarse trips_gate confidence margin forecast_likely "
-      "forecast_pessimistic warnings",
+      "forecast_pessimistic warnings baseline_runs arm_runs bytes series",
       rows);
 }
 
@@ -231,7 +246,7 @@ report::Table noise_csv(const History& history, const std::vector<Noise>& noise)
   }
   return table_of_fields(
       "nodes ranks metric unit pairs failures median cv pairs_needed_1% pairs_needed_2% "
-      "pairs_needed_5% pairs_needed_10% warnings",
+      "pairs_needed_5% pairs_needed_10% warnings case",
       rows);
 }
 

@@ -84,11 +84,6 @@ std::string headline_detail(const History& history, const Result& result) {
                      range, pairs);
 }
 
-bool ended_by_rule(Stopped stopped) {
-  return stopped == Stopped::decided || stopped == Stopped::cap || stopped == Stopped::fixed ||
-         stopped == Stopped::data;
-}
-
 }  // namespace
 
 std::string scale_label(const ScaleHistory& scale) {
@@ -123,6 +118,7 @@ std::string verdict_word(const History& history, const Result& result) {
 }
 
 bool has_standing(const Result& result) {
+  if (result.unpaired) return result.unpaired->baseline > 0 && result.unpaired->arm > 0;
   return result.stopped != Stopped::failures && result.pairs > 0;
 }
 
@@ -170,7 +166,7 @@ report::Headline verdict_headline(const History& history, const Result& result) 
     headline.tone = Tone::neutral;
     headline.claim += small_difference(history, result);
   }
-  if (!ended_by_rule(result.stopped)) headline.detail += ", unfinished";
+  if (!has_ended(result.stopped)) headline.detail += ", unfinished";
   return headline;
 }
 
