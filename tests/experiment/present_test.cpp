@@ -109,6 +109,7 @@ TEST(Present, JsonHasEveryFieldOfTheContract) {
   EXPECT_EQ(top["baseline"], "a");
   const json expected = json::parse(R"({"arm": "b", "case": null, "metric": "wall", "unit": "s",
       "reduce": "max", "primary": true, "nodes": 1, "ranks": 2, "pairs": 4,
+      "runs": {"a": 14, "b": 14},
       "failures": {"a": 0, "b": 1}, "method": "sequential", "randomised": true, "stopped": "cap",
       "verdict": "undecided", "beyond_margin": false, "low": null, "high": null})");
   for (const auto& field : expected.items()) {

@@ -59,7 +59,7 @@ std::vector<stats::Pair> noise_values(const History& history, std::size_t scale,
 std::optional<Noise> noise_at(const History& history, std::size_t scale, std::size_t metric) {
   const std::vector<stats::Pair> values = noise_values(history, scale, metric);
   if (!std::ranges::all_of(values, is_measurable)) return std::nullopt;
-  Noise noise{.scale = scale, .metric = metric, .unit = unit_of(history.scales[scale], metric)};
+  Noise noise{.scale = scale, .unit = unit_of(history.scales[scale], metric), .metric = metric};
   std::vector<double> runs;
   std::size_t complete = 0;
   for (const stats::Pair& pair : values) {

@@ -19,7 +19,6 @@ struct PairsNeeded {
 /// one scale.
 struct Noise {
   std::size_t scale = 0;
-  std::size_t metric = 0;
   std::size_t pairs = 0;
   std::size_t failures = 0;
   std::string unit;
@@ -28,6 +27,7 @@ struct Noise {
   std::vector<PairsNeeded>
       pairs_needed;  ///< for 1%, 2%, 5% and 10%; in a table, of the noisiest row only
   std::vector<std::string> warnings;
+  std::size_t metric = 0;
 };
 
 /// Fewer pairs with both values than this say nothing of the noise.
