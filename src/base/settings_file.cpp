@@ -78,13 +78,12 @@ class TableReader {
   std::string path_;
 };
 
-toml::table parse_toml(const std::filesystem::path& path) {
-  const std::string text = read_text_file(path, largest_settings_file);
+toml::table parse_toml(std::string_view text, const std::string& origin) {
   try {
-    return toml::parse(text, path.string());
+    return toml::parse(text, origin);
   } catch (const toml::parse_error& error) {
     const bool escape = error.description().find("escape") != std::string_view::npos;
-    throw usage_error(fmt::format("{}:{}:{}: {}", path.string(), error.source().begin.line,
+    throw usage_error(fmt::format("{}:{}:{}: {}", origin, error.source().begin.line,
                                   error.source().begin.column, error.description()),
                       escape ? "put a pattern in 'single quotes', where \\ is an ordinary character"
                              : "correct the TOML; text, durations and percentages need quotes");
@@ -139,8 +138,13 @@ std::string toml_literal(const std::string& text) {
 }  // namespace
 
 SettingsFile read_settings_file(const std::filesystem::path& path, const FileShape& shape) {
-  const toml::table root = parse_toml(path);
-  const TableReader reader(path.string());
+  return parse_settings(read_text_file(path, largest_settings_file), path.string(), shape);
+}
+
+SettingsFile parse_settings(std::string_view text, const std::string& origin,
+                            const FileShape& shape) {
+  const toml::table root = parse_toml(text, origin);
+  const TableReader reader(origin);
   if (const toml::node* schema = root.get("schema");
       schema != nullptr && schema->value_or(std::string()) != shape.schema) {
     throw usage_error(fmt::format("{}: the schema is not {}", reader.place(*schema), shape.schema),

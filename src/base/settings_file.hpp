@@ -29,6 +29,9 @@ struct SettingsFile {
 
 /// `_` may stand for `-` in a key. An unknown key is an error that suggests the nearest.
 SettingsFile read_settings_file(const std::filesystem::path& path, const FileShape& shape);
+/// The same for a file's text, which messages call `origin`.
+SettingsFile parse_settings(std::string_view text, const std::string& origin,
+                            const FileShape& shape);
 
 /// "key = value\n" for each of `options` that `settings` has; `read_settings_file` reads it back.
 std::string to_toml(const Layer& settings, const std::vector<OptionGroup>& options);
