@@ -58,6 +58,8 @@ list_needs() {
   need workflow "Python 3.11 or later, with venv" python3-venv '' '' \
     /usr/bin/python3 -c 'import ensurepip, tomllib'
 
+  need ci Chromium chromium '' '' has_program chromium
+  need ci xmllint libxml2-utils '' '' has_program xmllint
   need ci make make tools make has_program make
   need ci ccache ccache tools ccache has_program ccache
 }

@@ -61,11 +61,18 @@ std::string from_utf8_or_windows_1252(std::string_view bytes) {
   return text;
 }
 
+// Without a byte order mark, UTF-16 shows in the zero byte of a first character that is ASCII.
+bool is_little_endian(std::string_view bytes) {
+  return bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == '\0');
+}
+
+bool is_utf16(std::string_view bytes) {
+  return is_little_endian(bytes) || bytes.starts_with("\xfe\xff") || bytes.starts_with('\0');
+}
+
 std::optional<std::string> to_utf8(std::string_view bytes) {
-  // Without a byte order mark, UTF-16 shows in the zero byte of a first character that is ASCII.
-  const bool little = bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == '\0');
-  const bool big = bytes.starts_with("\xfe\xff") || bytes.starts_with('\0');
-  return little || big ? from_utf16(bytes, little) : from_utf8_or_windows_1252(bytes);
+  return is_utf16(bytes) ? from_utf16(bytes, is_little_endian(bytes))
+                         : from_utf8_or_windows_1252(bytes);
 }
 
 // CR CR LF, which a CSV writer leaves on Windows, is one line end too.
@@ -83,9 +90,21 @@ std::string with_plain_line_ends(std::string_view text) {
 }  // namespace
 
 std::string read_text_file(const std::filesystem::path& path, std::size_t limit) {
-  const auto decoded = to_utf8(read_file(path, limit));
+  return decode_text(read_file(path, limit), path.string());
+}
+
+bool needs_decoding(std::string_view start) {
+  const std::size_t first_end = start.find_first_of("\r\n");
+  if (is_utf16(start)) return true;
+  if (first_end == std::string_view::npos) return false;
+  const std::size_t next = start.find_first_not_of('\r', first_end);
+  return next == std::string_view::npos || start[next] != '\n';
+}
+
+std::string decode_text(std::string_view bytes, const std::string& name) {
+  const auto decoded = to_utf8(bytes);
   if (!decoded || decoded->find('\0') != std::string::npos) {
-    throw usage_error(path.string() + " is not text in UTF-8 or UTF-16",
+    throw usage_error(name + " is not text in UTF-8 or UTF-16",
                       "save it as plain UTF-8 text: unpack an archive, export a workbook as CSV");
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";

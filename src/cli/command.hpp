@@ -35,6 +35,7 @@ Command scale_command();
 Command debug_command();
 Command analyze_command();
 Command report_command();
+Command init_command();
 Command grid_command();
 Command apps_command();
 Command ps_command();

@@ -22,7 +22,9 @@ int run_and_print(const experiment::Spec& spec, const Arguments& arguments,
   how.folder = done.folder;
   if (done.error) {
     const auto has_pairs = [](const auto& scale) { return !scale.pairs.empty(); };
-    if (!json && std::ranges::any_of(history.scales, has_pairs)) print_report(done.stored, how);
+    const bool junit = how.format == experiment::Format::junit;
+    if (junit || (!json && std::ranges::any_of(history.scales, has_pairs)))
+      print_report(done.stored, how);
     throw base::Error(*done.error);
   }
   if (spec.purpose == Purpose::noise) {
@@ -45,6 +47,8 @@ int run_experiment(const Arguments& arguments, Purpose purpose) {
   experiment::Spec spec = experiment::resolve_spec(given, purpose);
   apps::attach_app(spec);
   const bool json = presentation_for(arguments, "").format == experiment::Format::json;
+  if (purpose == Purpose::noise)
+    refuse_junit(presentation_for(arguments, ""), "a measurement of noise");
   if (spec.dry_run) {
     print_dry_run(experiment::dry_run(spec), json);
     return 0;

@@ -19,23 +19,42 @@ std::string json_text(const nlohmann::ordered_json& object) {
   return object.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
 }
 
-// For a result that does not trip the gate.
-void warn_if_gate_is_open(const experiment::History& history, const experiment::Result& result) {
+// The first few of a table's many rows.
+std::string results_named(const experiment::History& history,
+                          const std::vector<const experiment::Result*>& results) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::string> names;
+  for (const experiment::Result* result : results) {
+    const auto& row = history.design.metrics[result->metric].row;
+    names.push_back(experiment::subject_of(history, *result) + (row ? " (" + row->name + ")" : ""));
+    if (names.size() == most_named) break;
+  }
+  const std::size_t more = results.size() - names.size();
+  return base::join(names, ", ") + (more > 0 ? " and " + std::to_string(more) + " more" : "");
+}
+
+// For results with this verdict, none of which trips the gate.
+void warn_if_gate_is_open(const experiment::History& history,
+                          const std::vector<experiment::Result>& results,
+                          experiment::Verdict verdict) {
   using experiment::Verdict;
   const experiment::Gate& gate = history.rule.gate;
-  const bool undecided = result.verdict == Verdict::undecided;
-  const bool may_regress = gate.regression && result.verdict == Verdict::worse;
-  const auto name = [](Verdict verdict) {
-    return std::string(experiment::verdict_names[static_cast<std::size_t>(verdict)]);
+  const auto name = [](Verdict named) {
+    return std::string(experiment::verdict_names[static_cast<std::size_t>(named)]);
   };
   std::vector<std::string> stricter;
   if (gate.regression) stricter.emplace_back("regression");
-  for (const Verdict verdict : gate.verdicts) stricter.push_back(name(verdict));
-  if (stricter.empty() || !(undecided || may_regress)) return;
-  if (std::ranges::count(gate.verdicts, result.verdict) > 0) return;
-  stricter.push_back(name(result.verdict));
-  base::warn("the gate did not decide, and so passes: " + experiment::subject_of(history, result) +
-             (undecided ? " is undecided" : " is worse, but not proved beyond the margin") +
+  for (const Verdict listed : gate.verdicts) stricter.push_back(name(listed));
+  if (stricter.empty() || std::ranges::count(gate.verdicts, verdict) > 0) return;
+  stricter.push_back(name(verdict));
+  std::vector<const experiment::Result*> open;
+  for (const experiment::Result& result : results) {
+    if (result.primary && result.verdict == verdict) open.push_back(&result);
+  }
+  if (open.empty()) return;
+  base::warn("the gate did not decide, and so passes: " + results_named(history, open) +
+             (open.size() == 1 ? " is " : " are ") + name(verdict) +
+             (verdict == Verdict::worse ? ", but not proved beyond the margin" : "") +
              "; --fail-if " + base::join(stricter, ",") + " would fail in this case");
 }
 
@@ -66,6 +85,7 @@ void print_report(const experiment::History& history,
 void print_report(const experiment::Stored& stored, const experiment::Presentation& how) {
   const experiment::History& history = stored.history;
   if (stored.purpose == experiment::Purpose::noise) {
+    refuse_junit(how, "a measurement of noise");
     const auto noise = analyse_noise(history);
     print_with_warnings(present_noise(history, noise, how), warnings_of(history, noise), how);
   } else {
@@ -91,8 +111,9 @@ void print_dry_run(const std::vector<std::string>& lines, bool json) {
 }
 
 base::OptionGroup format_options() {
-  return {"Output",
-          {{"format", base::Arity::one, "FORMAT", "text, json, csv, markdown or html", "text"}}};
+  return {
+      "Output",
+      {{"format", base::Arity::one, "FORMAT", "text, json, csv, markdown, html or junit", "text"}}};
 }
 
 experiment::Presentation presentation_for(const Arguments& arguments, const std::string& folder) {
@@ -106,16 +127,27 @@ experiment::Presentation presentation_for(const Arguments& arguments, const std:
   return {arguments.json ? Format::json : format, base::wants_colour(STDOUT_FILENO), folder};
 }
 
+void refuse_junit(const experiment::Presentation& how, std::string_view subject) {
+  if (how.format != experiment::Format::junit) return;
+  throw base::usage_error(
+      "--format junit lists results that pass or fail, and " + std::string(subject) + " has none",
+      "use text, json, csv, markdown or html; junit is for compare, analyze and scale");
+}
+
 int gate_status(const experiment::History& history,
                 const std::vector<experiment::Result>& results) {
+  std::vector<const experiment::Result*> tripped;
   for (const experiment::Result& result : results) {
-    if (!result.trips_gate) continue;
-    base::note("--fail-if: the result of " + history.design.arms[result.arm] + " trips the gate");
+    if (result.trips_gate) tripped.push_back(&result);
+  }
+  if (!tripped.empty()) {
+    base::note("--fail-if: the result of " + results_named(history, tripped) + " trips the gate");
     return static_cast<int>(base::Exit::gate);
   }
-  for (const experiment::Result& result : results) {
-    if (result.primary) warn_if_gate_is_open(history, result);
-  }
+  if (!gate_applies(history)) return 0;
+  warn_if_gate_is_open(history, results, experiment::Verdict::undecided);
+  if (history.rule.gate.regression)
+    warn_if_gate_is_open(history, results, experiment::Verdict::worse);
   return 0;
 }
 

@@ -33,6 +33,9 @@ void print_dry_run(const std::vector<std::string>& lines, bool json);
 base::OptionGroup format_options();
 experiment::Presentation presentation_for(const Arguments& arguments, const std::string& folder);
 
+/// A usage error if `how` asks for JUnit, which has no meaning for `subject`.
+void refuse_junit(const experiment::Presentation& how, std::string_view subject);
+
 /// Exit::gate, with a word on why, if a primary result trips `--fail-if`; otherwise 0.
 /// A gate that passes only for want of evidence says so.
 int gate_status(const experiment::History& history, const std::vector<experiment::Result>& results);

@@ -14,7 +14,8 @@ int run_and_print_study(const study::Plan& plan, const Arguments& arguments,
   const study::Done done = study::run_study(plan, on_started);
   // Only now is it known whether stdout is still a terminal.
   const experiment::Presentation how = presentation_for(arguments, done.folder);
-  if (!done.error || (how.format != experiment::Format::json && !done.stored.runs.empty()))
+  if (!done.error || how.format == experiment::Format::junit ||
+      (how.format != experiment::Format::json && !done.stored.runs.empty()))
     print_with_warnings(study::present(done.stored, how), study::analyse(done.stored).warnings,
                         how);
   if (done.error) throw base::Error(*done.error).with("points", study::points_json(done.stored));

@@ -88,6 +88,8 @@ void print_campaign(const Arguments& arguments, const workflow::CampaignSurvey& 
     case experiment::Format::html:
       print(report::render_html(document(survey, audit)));
       break;
+    case experiment::Format::junit:
+      return refuse_junit(how, "a campaign");
     case experiment::Format::text:
       print(report::render_text(document(survey, audit), how.colour));
       return;

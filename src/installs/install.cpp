@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/decode.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -30,13 +31,15 @@ void read_records(Install& install) {
   const auto own = record_in(prefix / fingerprint_name);
   const auto original = record_in(prefix / original_fingerprint_name);
   if (original) install.original_hash = base::sha256(*original);
-  if (own) install.fingerprint = parse_fingerprint(*own, Form::own, prefix / fingerprint_name);
+  const auto parse = [&](const std::string& bytes, Form form, const fs::path& file) {
+    return parse_fingerprint(base::decode_text(bytes, file), form, file);
+  };
+  if (own) install.fingerprint = parse(*own, Form::own, prefix / fingerprint_name);
   // The original's file counts if its script has written it since Assay wrote its own.
   const bool is_original =
       original && (!own || install.fingerprint->supersedes != install.original_hash);
   if (is_original) {
-    install.fingerprint =
-        parse_fingerprint(*original, Form::original, prefix / original_fingerprint_name);
+    install.fingerprint = parse(*original, Form::original, prefix / original_fingerprint_name);
   }
   auto marker = record_in(prefix / (is_original ? original_marker_name : marker_name));
   if (!marker) marker = record_in(prefix / (is_original ? marker_name : original_marker_name));

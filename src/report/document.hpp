@@ -17,6 +17,7 @@ enum class Tone : std::uint8_t { neutral, good, bad, open };
 
 struct Heading {
   std::string text;
+  bool folded = false;  ///< Markdown only: all up to the next heading opens on a click
 };
 
 /// A finding, read as "claim: detail".

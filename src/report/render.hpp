@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "report/document.hpp"
@@ -10,7 +11,11 @@ namespace assay::report {
 /// For a terminal, without plots.
 std::string render_text(const Document& document, bool colour);
 
-/// GitHub's Markdown, without plots.
+/// GitHub allows a comment 65,536 characters. The rest is room for a pipeline's own words.
+inline constexpr std::size_t most_markdown_bytes = 60'000;
+
+/// GitHub's Markdown, without plots. Long tables are folded. What would not fit in a comment is
+/// left out, and the report says so.
 std::string render_markdown(const Document& document);
 
 /// One file that needs no script and fetches nothing.

@@ -96,6 +96,7 @@ void apply_to(Stored& stored, const Record& record) {
     stored.header = take_header(record);
   } else if (type == "start") {
     stored.start = take_start(record);
+    if (stored.started.empty()) stored.started = record.value("time", "");
     stored.halt.clear();
   } else if (type == "run") {
     stored.runs.push_back(take_run(record, stored.header));

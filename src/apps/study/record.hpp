@@ -81,7 +81,8 @@ struct Stored {
   std::vector<Run> runs;
   std::vector<experiment::Event> events;
   std::set<std::string> banned;
-  std::string halt;  ///< why the latest start ended early, if it did and could say so
+  std::string started;  ///< the time of the first start
+  std::string halt;     ///< why the latest start ended early, if it did and could say so
 };
 
 /// Writes the journal, and keeps in memory exactly what reading it back would give.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "apps/study/view_pipeline.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "experiment/store/record_names.hpp"
@@ -224,6 +225,8 @@ report::Headline headline_of(const Stored& stored, const Analysis& analysis) {
 std::string present(const Stored& stored, const experiment::Presentation& how) {
   const Analysis analysis = analyse(stored);
   if (how.format == Format::csv) return study_csv(stored, analysis);
+  if (how.format == Format::junit)
+    return report::render_junit({test_suite(stored, analysis, how.folder)});
   if (how.format == Format::json) {
     auto object = study_json(stored, analysis);
     if (!how.folder.empty()) object["folder"] = how.folder;

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "base/console.hpp"
+#include "base/decode.hpp"
+#include "base/file.hpp"
 #include "base/supervise.hpp"
 #include "base/text.hpp"
 #include "experiment/original/launch_words.hpp"
@@ -22,8 +24,13 @@ exec 9>&1 >&2
 : "${OUTROOT:=$PWD/results}" "${EXCLUDE_NODES:=}"
 HERE=$PWD
 RANDOM=1
-"$BASH" -n "$1" || exit
-source "$1" 9>&-
+if [ -z "$assay_decoded" ]; then
+  "$BASH" -n "$1" || exit
+  source "$1" 9>&-
+else
+  "$BASH" -n <<<"$assay_decoded" || exit
+  eval "$assay_decoded" 9>&-
+fi
 assay_ask() { (RANDOM=1; "$@") >&9; printf '\0' >&9; }
 assay_missing=
 for assay_name in bench_arms bench_arm_cmd bench_ldpath bench_ppn bench_expect bench_sample_grep; do
@@ -42,9 +49,18 @@ for assay_name in $(bench_arms); do
 done
 )sh";
 
+// Empty if bash can read the file itself, which keeps its name in $BASH_SOURCE and in messages.
+std::string decoded_for_bash(const std::filesystem::path& script) {
+  const std::string bytes = base::read_file(script, std::size_t{4} << 20);
+  const bool is_plain = !base::needs_decoding(bytes) && !bytes.starts_with("\xef\xbb\xbf") &&
+                        bytes.find("\r\n") == std::string::npos;
+  return is_plain ? "" : base::decode_text(bytes, script.string());
+}
+
 std::vector<std::string> ask_script(const std::filesystem::path& script, int nodes) {
   const base::Captured bash =
-      base::capture({{"bash", "-c", plugin_frame, "bash", script}, {{"N", std::to_string(nodes)}}});
+      base::capture({{"bash", "-c", plugin_frame, "bash", script},
+                     {{"N", std::to_string(nodes)}, {"assay_decoded", decoded_for_bash(script)}}});
   const std::string said = launch::quoted_lines(launch::last_lines_of(bash.err));
   std::vector<std::string> answers;
   for (const auto answer : base::split(bash.out, '\0')) answers.emplace_back(base::trim(answer));

@@ -35,6 +35,15 @@ std::string governors(const base::IdSet& cpus) {
   return found.empty() ? "none exposed" : base::join({found.begin(), found.end()}, ", ");
 }
 
+// A work tree's HEAD need not be what was built, so only a pipeline's own word counts.
+std::string commit_under_test() {
+  for (const char* name : {"ASSAY_COMMIT", "GITHUB_SHA", "CI_COMMIT_SHA", "GIT_COMMIT"}) {
+    const std::string commit = base::variable(name).value_or("");
+    if (!commit.empty()) return base::printable(commit.substr(0, 200));
+  }
+  return "";
+}
+
 constexpr const char* tuning_label = "Tuning of ";
 
 // A hash, as what a set-up exports is never stored.
@@ -88,6 +97,8 @@ Context context_of(const Spec& spec, const ReadyArms& arms, std::uint64_t seed) 
     // The hardware that matters is the nodes', which an event records once they are known.
     context = {{"Started from", base::host_name()}, {"Cluster", cluster::cluster_name(spec.where)}};
   }
+  if (const std::string commit = commit_under_test(); !commit.empty())
+    context.emplace_back("Commit", commit);
   context.emplace_back("Health gate",
                        launch::health_names.at(static_cast<std::size_t>(spec.health.mode)));
   for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) {

@@ -1,6 +1,7 @@
 #include "experiment/view/present.hpp"
 
 #include "base/text.hpp"
+#include "experiment/view/pipeline.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/render.hpp"
@@ -22,6 +23,10 @@ std::string present(const History& history, const std::vector<Result>& results,
                     const Presentation& how) {
   if (how.format == Format::json) return comparison_json(history, results, how.folder);
   if (how.format == Format::csv) return report::render_csv(comparison_csv(history, results));
+  if (how.format == Format::junit)
+    return report::render_junit({test_suite(history, results, how.folder)});
+  if (how.format == Format::markdown)
+    return report::render_markdown(pull_request_comment(history, results, how));
   const std::vector<std::string>& arms = history.design.arms;
   report::Document document;
   document.title =

@@ -12,9 +12,9 @@
 
 namespace assay::experiment {
 
-enum class Format : std::uint8_t { text, json, csv, markdown, html };
-inline constexpr std::array<std::string_view, 5> format_names{"text", "json", "csv", "markdown",
-                                                              "html"};
+enum class Format : std::uint8_t { text, json, csv, markdown, html, junit };
+inline constexpr std::array<std::string_view, 6> format_names{"text",     "json", "csv",
+                                                              "markdown", "html", "junit"};
 
 struct Presentation {
   Format format = Format::text;
@@ -26,7 +26,7 @@ struct Presentation {
 std::string present(const History& history, const std::vector<Result>& results,
                     const Presentation& how);
 
-/// The report of `assay noise`.
+/// The report of `assay noise`, which has none in JUnit's format.
 std::string present_noise(const History& history, const std::vector<Noise>& noise,
                           const Presentation& how);
 

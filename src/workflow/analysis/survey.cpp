@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/decode.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "workflow/analysis/wftune.hpp"
@@ -88,7 +89,7 @@ MeasuredRun measured_run(const SurveyPath& folder, const SetAsideRun& found,
   run.load = measure_load(folder, record, *run.work.gate.time);
   try {
     if (const auto path = file_in_run(folder, energy_name); exists(path)) {
-      run.energy = parse_energy(base::read_file(path, std::size_t{256} << 20), path.string());
+      run.energy = parse_energy(base::read_text_file(path, std::size_t{256} << 20), path.string());
     }
   } catch (const base::Error& error) {
     run.notes.push_back(fmt::format("no energy figure: {}", error.what()));

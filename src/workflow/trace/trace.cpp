@@ -9,11 +9,34 @@
 
 #include <fmt/format.h>
 
+#include "base/decode.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "workflow/trace/row.hpp"
 
 namespace assay::workflow {
+namespace {
+
+constexpr std::size_t largest_decoded_trace = std::size_t{1} << 30;
+
+// Of a file or a pipe; empty at its end.
+std::string next_block(const base::File& file) {
+  std::string block(std::size_t{1} << 17, '\0');
+  std::size_t filled = 0;
+  while (filled < block.size()) {
+    const ssize_t count = ::read(file.fd(), block.data() + filled, block.size() - filled);
+    if (count == 0) break;
+    if (count > 0) {
+      filled += static_cast<std::size_t>(count);
+    } else if (errno != EINTR) {
+      throw base::system_error("cannot read " + file.path().string(), base::Exit::usage);
+    }
+  }
+  block.resize(filled);
+  return block;
+}
+
+}  // namespace
 
 struct TraceReader::State {
   static constexpr std::size_t longest_row = std::size_t{1} << 20;
@@ -132,6 +155,27 @@ void TraceReader::feed(std::string_view bytes, const TaskVisitor& visit) {
   half += bytes;
 }
 
+// A line that was cut within its last value reads like a whole one, unless that value is not used.
+void TraceReader::finish(const TaskVisitor& visit) {
+  State& state = *state_;
+  if (!state.rows || state.half_line.empty()) return;
+  const TraceLayout& layout = state.rows->layout();
+  const TraceColumn& last = layout.columns.back();
+  if (layout.first_script || (last.is_read && last.kind != ColumnKind::status)) return;
+  cut_row(layout, state.half_line, state.cells);
+  if (state.cells.size() < layout.columns.size()) return;
+  if (state.cells.size() > layout.columns.size() && fit_row(layout, state.cells) != Fit::one)
+    return;
+  std::optional<Task> task;
+  try {
+    task = state.rows->task_of(state.cells, state.line + 1);
+  } catch (const base::Error&) {
+    return;
+  }
+  visit(*task);
+  state.half_line.clear();
+}
+
 bool TraceReader::has_half_a_line() const {
   return !state_->half_line.empty() || !state_->open_row.empty();
 }
@@ -142,14 +186,18 @@ bool read_trace(const std::filesystem::path& path, const TraceOptions& options,
                 const TaskVisitor& visit) {
   const base::File file(path, O_RDONLY, base::Exit::usage);
   TraceReader reader(path.string(), options);
-  std::string block(std::size_t{1} << 17, '\0');
-  while (const ssize_t count = ::read(file.fd(), block.data(), block.size())) {
-    if (count > 0) {
-      reader.feed({block.data(), static_cast<std::size_t>(count)}, visit);
-    } else if (errno != EINTR) {
-      throw base::system_error("cannot read " + path.string(), base::Exit::usage);
+  std::string block = next_block(file);
+  if (base::needs_decoding(block)) {
+    for (std::string more; !(more = next_block(file)).empty(); block += more) {
+      if (block.size() > largest_decoded_trace) {
+        throw base::usage_error(path.string() + " is over 1 GiB, in UTF-16 or with CR line ends",
+                                "give the trace as Nextflow wrote it");
+      }
     }
+    block = base::decode_text(block, path.string());
   }
+  for (; !block.empty(); block = next_block(file)) reader.feed(block, visit);
+  reader.finish(visit);
   if (!reader.has_header()) {
     throw base::usage_error(path.string() + " has no whole line, so it is not a trace",
                             "give the file that Nextflow wrote for -with-trace");

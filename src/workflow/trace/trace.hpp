@@ -47,6 +47,8 @@ class TraceReader {
   ~TraceReader();
 
   void feed(std::string_view bytes, const TaskVisitor& visit);
+  /// At the end of a file: takes a last line that lacks its end, if it is sure to be a whole row.
+  void finish(const TaskVisitor& visit);
   bool has_half_a_line() const;
   bool has_header() const;
 

@@ -1,0 +1,105 @@
+// A history for programs. CSV rows are made from the JSON's, so the two cannot disagree.
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "experiment/view/timeline.hpp"
+#include "report/render.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using PastJson = nlohmann::ordered_json;
+
+template <typename Value>
+PastJson past_field(const std::optional<Value>& value) {
+  return value ? PastJson(*value) : PastJson();
+}
+
+PastJson past_field(const std::string& text) { return text.empty() ? PastJson() : PastJson(text); }
+
+PastJson key_fields(const SeriesKey& key) {
+  return {{"kind", key.baseline ? "compare" : "scale"},
+          {"baseline", past_field(key.baseline)},
+          {"arm", key.arm},
+          {"case", past_field(key.row)},
+          {"metric", key.metric},
+          {"unit", past_field(key.unit)},
+          {"reduce", past_field(key.reduce)},
+          {"higher_is_better", key.higher_is_better},
+          {"nodes", key.scale.nodes},
+          {"ranks", key.scale.ranks}};
+}
+
+PastJson folder_fields(const PastFolder& folder) {
+  return {{"folder", folder.folder},
+          {"started", past_field(folder.started)},
+          {"commit", past_field(folder.recorded("Commit"))},
+          {"host", past_field(folder.host())}};
+}
+
+PastJson point_fields(const PastFolder& folder, const PastResult& result) {
+  PastJson fields = folder_fields(folder);
+  fields.update(PastJson{{"verdict", past_field(result.verdict)},
+                         {"finished", result.finished},
+                         {"trips_gate", result.trips_gate},
+                         {"count", result.count},
+                         {"ratio", past_field(result.interval.ratio)},
+                         {"low", past_field(result.interval.low)},
+                         {"high", past_field(result.interval.high)},
+                         {"confidence", folder.confidence},
+                         {"margin", result.key.baseline ? PastJson(folder.margin) : PastJson()},
+                         {"value", past_field(result.value)},
+                         {"baseline_value", past_field(result.baseline_value)},
+                         {"commands", result.commands},
+                         {"warnings", result.warnings}});
+  return fields;
+}
+
+std::string past_cell(const PastJson& field) {
+  if (field.is_string()) return field.get<std::string>();
+  if (field.is_array()) return base::join(field.get<std::vector<std::string>>(), "; ");
+  return field.is_null() ? "" : field.dump();
+}
+
+}  // namespace
+
+std::string timeline_json(const Timeline& timeline) {
+  PastJson top{{"schema", "assay.history/1"}, {"caveat", timeline_caveat}};
+  for (const char* list : {"series", "folders", "left_out"}) top[list] = PastJson::array();
+  for (const PastSeries& series : series_of(timeline)) {
+    PastJson& fields = top["series"].emplace_back(key_fields(series.key));
+    for (const auto& [folder, result] : series.points)
+      fields["results"].push_back(point_fields(*folder, *result));
+  }
+  for (const PastFolder* folder : in_order_of_time(timeline)) {
+    PastJson& fields = top["folders"].emplace_back(folder_fields(*folder));
+    fields["context"] = PastJson::array();
+    for (const auto& [label, text] : folder->context)
+      fields["context"].push_back({{"label", label}, {"text", text}});
+  }
+  for (const LeftOut& left : timeline.left_out)
+    top["left_out"].push_back({{"folder", left.folder}, {"cause", left.cause}});
+  return top.dump(2, ' ', false, PastJson::error_handler_t::replace) + "\n";
+}
+
+std::string timeline_csv(const Timeline& timeline) {
+  const auto row_of = [](const SeriesKey& key, const PastFolder& folder, const PastResult& result) {
+    PastJson row = key_fields(key);
+    row.update(point_fields(folder, result));
+    return row;
+  };
+  report::Table table;
+  const PastJson blank = row_of({}, {}, {});
+  for (const auto& field : blank.items()) table.columns.push_back({field.key()});
+  for (const PastSeries& series : series_of(timeline)) {
+    for (const auto& [folder, result] : series.points) {
+      auto& cells = table.rows.emplace_back();
+      for (const PastJson& field : row_of(series.key, *folder, *result))
+        cells.push_back(past_cell(field));
+    }
+  }
+  return report::render_csv(table);
+}
+
+}  // namespace assay::experiment
