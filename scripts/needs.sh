@@ -33,6 +33,7 @@ list_needs() {
   want test gdb gdb tools gdb has_program gdb
   want test LAMMPS lammps '' '' has_program lmp
   want test HPCC hpcc '' '' has_program hpcc
+  want test NetPIPE netpipe-openmpi '' '' has_program NPopenmpi
   want test 'time zones' tzdata '' '' test -e "${TZDIR:-/usr/share/zoneinfo}/Europe/Berlin"
 
   need lint clang-format-19 clang-format-19 '' '' has_program clang-format-19

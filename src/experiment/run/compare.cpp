@@ -37,8 +37,8 @@ std::optional<base::Error> run_scales(const Workbench& bench) {
   const Spec& spec = bench.spec;
   std::optional<base::Error> first_error;
   for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
-    if (!needs_pairs(spec.design, spec.rule, bench.recorder.stored().history.scales[scale]))
-      continue;
+    const History& history = bench.recorder.stored().history;
+    if (!needs_pairs(history.design, spec.rule, history.scales[scale])) continue;
     if (spec.scales.size() > 1) base::note("at " + folder_name(spec.scales[scale]) + ":");
     try {
       if (first_error) {

@@ -178,9 +178,17 @@ RunResult LiveRunner::judge(const Turn& turn, const launch::Outcome& outcome) {
   // A measured run is not watched, but its start records still show ranks that share a GPU.
   if (!failed && (turn.attempt ? bench_.spec.uses_gpus() : bench_.spec.has_ranks))
     audit_ranks(turn, outcome);
-  return bench_.meter.measure(outcome, logs_[turn.arm],
-                              fmt::format("{}, in {}{}", bench_.spec.arms[turn.arm].name,
-                                          turn.attempt ? "" : "the ", title_of(turn)));
+  launch::Log& log = logs_[turn.arm];
+  RunResult result =
+      bench_.meter.measure(bench_.recorder.stored().history.design, outcome, result_files_, log,
+                           fmt::format("{}, in {}{}", bench_.spec.arms[turn.arm].name,
+                                       turn.attempt ? "" : "the ", title_of(turn)));
+  if (const auto advice =
+          advised_ ? std::nullopt : bench_.meter.advice(turn, result, outcome, log)) {
+    base::note(*advice);
+    advised_ = true;
+  }
+  return result;
 }
 
 std::optional<std::string> LiveRunner::confirm_pair() {
@@ -216,6 +224,7 @@ void LiveRunner::apply(const Workload::Finding& finding, const Turn& turn, RunRe
   if (!finding.merit) {
     result.run = {.failure = Failure{finding.why}};
     result.fix_for_spec.reset();
+    result.learnt.clear();
   } else if (!result.run.failure) {
     metrics.insert(metrics.begin(), readers::summarise({*finding.merit}, finding.unit));
   }
@@ -236,6 +245,7 @@ launch::Outcome LiveRunner::launch_arm(const Turn& turn, const launch::Program& 
     request.records =
         bench_.fleets.folder / "live" / fmt::format("{}-{}-{}", mark.substr(0, 6), scale_, ++runs_);
   }
+  result_files_ = bench_.meter.result_files(program.command.folder);
   return launch::launch(program, std::move(request), logs_[turn.arm]);
 }
 

@@ -71,6 +71,8 @@ class LiveRunner : public Runner {
   Offload offload_{bench_.spec, bench_.fleets};
   std::vector<launch::Log> logs_;
   std::set<std::string> said_;
+  ResultFiles result_files_;  // as they were before the latest launch
+  bool advised_ = scale_ > 0;
   int runs_ = 0;
   std::optional<std::pair<Turn, pid_t>> last_plain_run_;
 };

@@ -67,6 +67,7 @@ class ScaleLoop {
 
  private:
   const ScaleHistory& history() const { return recorder_.stored().history.scales[scale_]; }
+  const Design& design() const { return recorder_.stored().history.design; }
 
   void plan_warm_up() {
     cold_.clear();
@@ -99,6 +100,10 @@ class ScaleLoop {
       refuse_after_disagreement();
     }
     if (!result.outside_cause) pace_.add(turn.arm, base::Clock::now() - start);
+    if (!result.learnt.empty()) {
+      recorder_.rows(result.learnt);
+      tracker_ = tracker_after(design(), spec_.rule, history());
+    }
     return result;
   }
 
@@ -181,8 +186,10 @@ class ScaleLoop {
       if (units_[i] == unit) continue;
       throw base::usage_error(
           fmt::format("{}, in {}: {} is in '{}', but was in '{}' before", spec_.arms[run.arm].name,
-                      when, spec_.design.metrics[i].name, unit, units_[i]),
-          "the two cannot be converted: narrow the pattern to lines of one kind");
+                      when, design().metrics[i].name, unit, units_[i]),
+          design().metrics[i].reader.empty()
+              ? "the two cannot be converted: narrow the pattern to lines of one kind"
+              : "the two cannot be converted: run the same benchmark in every arm");
     }
   }
 
@@ -241,7 +248,7 @@ class ScaleLoop {
   std::size_t scale_;
   Runner& runner_;
   Recorder& recorder_;
-  Tracker tracker_ = tracker_after(spec_.design, spec_.rule, history());
+  Tracker tracker_ = tracker_after(design(), spec_.rule, history());
   std::vector<std::string> units_ = recorder_.stored().units;
   std::set<std::size_t> has_run_well_;
   int voids_in_a_row_ = 0;
@@ -249,7 +256,7 @@ class ScaleLoop {
   bool gave_up_ = false;
   std::deque<std::size_t> cold_;  // the warm-up runs still to do
   Pace pace_;
-  Progress progress_{spec_};
+  Progress progress_{spec_, design()};
 };
 
 }  // namespace

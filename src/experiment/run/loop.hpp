@@ -26,6 +26,8 @@ struct RunResult {
   std::optional<std::string> fix_for_spec;
   /// Set when the arms do not compute the same, which ends the scale without a verdict.
   std::optional<std::string> disagreement;
+  /// From the first run that gives the tables their rows: the metrics that `run` has values for.
+  std::vector<Metric> learnt;
 };
 
 /// Carries out the runs of one scale.

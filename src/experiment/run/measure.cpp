@@ -1,5 +1,8 @@
 #include "experiment/run/measure.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -35,9 +38,48 @@ RunResult failed_run(std::string cause, std::optional<std::string> fix_for_spec)
 
 }  // namespace
 
-Meter::Meter(const Spec& spec) : spec_(spec), scanner_(patterns_of(spec.design), spec.required) {}
+Meter::Meter(const Spec& spec)
+    : spec_(spec),
+      tables_(table_sources(spec.settings)),
+      scanner_(patterns_of(spec.design), spec.required) {}
 
-RunResult Meter::measure(const launch::Outcome& outcome, const launch::Log& log,
+ResultFiles Meter::result_files(const std::filesystem::path& folder) const {
+  ResultFiles files;
+  for (const TableSource& table : tables_) {
+    const std::string& name = table.reader.result_file();
+    if (!name.empty()) files.try_emplace(name, folder / name);
+  }
+  return files;
+}
+
+std::optional<std::string> Meter::advice(const Turn& turn, const RunResult& result,
+                                         const launch::Outcome& outcome,
+                                         const launch::Log& log) const {
+  if (spec_.workload || spec_.from_env) return std::nullopt;
+  if (!result.fix_for_spec && (turn.attempt || !tables_.empty())) return std::nullopt;
+  return suggest_reader(tables_, outcome, log);
+}
+
+std::optional<TableFault> Meter::add_table(const Design& design, const std::string& metric,
+                                           const launch::Outcome& outcome, const ResultFiles& files,
+                                           launch::Log& log, RunResult& result) const {
+  std::vector<Metric> known;
+  std::ranges::copy_if(design.metrics, std::back_inserter(known),
+                       [&](const Metric& row) { return row.name == metric; });
+  const TableSource& source = *std::ranges::find(tables_, metric, &TableSource::metric);
+  const auto measured = measure_table(source, known, outcome, files, log);
+  if (const auto* fault = std::get_if<TableFault>(&measured)) return *fault;
+  const auto& [rows, values] = std::get<MeasuredTable>(measured);
+  result.run.metrics.insert(result.run.metrics.end(), values.begin(), values.end());
+  if (known[0].row) return std::nullopt;
+  if (result.learnt.empty()) result.learnt = design.metrics;
+  const auto place = result.learnt.erase(std::ranges::find(result.learnt, metric, &Metric::name));
+  result.learnt.insert(place, rows.begin(), rows.end());
+  return std::nullopt;
+}
+
+RunResult Meter::measure(const Design& design, const launch::Outcome& outcome,
+                         const ResultFiles& files, launch::Log& log,
                          const std::string& run_name) const {
   if (auto cause = launch::failure_of(outcome)) {
     if (!launch::could_not_start(outcome)) return failed_run(*cause, std::nullopt);
@@ -63,6 +105,11 @@ RunResult Meter::measure(const launch::Outcome& outcome, const launch::Log& log,
   auto printed = scan.metrics.begin();
   for (const Metric& metric : spec_.design.metrics) {
     if (spec_.workload && &metric == spec_.design.metrics.data()) continue;
+    if (!metric.reader.empty()) {
+      if (const auto fault = add_table(design, metric.name, outcome, files, log, result))
+        return failed_run(fault->cause, fault->fix_for_spec);
+      continue;
+    }
     if (!metric.pattern) {
       result.run.metrics.push_back(built_in_summary(metric.name, outcome, run_name));
       continue;

@@ -28,8 +28,9 @@ std::optional<base::Seconds> Pace::time_for(const std::vector<std::size_t>& arms
   return 1.2 * total;
 }
 
-Progress::Progress(const Spec& spec)
+Progress::Progress(const Spec& spec, const Design& design)
     : spec_(spec),
+      design_(design),
       live_(base::is_terminal(STDERR_FILENO)),
       next_(base::Clock::now() + interval()) {}
 
@@ -43,8 +44,7 @@ void Progress::pair_done(const Tracker& tracker, base::Seconds time, int nodes_p
   }
   const auto now = base::Clock::now();
   if (now < next_) return;
-  const std::string line =
-      progress_line(spec_.design, spec_.rule, tracker.standings(), total_ / pairs_);
+  const std::string line = progress_line(design_, spec_.rule, tracker.standings(), total_ / pairs_);
   if (live_) {
     base::show_live_line(line);
   } else {

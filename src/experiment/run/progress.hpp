@@ -25,13 +25,15 @@ class Pace {
 /// The live line on a terminal, and a line a minute elsewhere.
 class Progress {
  public:
-  explicit Progress(const Spec& spec);
+  /// `design` is the journal's, which gains a table's rows with the first run.
+  Progress(const Spec& spec, const Design& design);
   void pair_done(const Tracker& tracker, base::Seconds time, int nodes_paid_for);
 
  private:
   base::Seconds interval() const { return base::Seconds(live_ ? 0.1 : 60); }
 
   const Spec& spec_;
+  const Design& design_;
   bool live_;
   std::chrono::time_point<base::Clock, base::Seconds> next_;
   base::Seconds total_{};

@@ -36,9 +36,12 @@ OptionGroup metric_options() {
       "Metrics",
       {
           {"metric", Arity::named, "NAME=REGEX",
-           "A number that the program prints (group 1; group 2 is its unit), or wall, cpu or "
-           "memory; the first is primary",
+           "A number that the program prints (group 1; group 2 is its unit); wall, cpu or "
+           "memory; or a benchmark's table: osu, imb, nccl, netpipe, hpl, hpcc, stream, ior, "
+           "gbench, go or FILE.toml, with an optional :COLUMN. The first is primary",
            "wall"},
+          {"reader", Arity::named, "NAME=TOML",
+           "A benchmark reader's text, in place of its file, as experiment.toml keeps it"},
           {"higher-is-better", Arity::repeated, "NAME", "For a metric such as a bandwidth"},
           {"exact", Arity::repeated, "NAME", "For a metric that is a count, not a timer's reading"},
           {"reduce", Arity::one, "HOW",

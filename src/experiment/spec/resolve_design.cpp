@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "experiment/spec/resolve.hpp"
+#include "experiment/spec/tables.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -35,15 +36,15 @@ std::optional<int> resolve_pair_count(const base::Settings& settings, std::strin
   return pairs->count();
 }
 
-Metric resolve_metric(const base::Value& value, bool imported) {
+Metric resolve_metric(const base::Value& value, const base::Settings& settings, bool imported) {
   const std::size_t equals = value.text.find('=');
   Metric metric{.name = value.text.substr(0, equals)};
   const bool built_in = metric.name == "wall" || metric.name == "cpu" || metric.name == "memory";
   if (imported) return metric;
   if (equals == std::string::npos) {
     if (!built_in) {
-      throw value.wrong("is no built-in metric",
-                        "use wall, cpu or memory, or name a pattern: 'time=took (\\S+) s'");
+      const TableSource source = table_source(value, settings);
+      return {.name = source.metric, .reader = source.reader.name()};
     }
     metric.exact = metric.name == "memory";
     return metric;
@@ -96,7 +97,7 @@ Design resolve_design(const base::Settings& settings, bool imported) {
     throw settings.at("confidence").wrong("is under 50%", "for an error rate of 5%, write 95%");
   }
   for (const base::Value& value : settings.all("metric")) {
-    Metric metric = resolve_metric(value, imported);
+    Metric metric = resolve_metric(value, settings, imported);
     if (std::ranges::count(design.metrics, metric.name, &Metric::name) > 0) {
       throw value.wrong("repeats a metric's name", "give each metric a name of its own");
     }

@@ -11,6 +11,7 @@
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_file.hpp"
+#include "experiment/spec/tables.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -122,6 +123,7 @@ base::Settings gather_settings(const Given& given, const Sources& sources, Purpo
     complete_original_settings(settings, sources.plugin->name, settings.layers[2],
                                settings.layers[3]);
   }
+  pin_readers(settings);
   if (purpose != Purpose::noise) return settings;
   // Noise takes a set number of pairs, and gives no verdict.
   const base::Value pairs = base::Settings{{given.flags}}

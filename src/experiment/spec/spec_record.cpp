@@ -10,6 +10,7 @@
 #include "experiment/spec/collectives.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/spec_file.hpp"
+#include "experiment/spec/tables.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -53,6 +54,7 @@ base::Layer stored_settings(const Spec& spec) {
     const auto values = spec.settings.all(option.name);
     if (spec.workload && !values.empty()) layer[std::string(option.name)] = values;
   }
+  store_readers(spec.settings, layer);
   // A site's count of GPUs would read as a request for them.
   if (!spec.uses_gpus()) layer.erase("gpus-per-node");
   for (const char* name : {"names", "out", "fresh", "dry-run", "verbose", "depends", "writes",
@@ -116,6 +118,10 @@ Identity identity_of(const Spec& spec) {
        {"metric", "higher-is-better", "exact", "reduce", "expect", "require", "depends",
         "mpirun-arg", "interface", "order", "gpu-bind", "app", "mode", "size", "app-set"}) {
     if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
+  }
+  for (const base::Value& reader : base::Settings{{settings}}.all("reader")) {
+    identity["the hash of the reader " + reader.text.substr(0, reader.text.find('='))] =
+        base::sha256(reader.text).substr(0, 12);
   }
   for (const ArmSpec& arm : spec.arms) {
     for (const auto& [name, values] : stored_arm(arm, spec.has_ranks)) {

@@ -12,16 +12,25 @@ namespace {
 
 using journal::Record;
 
-Record design_record(const Design& design) {
+Record metrics_record(const std::vector<Metric>& all) {
   Record metrics = Record::array();
-  for (const Metric& metric : design.metrics) {
+  for (const Metric& metric : all) {
     metrics.push_back({{"name", metric.name},
                        {"higher_is_better", metric.higher_is_better},
                        {"exact", metric.exact}});
     if (metric.pattern) metrics.back()["pattern"] = *metric.pattern;
+    if (!metric.reader.empty()) metrics.back()["reader"] = metric.reader;
+    if (!metric.row) continue;
+    Record& row = metrics.back()["row"];
+    row = {{"name", metric.row->name}, {"series", metric.row->series}};
+    if (metric.row->bytes) row["bytes"] = *metric.row->bytes;
   }
+  return metrics;
+}
+
+Record design_record(const Design& design) {
   Record record{{"arms", design.arms},
-                {"metrics", metrics},
+                {"metrics", metrics_record(design.metrics)},
                 {"margin", design.margin},
                 {"confidence", design.confidence},
                 {"scales_sharing_error", design.scales_sharing_error}};
@@ -118,6 +127,10 @@ void Recorder::start(const StopRule& rule, const std::string& reproduce, const s
                 {"context", Record::object()}};
   for (const auto& [label, text] : context) record["context"][label] = text;
   write(record);
+}
+
+void Recorder::rows(const std::vector<Metric>& metrics) {
+  write({{"type", "rows"}, {"metrics", metrics_record(metrics)}});
 }
 
 std::uint64_t Recorder::begin_pair(std::size_t scale) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "experiment/store/records.hpp"
 
@@ -20,6 +21,9 @@ class Recorder {
   /// Each start of Assay. It voids any pair that was in flight.
   void start(const StopRule& rule, const std::string& reproduce, const std::string& mark,
              const Context& context);
+
+  /// The design's metrics with each table's rows, once, before the first run that has values.
+  void rows(const std::vector<Metric>& metrics);
 
   /// Returns a number that this scale has never had.
   std::uint64_t begin_pair(std::size_t scale);

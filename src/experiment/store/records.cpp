@@ -1,5 +1,7 @@
 #include "experiment/store/records.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -17,6 +19,36 @@ std::optional<Value> optional_field(const Record& record, const char* key) {
   return record.contains(key) ? std::optional(record.at(key).get<Value>()) : std::nullopt;
 }
 
+std::vector<Metric> metrics_in(const Record& list) {
+  std::vector<Metric> metrics;
+  for (const Record& metric : list) {
+    metrics.push_back({.name = metric.at("name"),
+                       .pattern = optional_field<std::string>(metric, "pattern"),
+                       .higher_is_better = metric.at("higher_is_better"),
+                       .exact = metric.at("exact"),
+                       .reader = optional_field<std::string>(metric, "reader").value_or("")});
+    if (!metric.contains("row")) continue;
+    const Record& row = metric.at("row");
+    metrics.back().row = readers::Case{row.at("name"), optional_field<std::uint64_t>(row, "bytes"),
+                                       row.at("series")};
+  }
+  return metrics;
+}
+
+bool awaits_rows(const std::vector<Metric>& metrics) {
+  return std::ranges::any_of(
+      metrics, [](const Metric& metric) { return !metric.reader.empty() && !metric.row; });
+}
+
+void apply_rows(const Record& record, Design& design) {
+  std::vector<Metric> metrics = metrics_in(record.at("metrics"));
+  if (!awaits_rows(design.metrics) || awaits_rows(metrics) ||
+      metrics.size() < design.metrics.size()) {
+    throw std::out_of_range("these rows do not fit the design, or it has its rows already");
+  }
+  design.metrics = std::move(metrics);
+}
+
 Design design_in(const Record& record) {
   Design design{.arms = record.at("arms"),
                 .margin = record.at("margin"),
@@ -24,10 +56,7 @@ Design design_in(const Record& record) {
                 .fixed_pairs = optional_field<int>(record, "fixed_pairs"),
                 .scales_sharing_error = record.at("scales_sharing_error"),
                 .offload_arm = optional_field<std::size_t>(record, "offload_arm")};
-  for (const Record& metric : record.at("metrics")) {
-    design.metrics.push_back({metric.at("name"), optional_field<std::string>(metric, "pattern"),
-                              metric.at("higher_is_better"), metric.at("exact")});
-  }
+  design.metrics = metrics_in(record.at("metrics"));
   if (record.contains("reduce")) design.reduce = spelt<Reduce>(record.at("reduce"), reduce_names);
   if (design.arms.size() < 2 || design.metrics.empty()) {
     throw std::out_of_range("the design lacks arms or metrics");
@@ -65,6 +94,7 @@ Run take_run(const Record& record, Stored::Attempts& attempts, Stored& stored) {
     ++attempts.failures_in_a_row[run.arm];
     return run;
   }
+  if (awaits_rows(design.metrics)) throw std::out_of_range("a run has values before the rows");
   attempts.failures_in_a_row[run.arm] = 0;
   for (std::size_t i = 0; i < design.metrics.size(); ++i) {
     const Record& values = record.at("metrics").at(i);
@@ -159,6 +189,8 @@ void apply_record(const Record& record, Stored& stored) {
     apply_experiment(record, stored);
   } else if (type == "start") {
     apply_start(record, stored);
+  } else if (type == "rows") {
+    apply_rows(record, stored.history.design);
   } else if (type == "exclude") {
     stored.banned.insert(record.at("node").get<std::string>());
   } else if (type == "output") {

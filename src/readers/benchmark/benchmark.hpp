@@ -12,7 +12,7 @@
 #include "base/file.hpp"
 #include "readers/case.hpp"
 
-// Reads what well-known benchmarks print. docs/benchmarks.md specifies a reader's file.
+// Reads what well-known benchmarks print. docs/reader-format.md specifies a reader's file.
 namespace assay::readers::benchmark {
 
 inline constexpr std::size_t row_limit = 10'000;

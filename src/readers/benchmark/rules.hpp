@@ -55,7 +55,7 @@ struct ColumnRule {
   bool higher_is_better = false;
 };
 
-/// A reader's file, checked and compiled. docs/benchmarks.md says what each member means.
+/// A reader's file, checked and compiled. docs/reader-format.md says what each member means.
 struct Rules {
   std::string name;
   std::string title;

@@ -118,9 +118,13 @@ class TableParser : public Parser {
       return true;
     if (starts_well && cells.size() > 1 && numeric(cells[1]) && (rules_.row || numeric(cells[0])))
       return true;
-    // A message without a line end stands before the row. Short rows are too like a message's end.
-    return !rules_.row && headings_.size() >= 4 && cells.size() > headings_.size() &&
-           is_row(cells.last(headings_.size()));
+    // For what follows, a short row is too like the end of a message, and any row like a comment's.
+    if (rules_.row || headings_.size() < 4 || cells[0].starts_with('#')) return false;
+    // A message lies behind the first cell, or stands before the row without a line end.
+    if (cells.size() + 1 == headings_.size())
+      return std::ranges::equal(std::span(headings_).subspan(1), cells, fits);
+    return cells.size() > headings_.size() && is_row(cells.last(headings_.size())) &&
+           !plain_number(cells[cells.size() - headings_.size() - 1]);
   }
 
   void add_row(Cells cells) {
