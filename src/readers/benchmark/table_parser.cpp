@@ -67,6 +67,7 @@ class TableParser : public Parser {
     const std::string_view prefix = base::trim(line.substr(0, start));
     prefix_ = prefix.empty() || prefix.size() > longest_prefix ? Regex() : prefix_like(prefix);
     headings_.clear();
+    unnamed_rows_ = 0;
     for (std::string_view rest = line.substr(start); headings_.size() < most_headings;) {
       const auto found = rules_.heading.find(rest);
       if (found.empty() || found[0].empty()) break;
@@ -120,9 +121,10 @@ class TableParser : public Parser {
       return true;
     // For what follows, a short row is too like the end of a message, and any row like a comment's.
     if (rules_.row || headings_.size() < 4 || cells[0].starts_with('#')) return false;
-    // A message lies behind the first cell, or stands before the row without a line end.
-    if (cells.size() + 1 == headings_.size())
-      return std::ranges::equal(std::span(headings_).subspan(1), cells, fits);
+    // A message lies behind the first cell or two, or stands before the row without a line end.
+    if (cells.size() < headings_.size() && cells.size() + 2 >= headings_.size() &&
+        cells.size() >= 3)
+      return std::ranges::equal(std::span(headings_).last(cells.size()), cells, fits);
     return cells.size() > headings_.size() && is_row(cells.last(headings_.size())) &&
            !plain_number(cells[cells.size() - headings_.size() - 1]);
   }
@@ -137,6 +139,13 @@ class TableParser : public Parser {
       if (heading.size) bytes = base::to_number<std::uint64_t>(cells[i]);
       if (heading.key) keys.emplace_back(cells[i]);
       if (heading.label) label = cells[i].substr(0, cells[i].find_last_not_of(':') + 1);
+    }
+    // A barrier's table has no size and one row. More such rows would pass for samples of one.
+    if ((rules_.size || rules_.label) && !bytes && label.empty() && keys.empty() &&
+        ++unnamed_rows_ > 1) {
+      return sheet_.report(Problem::Kind::unusable,
+                           "a table has several rows, but no column that names them",
+                           "make the reader's `size` or `label` match that column's heading");
     }
     if (bytes && !label.empty()) keys.push_back(std::exchange(label, ""));
     for (auto [place, entry] : chosen_) {
@@ -163,6 +172,7 @@ class TableParser : public Parser {
   Regex prefix_;
   std::vector<Heading> headings_;  // empty outside a table
   std::vector<Chosen> chosen_;
+  int unnamed_rows_ = 0;
 };
 
 }  // namespace
