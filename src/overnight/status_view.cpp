@@ -5,6 +5,7 @@
 #include "base/host_list.hpp"
 #include "base/text.hpp"
 #include "experiment/view/present.hpp"
+#include "experiment/view/rows.hpp"
 #include "experiment/view/wording.hpp"
 #include "overnight/detached.hpp"
 #include "overnight/status.hpp"
@@ -116,9 +117,10 @@ void add_progress(report::Facts& facts, const experiment::Stored& stored) {
     std::string pairs = base::counted(scale.pairs.size(), "pair");
     if (!scale.voids.empty()) pairs += fmt::format(", and {} void", scale.voids.size());
     facts.items.emplace_back(scale_label(scale), pairs);
-    for (const Result& result : results) {
-      if (result.scale != index || scale.pairs.empty()) continue;
-      const report::Headline verdict = verdict_headline(history, result);
+    if (scale.pairs.empty()) continue;
+    std::vector<Result> own = results;
+    std::erase_if(own, [&](const Result& result) { return result.scale != index; });
+    for (const report::Headline& verdict : headlines_of(history, own)) {
       facts.items.emplace_back("", verdict.claim + ": " + verdict.detail);
     }
   }

@@ -48,6 +48,13 @@ std::string quantity(double value, std::string_view unit) {
   return multiple.name.empty() ? number : number + " " + multiple.name;
 }
 
+std::string exact_bytes(std::uint64_t bytes) {
+  const std::vector<Multiple> multiples = multiples_of("B");
+  std::size_t chosen = 0;
+  for (; bytes > 0 && bytes % 1024 == 0 && chosen + 1 < multiples.size(); ++chosen) bytes /= 1024;
+  return fmt::format("{} {}", bytes, multiples[chosen].name);
+}
+
 std::string percent(double fraction) { return fmt::format("{:.10g}%", fraction * 100); }
 
 }  // namespace assay::report

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ std::string significant(double value, int digits = 3);
 
 /// "12.3 µs", "4.10 MiB", "103075".
 std::string quantity(double value, std::string_view unit);
+
+/// Never rounded: "64 KiB", "65533 B".
+std::string exact_bytes(std::uint64_t bytes);
 
 /// A fraction without needless zeros: "2%", "99.9%".
 std::string percent(double fraction);

@@ -39,6 +39,7 @@ struct Axis {
   std::vector<std::string> categories;  ///< if any, the i-th sits at i
   std::optional<double> min;            ///< absent: fitted to the data
   std::optional<double> max;
+  bool bytes = false;  ///< a log axis with ticks such as "64 KiB"
 };
 
 /// A level of y across the whole plot: a line, or a shaded range when it has `to`.

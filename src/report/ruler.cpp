@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 #include <fmt/format.h>
+
+#include "report/numbers.hpp"
 
 namespace assay::report {
 namespace {
@@ -56,12 +59,30 @@ std::vector<Tick> labelled(const std::vector<double>& values, bool even) {
   return ticks;
 }
 
+// At most six powers of two, between two powers of ten.
+std::vector<Tick> byte_ticks(double low, double high) {
+  const int first = static_cast<int>(std::clamp(std::ceil(low * std::log2(10)), 0.0, 64.0));
+  const int last = static_cast<int>(std::clamp(std::floor(high * std::log2(10)), -1.0, 63.0));
+  int stride = 20;
+  for (const int finer : {10, 5, 2, 1}) {
+    if (last - first < 6 * finer) stride = finer;
+  }
+  std::vector<Tick> ticks;
+  for (int power = first; power <= last; ++power) {
+    if (power % stride == 0)
+      ticks.push_back({std::exp2(power), exact_bytes(std::uint64_t{1} << power)});
+  }
+  return ticks;
+}
+
 }  // namespace
 
 Ruler::Ruler(const Axis& axis, const std::vector<double>& values)
     : log_(axis.log && axis.categories.empty()) {
   if (axis.categories.empty()) {
     fit(axis, values);
+    if (axis.bytes && log_) ticks_ = byte_ticks(low_, high_);
+    if (ticks_.size() > 1) return;
     ticks_ = labelled(tick_values(axis.whole_numbers), !log_ || high_ - low_ < 1);
     return;
   }

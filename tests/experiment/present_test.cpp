@@ -109,7 +109,7 @@ TEST(Present, JsonHasEveryFieldOfTheContract) {
   EXPECT_EQ(top["baseline"], "a");
   const json expected = json::parse(R"({"arm": "b", "case": null, "metric": "wall", "unit": "s",
       "reduce": "max", "primary": true, "nodes": 1, "ranks": 2, "pairs": 4,
-      "runs": {"a": 14, "b": 14},
+      "runs": {"a": 4, "b": 4},
       "failures": {"a": 0, "b": 1}, "method": "sequential", "randomised": true, "stopped": "cap",
       "verdict": "undecided", "beyond_margin": false, "low": null, "high": null})");
   for (const auto& field : expected.items()) {
@@ -138,7 +138,7 @@ TEST(Present, CsvHasOneRowForEachResult) {
   ASSERT_EQ(lines.size(), 4);
   EXPECT_EQ(lines[1],
             "a,b,,wall,s,max,true,1,2,9,0,1,0,sequential,true,unfinished,undecided,false,1.5,1.25,"
-            ",,2.0,,1.0,,3.0,,false,false,false,0.95,0.02,30,90,");
+            ",,2.0,,1.0,,3.0,,false,false,false,0.95,0.02,30,90,,9,9,,");
 }
 
 TEST(Present, UsersTextStaysTextInEveryFormat) {
@@ -187,7 +187,7 @@ TEST(PresentNoise, GivesThePairsForEachEffect) {
   EXPECT_EQ(top["cv"], 0.031);
   EXPECT_EQ(top["pairs_needed"], json::parse(R"({"1%": null, "2%": 70, "5%": 16, "10%": 8})"));
   EXPECT_EQ(top["scales"][0]["ranks"], 2);
-  EXPECT_THAT(as(Format::csv), HasSubstr("\n1,2,wall,s,20,0,0.012,0.031,,70,16,8,\n"));
+  EXPECT_THAT(as(Format::csv), HasSubstr("\n1,2,wall,s,20,0,0.012,0.031,,70,16,8,,\n"));
   EXPECT_THAT(as(Format::text), StartsWith("wall varies by 3.1% from run to run: median 12.0 ms"));
   EXPECT_THAT(as(Format::markdown), HasSubstr("| 1% | out of reach |\n| 2% | 70 |"));
   EXPECT_THAT(as(Format::html), HasSubstr("<title>Pairs needed"));

@@ -3,6 +3,8 @@
 #include <map>
 #include <ranges>
 
+#include "experiment/analysis/series.hpp"
+
 namespace assay::experiment {
 
 std::optional<BreakEven> break_even_of(const History& history, const std::vector<Result>& results) {
@@ -11,7 +13,9 @@ std::optional<BreakEven> break_even_of(const History& history, const std::vector
   const Verdict gain = *arm == 0 ? Verdict::worse : Verdict::better;
   std::map<int, bool> proven;  // by nodes, at every number of ranks
   for (const Result& result : results) {
-    if (!result.primary) continue;
+    const bool idle_row = result.no_ratio && result.stopped != Stopped::unmeasurable &&
+                          in_table(history.design, result.metric);
+    if (!result.primary || idle_row) continue;
     const int nodes = history.scales[result.scale].scale.value().nodes;
     proven.try_emplace(nodes, true).first->second &= result.verdict == gain;
   }

@@ -106,4 +106,9 @@ std::vector<Noise> analyse_noise(const History& history) {
   return all;
 }
 
+std::vector<Noise> noisiest_rows(std::vector<Noise> noise) {
+  noise.erase(std::ranges::unique(noise, {}, &Noise::scale).begin(), noise.end());
+  return noise;
+}
+
 }  // namespace assay::experiment

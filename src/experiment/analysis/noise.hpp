@@ -37,4 +37,7 @@ inline constexpr std::size_t fewest_noise_pairs = 5;
 /// first. A pure function of a history with two equal arms.
 std::vector<Noise> analyse_noise(const History& history);
 
+/// The first of each scale, which has `pairs_needed`.
+std::vector<Noise> noisiest_rows(std::vector<Noise> noise);
+
 }  // namespace assay::experiment

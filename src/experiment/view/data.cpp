@@ -207,7 +207,12 @@ std::string noise_json(const History& history, const std::vector<Noise>& noise,
                 {"pairs_needed", pairs_needed_fields(noise.empty() ? std::vector<PairsNeeded>{}
                                                                    : noise.front().pairs_needed)},
                 {"scales", Fields::array()}};
-  for (const Noise& scale : noise) top["scales"].push_back(noise_fields(history, scale));
+  for (const Noise& scale : noisiest_rows(noise))
+    top["scales"].push_back(noise_fields(history, scale));
+  for (const Noise& row : noise) {
+    if (!history.design.metrics[row.metric].row) continue;
+    top["rows"].emplace_back(noise_fields(history, row)).erase("pairs_needed");
+  }
   return finished_json(std::move(top), history, folder);
 }
 

@@ -1,8 +1,13 @@
 #include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "experiment/analysis/series.hpp"
+#include "experiment/view/cases.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/numbers.hpp"
@@ -16,9 +21,14 @@ std::string noise_column(const History& history, const Noise& noise) {
 }
 
 report::Headline noise_headline(const History& history, const Noise& noise) {
+  const Design& design = history.design;
+  const std::string row =
+      in_table(design, 0) ? fmt::format(" {}, its noisiest {}",
+                                        where_in_table(design, {noise.metric}), row_noun(design, 0))
+                          : "";
   return {
-      fmt::format("{}{} varies by {}% from run to run", scale_prefix(history, noise.scale),
-                  history.design.metrics.front().name, report::significant(noise.cv * 100, 2)),
+      fmt::format("{}{} varies by {}% from run to run{}", scale_prefix(history, noise.scale),
+                  history.design.metrics.front().name, report::significant(noise.cv * 100, 2), row),
       fmt::format("median {}, {}, {}", report::quantity(noise.median, noise.unit),
                   base::counted(noise.pairs, "pair"), base::counted(noise.failures, "failed run"))};
 }
@@ -37,6 +47,21 @@ report::Table needed_table(const History& history, const std::vector<Noise>& noi
       const auto& pairs = scale.pairs_needed[i].pairs;
       table.rows[i].push_back(pairs ? std::to_string(*pairs) : "out of reach");
     }
+  }
+  return table;
+}
+
+report::Table noise_rows_table(const History& history, std::vector<Noise> noise) {
+  std::ranges::sort(noise, {}, [](const Noise& row) { return std::pair(row.scale, row.metric); });
+  report::Table table{.caption = "Each row that has a ratio; the pairs above are for the noisiest",
+                      .columns = {{row_noun(history.design, 0)},
+                                  {"median", report::Align::right},
+                                  {"varies by", report::Align::right}}};
+  for (const Noise& row : noise) {
+    table.rows.push_back(
+        {scale_prefix(history, row.scale) +
+             case_label(history.design.metrics[row.metric].row.value_or(readers::Case{})),
+         report::quantity(row.median, row.unit), report::significant(row.cv * 100, 2) + "%"});
   }
   return table;
 }
@@ -63,9 +88,22 @@ report::Plot needed_plot(const History& history, const std::vector<Noise>& noise
 
 std::vector<std::string> warnings_of(const History& history, const std::vector<Noise>& noise) {
   std::vector<std::string> warnings;
-  for (const Noise& scale : noise) {
-    for (const std::string& warning : scale.warnings) {
-      warnings.push_back(scale_prefix(history, scale.scale) + warning);
+  for (const Noise& first : noisiest_rows(noise)) {
+    std::map<std::string, std::set<std::size_t>> rows;
+    std::vector<std::string> texts;
+    std::size_t all = 0;
+    for (const Noise& row : noise) {
+      if (row.scale != first.scale) continue;
+      ++all;
+      for (const std::string& text : row.warnings) {
+        if (!rows.contains(text)) texts.push_back(text);
+        rows[text].insert(row.metric);
+      }
+    }
+    for (const std::string& text : texts) {
+      const std::string where =
+          rows[text].size() == all ? "" : "(" + where_in_table(history.design, rows[text]) + ") ";
+      warnings.push_back(fmt::format("{}{}{}", scale_prefix(history, first.scale), where, text));
     }
   }
   return warnings;
@@ -84,12 +122,14 @@ std::string present_noise(const History& history, const std::vector<Noise>& nois
                             : report::Headline{scale_prefix(history, scale) + "noise is unknown",
                                                "too few pairs were measured", report::Tone::open});
   }
-  if (!noise.empty()) blocks.emplace_back(needed_table(history, noise));
+  if (!noise.empty()) blocks.emplace_back(needed_table(history, noisiest_rows(noise)));
+  if (!noise.empty() && in_table(history.design, 0))
+    blocks.emplace_back(noise_rows_table(history, noise));
   add_halts(document, history);
   for (const std::string& warning : warnings_of(history, noise)) {
     blocks.emplace_back(report::Warning{warning});
   }
-  if (!noise.empty()) blocks.emplace_back(needed_plot(history, noise));
+  if (!noise.empty()) blocks.emplace_back(needed_plot(history, noisiest_rows(noise)));
   add_record(document, history, how);
   return render_document(document, how);
 }

@@ -3,63 +3,15 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "experiment/analysis/series.hpp"
+#include "experiment/view/remarks.hpp"
+#include "experiment/view/rows.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/numbers.hpp"
 
 namespace assay::experiment {
 namespace {
-
-// Sentences in the order first met, each with the results that it is about.
-class Remarks {
- public:
-  void add(const std::string& text, const std::string& place) {
-    if (text.empty()) return;
-    auto found = std::ranges::find(remarks_, text, &Remark::text);
-    if (found == remarks_.end()) found = remarks_.insert(found, {text, {}});
-    if (!place.empty() && std::ranges::count(found->places, place) == 0) {
-      found->places.push_back(place);
-    }
-  }
-
-  bool has(const std::string& text) const {
-    return std::ranges::count(remarks_, text, &Remark::text) > 0;
-  }
-
-  /// A sentence names its results, unless it is about `all` of them.
-  std::vector<std::string> sentences(const std::vector<std::string>& all) const {
-    std::vector<std::string> said;
-    for (const auto& [text, places] : remarks_) {
-      const bool general = places.empty() || places == all;
-      said.push_back(general ? text : "(" + base::join(places, "; ") + ") " + text);
-    }
-    return said;
-  }
-
- private:
-  struct Remark {
-    std::string text;
-    std::vector<std::string> places;
-  };
-  std::vector<Remark> remarks_;
-};
-
-std::string place_of_result(const History& history, const Result& result, bool with_metric = true) {
-  std::vector<std::string> parts;
-  if (history.scales.size() > 1) parts.push_back(scale_label(history.scales[result.scale]));
-  if (history.design.arms.size() > 2) parts.push_back(history.design.arms[result.arm]);
-  if (!result.primary && with_metric) parts.push_back(metric_label(history, result));
-  return base::join(parts, ", ");
-}
-
-std::vector<std::string> primary_places(const History& history,
-                                        const std::vector<Result>& results) {
-  std::vector<std::string> places;
-  for (const Result& result : results) {
-    if (result.primary) places.push_back(place_of_result(history, result));
-  }
-  return places;
-}
 
 std::string ruled_out_note(const History& history, const Result& result) {
   std::vector<std::string> parts;
@@ -76,6 +28,10 @@ std::string ruled_out_note(const History& history, const Result& result) {
 }
 
 std::string next_step_note(const History& history, const Result& result) {
+  if (result.unpaired) {
+    return "Undecided does not mean alike. Runs like these are judged once, so measure anew with "
+           "more of them, or with assay compare, which goes on until it can tell.";
+  }
   if (history.design.fixed_pairs) {
     if (result.stopped == Stopped::data) return "";
     return result.stopped == Stopped::fixed
@@ -96,34 +52,56 @@ std::string next_step_note(const History& history, const Result& result) {
   return std::string(base::trim(forecast));
 }
 
+// An interval narrower than the timer can see stays undecided, whatever the pairs.
+bool pairs_may_decide(const Result& result) {
+  return has_standing(result) && result.verdict == Verdict::undecided && !result.timer_too_coarse &&
+         !result.no_ratio;
+}
+
+void note_undecided(Remarks& notes, const History& history, const Result& result) {
+  if (!pairs_may_decide(result)) return;
+  const bool looked =
+      result.unpaired || !history.design.fixed_pairs || result.stopped == Stopped::fixed;
+  if (looked) notes.add_for_arm(ruled_out_note(history, result), result);
+  notes.add_for_arm(next_step_note(history, result), result);
+}
+
+// A table goes on until its slowest row is decided.
+void note_undecided(Remarks& notes, const History& history, RowResults rows) {
+  std::erase_if(rows, [](const Result* row) { return !pairs_may_decide(*row); });
+  if (rows.empty()) return;
+  Result slowest = *rows.front();
+  for (const Result* row : rows) {
+    slowest.forecast = slowest.forecast && row->forecast
+                           ? std::optional(later_of(slowest.forecast, *row->forecast))
+                           : std::nullopt;
+  }
+  notes.add_for_arm(next_step_note(history, slowest), slowest);
+}
+
 void note_verdict(Remarks& notes, const History& history, const Result& result) {
-  const std::string place = place_of_result(history, result);
+  const StopRule& rule = history.rule;
+  const bool table = in_table(history.design, result.metric);
   if (result.stopped == Stopped::unfinished) {
-    notes.add("Unfinished: unless it is still running, the same command resumes it.", place);
+    notes.add_for_arm("Unfinished: unless it is still running, the same command resumes it.",
+                      result);
   }
-  if (!has_standing(result)) return;
-  if (result.verdict == Verdict::undecided) {
-    // The interval is narrower than the timer can see, and more pairs would not help.
-    if (result.timer_too_coarse) return;
-    const bool looked = !history.design.fixed_pairs || result.stopped == Stopped::fixed;
-    if (looked) notes.add(ruled_out_note(history, result), place);
-    notes.add(next_step_note(history, result), place);
-    return;
-  }
+  if (!table) note_undecided(notes, history, result);
+  if (!has_standing(result) || result.verdict == Verdict::undecided) return;
   if (result.verdict == Verdict::equivalent) {
-    notes.add("Equivalent means that a typical pair differs by less than " +
-                  report::percent(history.design.margin) + " (see --margin).",
-              "");
-  } else if (result.stopped == Stopped::decided && !history.rule.precision) {
+    notes.add(
+        fmt::format("Equivalent means that a typical {} differs by less than {} (see --margin).",
+                    result.unpaired ? "run" : "pair", report::percent(history.design.margin)));
+  } else if (result.stopped == Stopped::decided && !rule.precision) {
     notes.add(history.scales[result.scale].scale
                   ? "An early stop proves direction, not size: --precision narrows the interval."
-                  : "A verdict proves direction, not size: more pairs narrow the interval.",
-              "");
+                  : "A verdict proves direction, not size: more pairs narrow the interval.");
   }
-  if (result.stopped == Stopped::cap && (history.rule.precision || history.rule.gate.regression)) {
-    notes.add(fmt::format("The interval is wider than was asked for: raise {} to go on.",
-                          history.rule.target ? "--target" : "--max-pairs"),
-              place);
+  if (result.stopped == Stopped::cap && (rule.precision || rule.gate.regression)) {
+    notes.add_for_arm(
+        fmt::format("{} interval is wider than was asked for: raise {} to go on.",
+                    table ? "Some row's" : "The", rule.target ? "--target" : "--max-pairs"),
+        result);
   }
 }
 
@@ -158,41 +136,41 @@ void add_halts(report::Document& document, const History& history) {
 }
 
 std::vector<std::string> warnings_of(const History& history, const std::vector<Result>& results) {
-  Remarks warnings;
+  Remarks warnings(history);
   for (const Result& result : results) {
     if (!result.primary) continue;
-    for (const std::string& warning : result.warnings) {
-      warnings.add(warning, place_of_result(history, result));
-    }
+    for (const std::string& warning : result.warnings) warnings.add_for_row(warning, result);
   }
   const Remarks of_primaries = warnings;
-  for (const Result* result : secondary_shown(results)) {
-    const std::string& metric = history.design.metrics[result->metric].name;
+  std::vector<const Result*> others = secondary_shown(history, results);
+  for (const RowResults& rows : tables_of(history, results)) {
+    if (!rows.front()->primary) others.insert(others.end(), rows.begin(), rows.end());
+  }
+  for (const Result* result : others) {
     for (const std::string& warning : result->warnings) {
-      if (of_primaries.has(warning)) continue;
-      const bool names_its_metric = warning.starts_with(metric + " ");
-      warnings.add(warning, place_of_result(history, *result, !names_its_metric));
+      if (!of_primaries.has(warning)) warnings.add_for_row(warning, *result);
     }
   }
-  return warnings.sentences(primary_places(history, results));
+  return warnings.sentences(results);
 }
 
 void add_notes(report::Document& document, const History& history,
                const std::vector<Result>& results) {
-  Remarks notes;
-  Remarks gate;
+  Remarks notes(history);
+  Remarks gate(history);
   for (const Result& result : results) {
     if (!result.primary) continue;
     note_verdict(notes, history, result);
-    if (result.trips_gate) {
-      gate.add("This result trips the --fail-if gate.", place_of_result(history, result));
-    }
+    if (result.trips_gate) gate.add_for_row("This result trips the --fail-if gate.", result);
   }
-  const std::vector<std::string> all = primary_places(history, results);
+  for (const RowResults& rows : tables_of(history, results)) {
+    if (rows.front()->primary) note_undecided(notes, history, rows);
+  }
   auto& blocks = document.blocks;
-  for (const std::string& note : notes.sentences(all)) blocks.emplace_back(report::Paragraph{note});
+  for (const std::string& note : notes.sentences(results))
+    blocks.emplace_back(report::Paragraph{note});
   add_halts(document, history);
-  std::vector<std::string> warnings = gate.sentences(all);
+  std::vector<std::string> warnings = gate.sentences(results);
   base::append(warnings, warnings_of(history, results));
   for (const std::string& warning : warnings) blocks.emplace_back(report::Warning{warning});
 }

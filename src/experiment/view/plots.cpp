@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "experiment/analysis/series.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/numbers.hpp"
@@ -13,21 +14,6 @@ using report::Mark;
 using report::Plot;
 using report::Series;
 using Primaries = std::vector<const Result*>;
-
-report::Point interval_point(double x, const Interval& interval) {
-  return {x, interval.ratio, interval.low.value_or(0),
-          interval.high.value_or(std::numeric_limits<double>::infinity())};
-}
-
-Plot ratio_plot(const Design& design, std::string title, std::string caption) {
-  return {.title = std::move(title),
-          .caption = std::move(caption),
-          .x = {.label = "pair", .whole_numbers = true},
-          .y = {.label = "ratio to " + design.arms.front(), .log = true},
-          .references = {{report::percent(design.margin) + " margin", 1 / (1 + design.margin),
-                          1 + design.margin},
-                         {"", 1}}};
-}
 
 // The first intervals are vast or unbounded. The axis holds the last ones and the margin, with room
 // around them to see the narrowing.
@@ -85,6 +71,15 @@ Plot pairs_plot(const Design& design, const Primaries& arms) {
   return plot;
 }
 
+std::vector<std::optional<double>> runs_in_order(const History& history, const Result& result,
+                                                 std::size_t arm) {
+  if (result.unpaired) return history.scales[result.scale].unpaired.at(result.metric).arms.at(arm);
+  std::vector<std::optional<double>> runs;
+  runs.reserve(result.values.size());
+  for (const PairValues& pair : result.values) runs.push_back(arm == 0 ? pair.baseline : pair.arm);
+  return runs;
+}
+
 Plot runs_plot(const History& history, const Primaries& arms) {
   const Result& longest =
       *std::ranges::max(arms, {}, [](const Result* arm) { return arm->values.size(); });
@@ -92,17 +87,18 @@ Plot runs_plot(const History& history, const Primaries& arms) {
       longest.baseline_spread ? longest.baseline_spread->median : 1, longest.unit);
   Plot plot{
       .title = "Runs in order",
-      .caption = "Any drift moves all arms together, and pairing cancels it.",
-      .x = {.label = "pair", .whole_numbers = true},
+      .caption = history.design.paired
+                     ? "Any drift moves all arms together, and pairing cancels it."
+                     : "Each arm was measured by itself, so a drift looks like a change.",
+      .x = {.label = history.design.paired ? "pair" : "run", .whole_numbers = true},
       .y = {.label = metric_label(history, longest) + (unit.name.empty() ? "" : ", " + unit.name)}};
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
   const auto add = [&](const Result& result, std::size_t arm) {
     Series series{history.design.arms[arm], Mark::points, arm};
     double number = 0;
-    for (const PairValues& pair : result.values) {
+    for (const std::optional<double>& value : runs_in_order(history, result, arm)) {
       ++number;
-      const auto& value = arm == 0 ? pair.baseline : pair.arm;
       if (!value) continue;
       series.points.push_back({number, *value / unit.size});
       least = std::min(least, *value);
@@ -112,7 +108,7 @@ Plot runs_plot(const History& history, const Primaries& arms) {
   };
   add(longest, 0);
   for (const Result* arm : arms) add(*arm, arm->arm);
-  plot.y.log = most > 4 * least;
+  plot.y.log = least > 0 && most > 4 * least;
   return plot;
 }
 
@@ -175,8 +171,27 @@ Plot sweep_plot(const History& history, const std::vector<Result>& results) {
 
 }  // namespace
 
+report::Point interval_point(double x, const Interval& interval) {
+  return {x, interval.ratio, interval.low.value_or(0),
+          interval.high.value_or(std::numeric_limits<double>::infinity())};
+}
+
+Plot ratio_plot(const Design& design, std::string title, std::string caption) {
+  return {.title = std::move(title),
+          .caption = std::move(caption),
+          .x = {.label = "pair", .whole_numbers = true},
+          .y = {.label = "ratio to " + design.arms.front(), .log = true},
+          .references = {{report::percent(design.margin) + " margin", 1 / (1 + design.margin),
+                          1 + design.margin},
+                         {"", 1}}};
+}
+
 void add_plots(report::Document& document, const History& history,
                const std::vector<Result>& results) {
+  if (in_table(history.design, 0)) {
+    add_row_plots(document, history, results);
+    return;
+  }
   auto& blocks = document.blocks;
   const bool sweep = history.scales.size() > 1;
   if (sweep) {
@@ -186,14 +201,14 @@ void add_plots(report::Document& document, const History& history,
   for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
     Primaries arms;
     for (const Result& result : results) {
-      if (result.primary && result.scale == scale && !result.values.empty())
+      if (result.primary && result.scale == scale && (result.unpaired || !result.values.empty()))
         arms.push_back(&result);
     }
     if (arms.empty()) continue;
     blocks.emplace_back(report::Heading{sweep ? scale_label(history.scales[scale]) : "Evidence"});
     Plot narrowing = narrowing_plot(history.design, arms);
     if (!narrowing.series.empty()) blocks.emplace_back(std::move(narrowing));
-    blocks.emplace_back(pairs_plot(history.design, arms));
+    if (history.design.paired) blocks.emplace_back(pairs_plot(history.design, arms));
     Plot runs = runs_plot(history, arms);
     blocks.emplace_back(distribution_plot(runs));
     blocks.emplace_back(std::move(runs));

@@ -42,6 +42,10 @@ std::string time_left_text(const Design& design, const StopRule& rule,
 std::string standing_text(const Design& design, const Standing& standing, bool brief) {
   const Interval& interval = standing.interval;
   const std::string name = report::shortened(design.arms[standing.arm], brief ? 8 : 14);
+  if (standing.rows > 1) {
+    if (design.fixed_pairs) return "";
+    return fmt::format(", {}: {} of {} rows open", name, standing.open_rows, standing.rows);
+  }
   const std::string ratio = ratio_text(interval, design.margin);
   const std::string range = interval_text(interval, design.margin, Verdict::undecided);
   if (!interval.low && !interval.high) {

@@ -6,6 +6,8 @@
 
 #include "base/text.hpp"
 #include "experiment/analysis/break_even.hpp"
+#include "experiment/analysis/series.hpp"
+#include "experiment/view/rows.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/numbers.hpp"
@@ -17,6 +19,11 @@ using report::Align;
 
 // "1 of 14".
 std::string failed_of_runs(const ScaleHistory& scale, std::size_t arm) {
+  if (!scale.unpaired.empty()) {
+    const auto& values = scale.unpaired.front().arms.at(arm);
+    return fmt::format("{} of {}", std::ranges::count(values, std::optional<double>()),
+                       values.size());
+  }
   std::size_t runs = 0;
   std::size_t failed = 0;
   for (const Pair& pair : scale.pairs) {
@@ -26,11 +33,6 @@ std::string failed_of_runs(const ScaleHistory& scale, std::size_t arm) {
     if (run->failure) ++failed;
   }
   return fmt::format("{} of {}", failed, runs);
-}
-
-std::string spread_cell(const std::optional<Spread>& spread, double Spread::* part,
-                        const std::string& unit) {
-  return spread ? report::quantity((*spread).*part, unit) : "-";
 }
 
 std::string total_cell(const Result& result) {
@@ -52,21 +54,23 @@ void add_scale_row(report::Table& table, const History& history, const Result& r
 std::vector<std::string> arm_cells(const History& history, const Result& result, bool baseline) {
   const std::size_t arm = baseline ? 0 : result.arm;
   const auto& spread = baseline ? result.baseline_spread : result.arm_spread;
-  return {history.design.arms[arm], spread_cell(spread, &Spread::median, result.unit),
-          spread_cell(spread, &Spread::worst, result.unit),
+  return {history.design.arms[arm], spread_text(spread, &Spread::median, result.unit),
+          spread_text(spread, &Spread::worst, result.unit),
           failed_of_runs(history.scales[result.scale], arm),
           baseline ? "baseline" : total_cell(result)};
 }
 
 report::Table arms_table(const History& history, const std::vector<Result>& results) {
-  report::Table table{.columns = {{"arm"},
-                                  {"median", Align::right},
-                                  {"worst run", Align::right},
-                                  {"failed", Align::right},
-                                  {"ratio of totals", Align::right}}};
+  report::Table table{
+      .columns = {{"arm"},
+                  {"median", Align::right},
+                  {"worst run", Align::right},
+                  {"failed", Align::right},
+                  {history.design.paired ? "ratio of totals" : "ratio of means", Align::right}}};
+  if (in_table(history.design, 0)) return table;
   const Result* named = nullptr;
   for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {
-    if (history.scales[scale].pairs.empty()) continue;
+    if (history.design.paired && history.scales[scale].pairs.empty()) continue;
     std::vector<const Result*> arms;
     for (const Result& result : results) {
       if (result.primary && result.scale == scale) arms.push_back(&result);
@@ -94,13 +98,13 @@ report::Table secondary_table(const History& history, const std::vector<Result>&
                                   {report::percent(design.confidence) + " interval"},
                                   {"median", Align::right},
                                   {"baseline", Align::right}}};
-  for (const Result* result : secondary_shown(results)) {
+  for (const Result* result : secondary_shown(history, results)) {
     add_scale_row(table, history, *result,
                   {metric_label(history, *result), design.arms[result->arm],
                    verdict_word(history, *result), ratio_text(result->interval, design.margin),
                    interval_text(result->interval, design.margin, result->verdict),
-                   spread_cell(result->arm_spread, &Spread::median, result->unit),
-                   spread_cell(result->baseline_spread, &Spread::median, result->unit)});
+                   spread_text(result->arm_spread, &Spread::median, result->unit),
+                   spread_text(result->baseline_spread, &Spread::median, result->unit)});
   }
   return table;
 }
@@ -132,10 +136,12 @@ report::Headline break_even_headline(const History& history, const Result& any,
 
 }  // namespace
 
-std::vector<const Result*> secondary_shown(const std::vector<Result>& results) {
+std::vector<const Result*> secondary_shown(const History& history,
+                                           const std::vector<Result>& results) {
   std::set<std::tuple<std::size_t, std::size_t, std::size_t>> seen;
   std::vector<const Result*> shown;
   for (const Result& result : results) {
+    if (in_table(history.design, result.metric)) continue;
     const bool first = seen.emplace(result.scale, result.arm, result.metric).second;
     if (!result.primary && has_standing(result) && (first || !result.single_samples)) {
       shown.push_back(&result);
@@ -146,13 +152,18 @@ std::vector<const Result*> secondary_shown(const std::vector<Result>& results) {
 
 void add_summary(report::Document& document, const History& history,
                  const std::vector<Result>& results) {
-  for (const Result& result : results) {
-    if (result.primary) document.blocks.emplace_back(verdict_headline(history, result));
+  for (const report::Headline& headline : headlines_of(history, results)) {
+    document.blocks.emplace_back(headline);
   }
   if (const auto found = break_even_of(history, results))
     document.blocks.emplace_back(break_even_headline(history, results.front(), *found));
-  for (const report::Table& table :
-       {arms_table(history, results), secondary_table(history, results)}) {
+  std::vector<report::Table> tables{arms_table(history, results)};
+  for (const RowResults& rows : tables_of(history, results)) {
+    if (!history.design.paired || has_standing(*rows.front()))
+      tables.push_back(rows_table(history, rows));
+  }
+  tables.push_back(secondary_table(history, results));
+  for (const report::Table& table : tables) {
     if (!table.rows.empty()) document.blocks.emplace_back(table);
   }
   add_notes(document, history, results);

@@ -10,8 +10,10 @@
 // The parts from which present.hpp builds its reports.
 namespace assay::experiment {
 
-/// The secondary results that tell people something new: without single samples' reductions.
-std::vector<const Result*> secondary_shown(const std::vector<Result>& results);
+/// The secondary results that tell people something new: without single samples' reductions, and
+/// without the rows of tables.
+std::vector<const Result*> secondary_shown(const History& history,
+                                           const std::vector<Result>& results);
 
 /// The verdicts, their tables and what qualifies them.
 void add_summary(report::Document& document, const History& history,
@@ -26,6 +28,14 @@ void add_halts(report::Document& document, const History& history);
 
 void add_plots(report::Document& document, const History& history,
                const std::vector<Result>& results);
+
+/// An empty plot of ratios by pair, with the margin marked.
+report::Plot ratio_plot(const Design& design, std::string title, std::string caption);
+report::Point interval_point(double x, const Interval& interval);
+
+/// For a primary metric that is a table: ratio against size, a plot for each curve.
+void add_row_plots(report::Document& document, const History& history,
+                   const std::vector<Result>& results);
 
 /// Failed runs, void pairs and events, then how to find or repeat the experiment: a few lines for
 /// text, whole sections for HTML.

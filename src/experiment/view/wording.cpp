@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "experiment/analysis/series.hpp"
+#include "experiment/view/cases.hpp"
 #include "report/numbers.hpp"
 
 namespace assay::experiment {
@@ -65,7 +67,7 @@ std::string small_difference(const History& history, const Result& result) {
 
 std::string headline_detail(const History& history, const Result& result) {
   const Design& design = history.design;
-  const std::string pairs = base::counted(result.pairs, "pair");
+  const std::string pairs = amount_measured(design, result);
   const std::string& baseline = design.arms.front();
   const std::string what =
       measures_time(history, result) ? "time" : design.metrics[result.metric].name;
@@ -97,7 +99,9 @@ std::string scale_prefix(const History& history, std::size_t scale) {
 }
 
 std::string metric_label(const History& history, const Result& result) {
-  const std::string& name = history.design.metrics[result.metric].name;
+  const Metric& metric = history.design.metrics[result.metric];
+  if (in_table(history.design, result.metric)) return metric.name;
+  const std::string name = metric.name + (metric.row ? ", " + case_label(*metric.row) : "");
   if (result.single_samples) return name;
   return fmt::format("{} ({})", name, reduce_names[static_cast<std::size_t>(result.reduce)]);
 }
@@ -120,6 +124,17 @@ std::string verdict_word(const History& history, const Result& result) {
 bool has_standing(const Result& result) {
   if (result.unpaired) return result.unpaired->baseline > 0 && result.unpaired->arm > 0;
   return result.stopped != Stopped::failures && result.pairs > 0;
+}
+
+std::string amount_measured(const Design& design, const Result& result) {
+  if (!result.unpaired) return base::counted(result.pairs, "pair");
+  return fmt::format("{} of {} and {} of {}", base::counted(result.unpaired->arm, "run"),
+                     design.arms[result.arm], result.unpaired->baseline, design.arms.front());
+}
+
+std::string spread_text(const std::optional<Spread>& spread, double Spread::* part,
+                        const std::string& unit) {
+  return spread ? report::quantity((*spread).*part, unit) : "-";
 }
 
 std::string ratio_text(const Interval& interval, double margin) {
@@ -151,6 +166,9 @@ double percent_from_one(double ratio, bool round_up) {
 report::Headline verdict_headline(const History& history, const Result& result) {
   using report::Tone;
   const std::string arm = scale_prefix(history, result.scale) + history.design.arms[result.arm];
+  if (result.unpaired && !has_standing(result)) {
+    return {arm + " has no verdict", amount_measured(history.design, result), Tone::open};
+  }
   if (!has_standing(result)) {
     const bool failed = result.stopped == Stopped::failures;
     const std::string why = failed

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "experiment/analysis/analysis.hpp"
@@ -14,7 +15,8 @@ std::string scale_label(const ScaleHistory& scale);
 /// "4 ranks: " in a sweep, and otherwise empty.
 std::string scale_prefix(const History& history, std::size_t scale);
 
-/// The metric's name, with its reduction when a run had several samples.
+/// The metric's name, with its row if it has just one, and its reduction when a run had several
+/// samples.
 std::string metric_label(const History& history, const Result& result);
 
 /// "faster" or "slower" for a time, "better" or "worse" for anything else.
@@ -25,6 +27,13 @@ std::string verdict_word(const History& history, const Result& result);
 
 /// Whether the interval may be shown. After repeated failures it says nothing about speed.
 bool has_standing(const Result& result);
+
+/// "14 pairs", or "10 runs of b and 12 of a".
+std::string amount_measured(const Design& design, const Result& result);
+
+/// "12.3 µs", or "-" when no run gave a value.
+std::string spread_text(const std::optional<Spread>& spread, double Spread::* part,
+                        const std::string& unit);
 
 /// "0.81×", or "-" when there is none. The digits resolve the interval, and rounding never carries
 /// a number onto or across 1 or the margin.
