@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 
-.PHONY: all demo lab test test-full sanitize lint bench install clean
+.PHONY: all demo lab test test-full sanitize lint bench install deb tarball check-clang clean
 # The targets share one build folder, and Ninja is parallel already.
 .NOTPARALLEL:
 
@@ -48,6 +48,16 @@ bench:
 install: all
 	@. scripts/env.sh && cmake --install build --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
+deb:
+	@scripts/package deb
+
+tarball:
+	@scripts/package tarball
+
+check-clang:
+	@scripts/deps build mpi test
+	@scripts/check-clang
+
 # Results and installed dependencies stay.
 clean:
-	rm -rf build build-debug
+	rm -rf build build-debug build-tarball build-clang

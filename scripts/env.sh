@@ -9,6 +9,13 @@ if [ -e .deps/toolchain/complete ]; then
   export CMAKE_PREFIX_PATH="$PWD/.deps/toolchain"
 fi
 
+find_conda() {
+  for conda_tool in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
+    if command -v "$conda_tool" 2>/dev/null; then return 0; fi
+  done
+  return 1
+}
+
 is_recent_compiler() {
   printf '#include <version>\n#if _GLIBCXX_RELEASE < 12\n#error\n#endif\n' |
     $1 -std=c++20 -x c++ -E - >/dev/null 2>&1

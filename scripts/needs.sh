@@ -36,6 +36,13 @@ list_needs() {
   want test NetPIPE netpipe-openmpi '' '' has_program NPopenmpi
   want test 'time zones' tzdata '' '' test -e "${TZDIR:-/usr/share/zoneinfo}/Europe/Berlin"
 
+  want test 'man and mandoc' 'man-db mandoc' '' '' hash man mandoc
+  want test zsh zsh '' '' has_program zsh
+  want test 'Environment Modules or Lmod' environment-modules '' '' has_module_command
+  want test dpkg-shlibdeps 'dpkg-dev file' '' '' hash dpkg-shlibdeps file
+
+  need deb dpkg-shlibdeps 'dpkg-dev file' '' '' hash dpkg-shlibdeps file
+
   need lint clang-format-19 clang-format-19 '' '' has_program clang-format-19
   need lint clang-tidy-19 clang-tidy-19 '' '' has_program clang-tidy-19
   need lint ShellCheck shellcheck tools shellcheck has_program shellcheck
@@ -79,6 +86,9 @@ has_header() {
   done
   return 1
 }
+
+# apt would remove Lmod to install the other.
+has_module_command() { type -P modulecmd "${LMOD_CMD:-/usr/share/lmod/lmod/libexec/lmod}" | grep .; }
 
 has_libfuzzer() {
   echo 'int LLVMFuzzerTestOneInput() { return 0; }' | clang-19 -fsanitize=fuzzer -x c -o /dev/null -

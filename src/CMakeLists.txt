@@ -24,7 +24,7 @@ assay_folder(launch USES base cluster placement proctable rank node)
 assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nlohmann_json)
 # MPIR tools take the table's layout from debug information, so this one file has it in every build.
 set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-                            COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto")
+                            COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto;-fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.")
 assay_folder(experiment USES base fabric stats journal readers report launch debug installs)
 assay_folder(flux_keeper USES experiment fabric)
 assay_folder(apps USES experiment)
@@ -55,3 +55,4 @@ add_dependencies(assay assay-stacks assay-rank assay-node assay-fabric)
 assay_program(assay-flux-keeper flux_keeper libexec/assay)
 add_dependencies(assay-flux-keeper assay-fabric)
 add_subdirectory(flux_shell)
+add_subdirectory(manual)

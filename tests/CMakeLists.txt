@@ -19,8 +19,12 @@ function(assay_tests name)
   if(NOT ${name}_filter)
     set(${name}_filter "*")
   endif()
+  if(NOT ${name}_timeout)
+    set(${name}_timeout 600)
+  endif()
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "${${name}_filter}"
-                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1 LABELS ${name})
+                       PROPERTIES TIMEOUT ${${name}_timeout} ENVIRONMENT RC_PARAMS=seed=1
+                                  LABELS ${name})
 endfunction()
 
 foreach(folder base stats journal readers report placement proctable rank node cluster launch debug
@@ -89,6 +93,14 @@ add_dependencies(lab_tests fabric-stand-in)
 # `--collectives`, against the stand-in fabric manager.
 assay_tests(offload assay_experiment nlohmann_json::nlohmann_json)
 add_dependencies(offload_tests assay flux-plugin fabric-stand-in)
+
+# These install Assay, or its packages, and use it from there. The slow ones build it whole.
+set(install_timeout 3600)
+assay_tests(install assay_base nlohmann_json::nlohmann_json)
+target_compile_definitions(install_tests PRIVATE ASSAY_CMAKE="${CMAKE_COMMAND}"
+                           ASSAY_CPACK="${CMAKE_CPACK_COMMAND}" ASSAY_MPICC="${ASSAY_MPICC}"
+                           ASSAY_VERSION="${PROJECT_VERSION}")
+add_dependencies(install_tests programs)
 
 # These drive `assay deps`.
 assay_tests(deps assay_base nlohmann_json::nlohmann_json)

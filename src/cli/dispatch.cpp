@@ -1,3 +1,5 @@
+#include "cli/dispatch.hpp"
+
 #include <algorithm>
 #include <map>
 
@@ -10,7 +12,6 @@
 #include "cli/output.hpp"
 
 namespace assay::cli {
-namespace {
 
 std::vector<Command> all_commands() {
   return {compare_command(),  noise_command(),  run_command(),    debug_command(),
@@ -20,10 +21,10 @@ std::vector<Command> all_commands() {
           workflow_command(), init_command()};
 }
 
+namespace {
+
 std::string overview() {
-  std::string text =
-      "Assay decides whether B is really faster than A, in as few runs as the evidence needs.\n\n"
-      "Usage: assay COMMAND [flags] ...\n\n";
+  std::string text = fmt::format("{}\n\nUsage: assay COMMAND [flags] ...\n\n", purpose);
   for (const Command& command : all_commands()) {
     text += fmt::format("  {:<10}{}\n", command.name, command.summary);
   }
@@ -37,7 +38,7 @@ std::string suggestion(const std::string& word, const std::vector<std::string>& 
 }
 
 void declare(CLI::App& app, const base::OptionGroup& group, const base::Option& option) {
-  const std::string flag = (option.name == "file" ? "-f,--" : "--") + std::string(option.name);
+  const std::string flag = base::join(spellings(option), ",");
   std::string help(option.help);
   if (!option.fallback.empty()) help += fmt::format(" (default: {})", option.fallback);
   CLI::Option* declared = option.arity == base::Arity::flag
@@ -81,7 +82,7 @@ int parse_and_run(const Command& command, std::vector<std::string> words) {
   app.footer(std::string(command.examples));
   app.get_formatter()->column_width(32);
   Arguments arguments;
-  app.add_flag("--json", arguments.json, "Print one JSON object, and nothing else, on stdout");
+  app.add_flag("--json", arguments.json, std::string(json_help));
   app.allow_extras();
   for (const base::OptionGroup& group : command.options) {
     for (const base::Option& option : group.options) declare(app, group, option);

@@ -18,6 +18,7 @@ set_target_properties(flux-plugin PROPERTIES PREFIX "" OUTPUT_NAME collectives S
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${destination}")
 configure_file(collectives.lua "${PROJECT_BINARY_DIR}/${destination}/collectives.lua" COPYONLY)
 install(TARGETS flux-plugin DESTINATION ${destination})
+assay_set_installed_rpath(${destination}/collectives.so)
 install(FILES collectives.lua DESTINATION ${destination})
 add_dependencies(flux-plugin assay-flux-keeper)
 add_dependencies(programs flux-plugin)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command.hpp"
+
+// What `--help` shares with the man pages and the shells' completion.
+namespace assay::cli {
+
+inline constexpr std::string_view purpose =
+    "Assay decides whether B is really faster than A, in as few runs as the evidence needs.";
+
+/// Of `--json`, which every command takes.
+inline constexpr std::string_view json_help = "Print one JSON object, and nothing else, on stdout";
+
+std::vector<Command> all_commands();
+
+/// The flags that name an option, the long one last.
+inline std::vector<std::string> spellings(const base::Option& option) {
+  if (option.name == "file") return {"-f", "--file"};
+  return {"--" + std::string(option.name)};
+}
+
+}  // namespace assay::cli
