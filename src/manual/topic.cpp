@@ -32,19 +32,25 @@ bool is_literal(std::string_view word) {
          std::ranges::all_of(word, [&](char one) { return is_letter(one) || one == '-'; });
 }
 
-// Of "text, json or csv", which starts a help text or follows its colon.
+// Of "text (the default), json or csv", which starts a help text or follows its colon, and of a
+// later "; auto is".
 std::vector<std::string> choices_in(std::string_view help) {
-  if (const auto colon = help.find(": "); colon != std::string_view::npos)
-    help.remove_prefix(colon + 2);
-  const std::vector<std::string_view> words = base::words(help.substr(0, help.find_first_of(";(")));
-  if (words.size() < 3 || words[words.size() - 2] != "or") return {};
+  std::string text(help);
+  if (const auto open = text.find(" ("), close = text.find(')');
+      open < close && close != std::string::npos)
+    text.erase(open, close - open + 1);
+  if (const auto colon = text.find(": "); colon != std::string::npos) text.erase(0, colon + 2);
+  const std::vector<std::string_view> words = base::words(text);
   std::vector<std::string> choices;
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    std::string_view word = words[at];
-    if (at + 3 < words.size() && !word.ends_with(',')) return {};
-    if (word.ends_with(',')) word.remove_suffix(1);
-    if (at + 2 != words.size() && is_literal(word)) choices.emplace_back(word);
-  }
+  std::size_t at = 0;
+  for (; at < words.size() && words[at].ends_with(','); ++at)
+    choices.emplace_back(words[at].substr(0, words[at].size() - 1));
+  if (choices.empty() || at + 2 >= words.size() || words[at + 1] != "or") return {};
+  choices.emplace_back(words[at]);
+  choices.emplace_back(words[at + 2].substr(0, words[at + 2].find(';')));
+  if (at + 4 < words.size() && words[at + 2].ends_with(';') && words[at + 4] == "is")
+    choices.emplace_back(words[at + 3]);
+  std::erase_if(choices, [](const std::string& word) { return !is_literal(word); });
   return choices;
 }
 

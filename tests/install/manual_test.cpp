@@ -52,6 +52,8 @@ class Manual : public InstallTest {
         {"compare --health st", "compare --health strict"},
         {"compare --env A=b --health=w", "compare --env A=b --health=warn"},
         {"report --format mark", "report --format markdown"},
+        {"compare --cluster au", "compare --cluster auto"},
+        {"ps --format ts", "ps --format tsv"},
         {"compare --out res", "compare --out results"},
         {"compare -f rest", "compare -f rest of.toml"},
         {"compare --seed rest", "compare --seed rest"},
