@@ -2,6 +2,7 @@
 #include <initializer_list>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/catalogue/batch_table.hpp"
 #include "apps/catalogue/expression.hpp"

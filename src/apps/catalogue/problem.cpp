@@ -4,6 +4,7 @@
 #include <bit>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/catalogue/batch_table.hpp"
 #include "apps/catalogue/parts.hpp"
