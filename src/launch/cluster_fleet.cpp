@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 
 #include <fmt/format.h>
 
@@ -19,6 +20,20 @@ using cluster::JobState;
 // Left at an allocation's end, to write the report and for a batch script to resubmit itself.
 constexpr base::Seconds time_to_leave{10};
 constexpr int most_fruitless_allocations = 3;
+
+// No rank is in a position to kill a cluster's launcher, and ranks that then die may seem to have
+// failed by themselves.
+std::optional<std::string> killing_of_launcher(const Outcome& outcome) {
+  const auto& end = outcome.launcher;
+  if (!end || end->timed_out) return std::nullopt;
+  for (const int signal : {SIGKILL, SIGTERM, SIGHUP, SIGINT}) {
+    if (end->signal == signal) return "the launcher " + base::describe(*end);
+  }
+  // srun catches the signal, has the ranks killed, and exits as if they had failed.
+  if (outcome.launcher_errors.find("srun: forcing job termination") != std::string::npos)
+    return "the launcher was told to stop";
+  return std::nullopt;
+}
 
 class ClusterFleet : public Fleet {
  public:
@@ -75,6 +90,7 @@ class ClusterFleet : public Fleet {
     const auto lost = gate_->clean_up(outcome);
     if (status_.state != JobState::running) return job_trouble();
     if (cause || lost) return cause ? cause : lost;
+    if (auto killing = killing_of_launcher(outcome)) return killing;
     // Trouble elsewhere is no excuse for a rank that failed by itself.
     if (failed_by_itself(outcome)) return std::nullopt;
     if (scheduler_was_away) return scheduler_.title() + " did not answer for a while";

@@ -1,3 +1,5 @@
+#include <tuple>
+
 #include "lab/cluster.hpp"
 
 // What befalls an experiment from outside. None of it is an arm's fault.
@@ -49,6 +51,20 @@ TEST_F(Outage, ANodeThatGoesDownWithNoneInReserveIsReplacedByANewJob) {
   root("scontrol update state=down reason=test nodename=" + await_held(live));
   expect_whole(live.wait(), 2, 1);
   EXPECT_EQ(jobs_used(), "1 2");
+}
+
+TEST_F(Outage, AKilledLauncherVoidsThePair) {
+  for (const auto& [route, signal, cause] : {std::tuple{slurm, SIGKILL, "killed by SIGKILL"},
+                                             {slurm, SIGTERM, "told to stop"},
+                                             {ssh, SIGTERM, "killed by SIGTERM"}}) {
+    alice("rm -rf out held");
+    hold();
+    Background live = start(experiment(route));
+    await_held(live);
+    alice("kill -" + std::to_string(signal) + " $(ps -o pid= --ppid $(cat assay.pid))");
+    expect_whole(live.wait(), 2, 1);
+    EXPECT_THAT(remarks(), HasSubstr(cause));
+  }
 }
 
 TEST_F(Outage, AKilledAssayResumesAndLeavesNoJob) {
