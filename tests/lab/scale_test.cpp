@@ -52,6 +52,22 @@ TEST_F(LammpsStudy, AWeakStudyAsksForEachNumberOfNodesAndGivesThemBack) {
   expect_nothing_left();
 }
 
+using StudyOnSlurm = LabTest;
+
+TEST_F(StudyOnSlurm, GoesOnOnceAFileThatItsRunsWriteIsDeclared) {
+  const std::string tally = dir / "tally";
+  alice("touch tally");
+  dir.script("app", "echo run >>$1");
+  dir.write("app.toml",
+            "schema = 'assay.app/1'\nprogram = './app'\narguments = ['" + tally + "']\n[smoke]\n");
+  const Words study{"scale", "app.toml", "--cluster", "slurm", "--health", "off", "--out", "out"};
+  EXPECT_THAT(assay(study).err, testing::HasSubstr("pass --writes " + tally));
+  const Reply reply = assay(study + Words{"--writes", "tally"});
+  EXPECT_EQ(reply.status, 0) << reply.err;
+  EXPECT_THAT(reply.err, testing::Not(testing::HasSubstr("starting anew")));
+  EXPECT_EQ(journal_records("run"), 1);
+}
+
 using ShardsOnSlurm = LabTest;
 
 TEST_F(ShardsOnSlurm, TwoNodesGiveTheAnswerOfOneRank) {

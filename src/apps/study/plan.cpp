@@ -40,7 +40,7 @@ base::OptionGroup launching_options() {
            shared("warmup", "Unmeasured, audited runs of each point on fresh nodes"),
            shared("seed", "The seed of the shuffle (default: a fresh one)"),
            shared("confidence", "How sure the intervals are"), shared("out"), shared("fresh"),
-           shared("depends"),
+           shared("depends"), shared("writes"),
            shared("dry-run", "Print the commands of one run of each point, and change nothing"),
            shared("verbose")}};
 }

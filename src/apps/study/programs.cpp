@@ -62,7 +62,17 @@ experiment::ReadyArms make_programs_ready(const Plan& plan) {
   require_programs(plan);
   experiment::ReadyArms ready = experiment::make_arms_ready(plan.spec);
   list_inputs(plan, ready.inputs);
+  drop_outputs(plan, ready.inputs);
   return ready;
+}
+
+void drop_outputs(const Plan& plan, experiment::Inputs& inputs) {
+  using std::filesystem::weakly_canonical;
+  for (const std::filesystem::path& output : plan.spec.writes) {
+    std::erase_if(inputs, [&](const auto& input) {
+      return weakly_canonical(input.first) == weakly_canonical(output);
+    });
+  }
 }
 
 launch::Program program_for(const Plan& plan, const experiment::ReadyArms& ready,

@@ -11,6 +11,9 @@ namespace assay::apps::study {
 /// needs no program.
 experiment::ReadyArms make_programs_ready(const Plan& plan);
 
+/// Takes out the files that `--writes` names.
+void drop_outputs(const Plan& plan, experiment::Inputs& inputs);
+
 /// What to launch for stage `index` of `problem`, in `folder`. `stage` is that stage, or what
 /// starts it on ranks that run apart.
 launch::Program program_for(const Plan& plan, const experiment::ReadyArms& ready,

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/study/programs.hpp"
 #include "apps/study/turns.hpp"
 #include "apps/study/view.hpp"
 #include "base/console.hpp"
@@ -31,7 +32,9 @@ std::optional<std::string> why_anew(const Plan& plan, const std::optional<Stored
   auto changes = experiment::differences(before.identity, now.identity);
   if (plan.spec.seed && now.seed != before.seed)
     changes.push_back(fmt::format("--seed was {}, and is now {}", before.seed, now.seed));
-  if (changes.empty()) changes = experiment::changed_inputs(before.inputs, now.inputs);
+  experiment::Inputs inputs_before = before.inputs;
+  drop_outputs(plan, inputs_before);
+  if (changes.empty()) changes = experiment::changed_inputs(inputs_before, now.inputs);
   if (!changes.empty()) return "the study has changed:" + experiment::listed_changes(changes);
   if (!plan.spec.out && is_finished(*stored, plan.repeats))
     return "the last such study was finished";
