@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 
-.PHONY: all demo lab test test-full sanitize lint bench install deb tarball check-clang clean
+.PHONY: all demo lab test test-full sanitize lint bench soak install deb tarball check-clang clean
 # The targets share one build folder, and Ninja is parallel already.
 .NOTPARALLEL:
 
@@ -44,6 +44,11 @@ bench:
 	@scripts/deps build mpi bench
 	@scripts/build release programs allreduce_mpi intake proctable trace
 	@bench/run
+
+soak:
+	@scripts/deps build mpi test soak
+	@scripts/build --tests release programs witness_mpi witness-plain
+	@scripts/soak $(if $(SEED),--seed $(SEED)) $(if $(FAULTS),--faults $(FAULTS))
 
 install: all
 	@. scripts/env.sh && cmake --install build --prefix "$(PREFIX:~/%=$(HOME)/%)"

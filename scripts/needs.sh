@@ -46,6 +46,7 @@ list_needs() {
   need lint clang-format-19 clang-format-19 '' '' has_program clang-format-19
   need lint clang-tidy-19 clang-tidy-19 '' '' has_program clang-tidy-19
   need lint ShellCheck shellcheck tools shellcheck has_program shellcheck
+  need lint Ruff '' tools ruff has_program ruff
   need lint git git tools git has_program git
   need lint jq jq tools jq has_program jq
 
@@ -54,6 +55,8 @@ list_needs() {
   need bench hyperfine hyperfine tools hyperfine has_program hyperfine
   need bench "GNU time" time tools time type -P time
   need bench jq jq tools jq has_program jq
+
+  need soak 'Python 3.10 or later' python3 '' '' python3 -c 'import sys; assert sys.version_info >= (3, 10)'
 
   # These are daemons, so no make target asks for this group.
   need lab Slurm 'slurmctld slurmd slurm-client munge' '' '' has_system_programs slurmctld slurmd srun munged

@@ -63,6 +63,12 @@ add_dependencies(node_tests assay-node)
 add_dependencies(workflow_tests assay)
 add_dependencies(launch_tests assay-node assay-rank)
 
+# What `make soak` measures.
+assay_mpi_program(witness soak/witness.c)
+add_executable(witness-plain soak/witness.c)
+target_compile_definitions(witness-plain PRIVATE WITHOUT_MPI)
+set_target_properties(witness-plain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ../examples)
+
 # Real Nextflow and Snakemake on that cluster. Their time is their own, not Assay's.
 if(ASSAY_SANITIZE)
   set(managers_filter "Slow*")
