@@ -2,26 +2,48 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdint>
+#include <utility>
 
 namespace assay::base {
 namespace {
 
-// Stops once `bytes` is over the limit. False on a read error.
-bool read_to_end(int fd, std::size_t limit, std::string& bytes) {
+constexpr int seconds_for_a_writer = 5;
+
+enum class Read : std::uint8_t { whole, over_limit, failed };
+
+// `bytes` never passes the limit: one byte more could double its memory.
+Read read_to_end(int fd, std::size_t limit, std::string& bytes) {
   std::array<char, 16384> buffer;
-  while (bytes.size() <= limit) {
-    const ssize_t count = ::read(fd, buffer.data(), buffer.size());
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) bytes.append(buffer.data(), static_cast<std::size_t>(count));
+  while (const ssize_t count = TEMP_FAILURE_RETRY(::read(fd, buffer.data(), buffer.size()))) {
+    if (count < 0) return Read::failed;
+    const std::size_t room = limit - bytes.size();
+    bytes.append(buffer.data(), std::min(room, static_cast<std::size_t>(count)));
+    if (std::cmp_greater(count, room)) return Read::over_limit;
   }
-  return true;
+  return Read::whole;
+}
+
+// A writer that is there but silent is waited for, however long it takes.
+bool is_pipe_without_writer(int fd) {
+  struct stat status{};
+  if (::fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode)) return false;
+  pollfd watch{.fd = fd, .events = POLLIN, .revents = 0};
+  if (TEMP_FAILURE_RETRY(::poll(&watch, 1, seconds_for_a_writer * 1000)) != 0) return false;
+  // Unlike a read, this takes nothing out of the pipe.
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+  const Descriptor out(ends[0]);
+  const Descriptor in(ends[1]);
+  return ::tee(fd, in.get(), 1, SPLICE_F_NONBLOCK) == 0;
 }
 
 }  // namespace
@@ -30,9 +52,22 @@ void Descriptor::close() {
   if (fd_ >= 0) ::close(std::exchange(fd_, -1));
 }
 
-File::File(std::filesystem::path path, int flags, Exit exit, mode_t mode)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, mode)) {
+File::File(std::filesystem::path path, int flags, Exit exit, mode_t mode) : path_(std::move(path)) {
+  // Opening a named pipe to read it would wait for a writer for ever.
+  const int at_once = flags == O_RDONLY ? O_NONBLOCK : 0;
+  descriptor_ = Descriptor(::open(path_.c_str(), flags | at_once | O_CLOEXEC, mode));
+  if (!descriptor_ && errno == EWOULDBLOCK && at_once != 0) {  // a file server holds a lease
+    descriptor_ = Descriptor(::open(path_.c_str(), flags | O_CLOEXEC));
+  }
   if (!descriptor_) throw system_error("cannot open " + path_.string(), exit);
+  if (at_once == 0) return;
+  if (is_pipe_without_writer(fd())) {
+    throw Error(exit,
+                path_.string() + " is a pipe that got no writer within the limit of " +
+                    std::to_string(seconds_for_a_writer) + " s",
+                "start its writer first, or give a file");
+  }
+  ::fcntl(fd(), F_SETFL, flags);
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the file
@@ -74,10 +109,9 @@ void File::sync() {
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   const File file(path, O_RDONLY, Exit::usage);
   std::string bytes;
-  if (!read_to_end(file.fd(), limit, bytes)) {
-    throw system_error("cannot read " + path.string(), Exit::usage);
-  }
-  if (bytes.size() > limit) {
+  const Read read = file.size() > limit ? Read::over_limit : read_to_end(file.fd(), limit, bytes);
+  if (read == Read::failed) throw system_error("cannot read " + path.string(), Exit::usage);
+  if (read == Read::over_limit) {
     throw usage_error(path.string() + " is over the limit of " + std::to_string(limit) + " bytes",
                       "check that it is the right file");
   }
@@ -85,9 +119,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
 }
 
 std::string read_if_present(const std::filesystem::path& path, std::size_t limit) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   std::string bytes;
-  if (!file || !read_to_end(file.get(), limit, bytes)) return "";
+  if (!file || read_to_end(file.get(), limit, bytes) == Read::failed) return "";
   return bytes;
 }
 

@@ -50,6 +50,11 @@ std::string sha256(std::string_view bytes) {
 
 std::string sha256_of_file(const std::filesystem::path& path) {
   const File file(path, O_RDONLY, Exit::usage);
+  if (std::error_code ignored;
+      is_other(std::filesystem::status(path, ignored)) && !file.read_at(0, 1).empty()) {
+    throw usage_error(path.string() + " is not a regular file, so it may have no end to hash",
+                      "name a regular file");
+  }
   Digest digest;
   for (std::uint64_t offset = 0;;) {
     const std::string piece = file.read_at(offset, std::size_t{1} << 16);

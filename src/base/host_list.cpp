@@ -17,7 +17,7 @@ std::string zero_padded(std::uint64_t number, std::size_t width) {
   return std::string(width - std::min(width, digits.size()), '0') + digits;
 }
 
-std::optional<std::vector<std::string>> expand_numbers(std::string_view ranges) {
+std::optional<std::vector<std::string>> expand_numbers(std::string_view ranges, std::size_t most) {
   std::vector<std::string> numbers;
   for (const std::string_view range : split(ranges, ',')) {
     const auto ends = split(range, '-');
@@ -26,15 +26,16 @@ std::optional<std::vector<std::string>> expand_numbers(std::string_view ranges) 
     if (ends.size() > 2 || !first || !last || *last < *first) return std::nullopt;
     if (std::max(ends.front().size(), ends.back().size()) > longest_host_number)
       return std::nullopt;
-    if (*last - *first >= most_hosts - numbers.size()) return std::nullopt;
+    if (*last - *first >= most - numbers.size()) return std::nullopt;
     for (std::uint64_t n = *first; n <= *last; ++n)
       numbers.push_back(zero_padded(n, ends[0].size()));
   }
   return numbers;
 }
 
-// Slurm allows several bracket groups in a name, as in rack[1-2]n[1-4].
-bool expand_name(std::string_view pattern, const std::string& prefix,
+// Slurm allows several bracket groups in a name, as in rack[1-2]n[1-4]. Their product is held to
+// `most` before the first name is made.
+bool expand_name(std::string_view pattern, const std::string& prefix, std::size_t most,
                  std::vector<std::string>& hosts) {
   const std::size_t open = pattern.find('[');
   const std::string name = prefix + std::string(pattern.substr(0, open));
@@ -46,9 +47,10 @@ bool expand_name(std::string_view pattern, const std::string& prefix,
   }
   const std::size_t close = pattern.find(']', open);
   if (close == std::string_view::npos) return false;
-  const auto numbers = expand_numbers(pattern.substr(open + 1, close - open - 1));
+  const auto numbers = expand_numbers(pattern.substr(open + 1, close - open - 1), most);
   return numbers && std::ranges::all_of(*numbers, [&](const std::string& number) {
-           return expand_name(pattern.substr(close + 1), name + number, hosts);
+           return expand_name(pattern.substr(close + 1), name + number, most / numbers->size(),
+                              hosts);
          });
 }
 
@@ -74,7 +76,8 @@ std::optional<std::vector<std::string>> expand_hosts(std::string_view list) {
   for (std::size_t start = 0, i = 0; i <= list.size(); ++i) {
     if (i < list.size() && (list[i] == '[' || list[i] == ']')) in_brackets = list[i] == '[';
     if (i < list.size() && (list[i] != ',' || in_brackets)) continue;
-    if (!expand_name(trim(list.substr(start, i - start)), "", hosts)) return std::nullopt;
+    if (!expand_name(trim(list.substr(start, i - start)), "", most_hosts - hosts.size(), hosts))
+      return std::nullopt;
     start = i + 1;
   }
   return hosts;

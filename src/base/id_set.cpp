@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace assay::base {
@@ -62,6 +63,12 @@ std::size_t IdSet::size() const {
 }
 
 std::vector<int> IdSet::ids() const {
+  constexpr std::size_t most_listed = std::size_t{1} << 23;
+  if (size() > most_listed) {
+    throw usage_error("the set " + to_string().substr(0, 80) + " is over the limit of " +
+                          std::to_string(most_listed) + " ids",
+                      "check where it comes from: no job has so many ranks, nodes or CPUs");
+  }
   std::vector<int> all;
   for (const auto& [first, last] : ranges_) {
     for (int id = first; id <= last; ++id) all.push_back(id);

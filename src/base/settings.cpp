@@ -48,7 +48,7 @@ Seconds Value::duration() const {
   const auto seconds = parse_duration(text);
   if (!seconds || seconds->count() <= 0) {
     throw wrong("is not a duration above zero",
-                "write it with its unit, such as 500ms, 90s, 10m or 2h");
+                "write it with its unit, such as 500ms, 90s, 10m or 2h; the limit is 100 years");
   }
   return *seconds;
 }

@@ -7,6 +7,7 @@
 #include <toml++/toml.h>
 
 #include "base/decode.hpp"
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 
 namespace assay::base {
@@ -80,7 +81,7 @@ class TableReader {
 
 toml::table parse_toml(std::string_view text, const std::string& origin) {
   try {
-    return toml::parse(text, origin);
+    return toml::parse(require_shallow(text, origin), origin);
   } catch (const toml::parse_error& error) {
     const bool escape = error.description().find("escape") != std::string_view::npos;
     throw usage_error(fmt::format("{}:{}:{}: {}", origin, error.source().begin.line,
@@ -130,8 +131,11 @@ std::string toml_literal(const std::string& text) {
   const auto number = to_number<std::int64_t>(text);
   if (number && std::to_string(*number) == text) return text;
   std::ostringstream literal;
-  literal << toml::toml_formatter(toml::value(text), toml::format_flags::allow_literal_strings |
-                                                         toml::format_flags::allow_unicode_strings);
+  // toml++ would put even a newline between single quotes, where nothing can read it.
+  const auto needs_escape = [](unsigned char byte) { return byte < ' ' || byte == 0x7f; };
+  toml::format_flags flags = toml::format_flags::allow_unicode_strings;
+  if (std::ranges::none_of(text, needs_escape)) flags |= toml::format_flags::allow_literal_strings;
+  literal << toml::toml_formatter(toml::value(text), flags);
   return literal.str();
 }
 

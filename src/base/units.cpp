@@ -12,6 +12,11 @@
 namespace assay::base {
 namespace {
 
+// Beyond that a deadline would overflow the clock.
+std::optional<Seconds> within_a_century(double seconds) {
+  return seconds > 3.2e9 ? std::nullopt : std::optional(Seconds(seconds));
+}
+
 std::optional<Seconds> parse_clock_time(std::string_view text) {
   const auto fields = split(text, ':');
   if (fields.size() != 3) return std::nullopt;
@@ -21,7 +26,7 @@ std::optional<Seconds> parse_clock_time(std::string_view text) {
     if (!value) return std::nullopt;
     seconds = seconds * 60 + *value;
   }
-  return Seconds(seconds);
+  return within_a_century(seconds);
 }
 
 }  // namespace
@@ -44,9 +49,7 @@ std::optional<Seconds> parse_duration(std::string_view text) {
     seconds += *value * unit->second;
     text.remove_prefix(next);
   }
-  // Beyond a century a deadline would overflow the clock.
-  if (seconds > 3.2e9) return std::nullopt;
-  return Seconds(seconds);
+  return within_a_century(seconds);
 }
 
 std::optional<double> parse_percentage(std::string_view text) {

@@ -2,86 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <set>
 
 #include <fmt/format.h>
 
 #include "base/console.hpp"
-#include "base/host_list.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "cluster/exec_replies.hpp"
 #include "cluster/query.hpp"
 
 namespace assay::cluster {
 namespace exec {
 namespace {
 
-using Words = std::vector<std::string>;
-using Fields = std::map<std::string, std::string>;
-
 constexpr int try_again = 75;
 constexpr std::string_view fault_mark = "cluster-fault:";
-
-struct Reply {
-  base::Command asked;
-  std::string text;
-
-  base::Error unreadable(const std::string& expected) const {
-    return {base::Exit::failed, cluster::unreadable(asked, text).what(),
-            "have the adapter print " + expected + "; see docs/porting.md"};
-  }
-
-  /// From lines of `KEY VALUE`. An unknown key is refused, since it is most likely a misspelling.
-  Fields fields(const Words& keys) const {
-    Fields found;
-    for (const std::string_view line : base::split(text, '\n')) {
-      const auto words = base::words(line);
-      if (words.empty()) continue;
-      const std::string key(words[0]);
-      if (std::ranges::count(keys, key) == 0 || found.contains(key)) {
-        throw unreadable("each of " + base::join(keys, ", ") + " at most once, and nothing else");
-      }
-      found[key] = base::trim(base::trim(line).substr(key.size()));
-    }
-    return found;
-  }
-};
-
-std::optional<Node> parse_node(const std::vector<std::string_view>& words) {
-  if (words.size() < 2 || (words[1] != "idle" && words[1] != "busy")) return std::nullopt;
-  if (words[0].find_first_of(",[]") != std::string_view::npos) return std::nullopt;
-  Node node{std::string(words[0]), std::string(words[0]), {}, words[1] == "idle"};
-  for (std::size_t i = 2; i < words.size(); ++i) {
-    const std::string_view value = words[i].substr(words[i].find('=') + 1);
-    if (words[i].starts_with("address=")) {
-      node.address = value;
-    } else if (words[i].starts_with("feature=")) {
-      node.features.emplace_back(value);
-    } else if (words[i].starts_with("cpus=") && base::to_number<int>(value) > 0) {
-      node.cpus = base::to_number<int>(value);
-    } else if (words[i].starts_with("gpus=") && base::to_number<int>(value) >= 0) {
-      node.gpus = base::to_number<int>(value);
-    } else {
-      return std::nullopt;
-    }
-  }
-  return node;
-}
 
 class Adapter final : public Scheduler {
  public:
   Adapter(const Where& where, std::string program) : where_(where), program_(std::move(program)) {
-    const Reply reply = query({"describe"});
-    about_ = reply.fields({"protocol", "title", "rank-source", "stores-environment"});
-    about_.insert({{"title", where.adapter.filename()},
-                   {"rank-source", "exec"},
-                   {"stores-environment", "no"}});
-    if (about_["protocol"] != "1") throw reply.unreadable("`protocol 1`");
-    const Words sources{"exec", "openmpi", "mpich", "slurm", "flux", "pals"};
-    if (std::ranges::count(sources, about_["rank-source"]) == 0) {
-      throw reply.unreadable("a rank-source among " + base::join(sources, ", "));
-    }
+    about_ = description_in(query({"describe"}), where.adapter.filename());
   }
 
   std::string title() const override { return about_.at("title"); }
@@ -91,19 +31,7 @@ class Adapter final : public Scheduler {
   std::vector<Node> nodes() override {
     Words words{"nodes"};
     if (!where_.partition.empty()) words.push_back("partition=" + where_.partition);
-    const Reply reply = query(words);
-    std::vector<Node> nodes;
-    std::set<std::string> names;
-    for (const std::string_view line : base::split(reply.text, '\n')) {
-      if (base::trim(line).empty()) continue;
-      const auto node = parse_node(base::words(line));
-      if (!node || !names.insert(node->name).second) {
-        throw Reply{reply.asked, std::string(line)}.unreadable("`NAME idle|busy` once a node");
-      }
-      nodes.push_back(*node);
-    }
-    if (nodes.empty()) throw reply.unreadable("a line for every node, busy ones too");
-    return nodes;
+    return nodes_in(query(words));
   }
 
   std::string submit(const JobRequest& request) override {
@@ -127,13 +55,7 @@ class Adapter final : public Scheduler {
   }
 
   std::vector<std::string> find(const std::string& name) override {
-    const Reply reply = query({"find", name}, true);
-    Words ids;
-    for (const std::string_view line : base::split(reply.text, '\n')) {
-      if (base::words(line).size() > 1) throw reply.unreadable("one id a line");
-      if (!base::trim(line).empty()) ids.emplace_back(base::trim(line));
-    }
-    return ids;
+    return jobs_in(query({"find", name}, true));
   }
 
   JobStatus status(const std::string& job) override { return status_of(job, false); }
@@ -244,26 +166,7 @@ class Adapter final : public Scheduler {
   }
 
   JobStatus status_of(const std::string& job, bool is_cleanup) const {
-    const Reply reply = query({"status", job}, is_cleanup);
-    Fields fields = reply.fields({"state", "reason", "nodes", "seconds-left"});
-    const std::string state = fields["state"];
-    JobStatus status{.reason = fields["reason"], .out_of_time = state == "expired"};
-    if (status.reason.empty() && state != "running") status.reason = state;
-    if (state == "ended" || state == "expired") return status;
-    status.state = state == "pending" ? JobState::pending : JobState::running;
-    if (state == "pending") return status;
-    if (state != "running") throw reply.unreadable("`state pending|running|ended|expired`");
-    const auto nodes = base::expand_hosts(fields["nodes"]);
-    if (!nodes || nodes->empty() ||
-        std::set(nodes->begin(), nodes->end()).size() != nodes->size()) {
-      throw reply.unreadable("`nodes NAME,NAME` for a running job, with each node once");
-    }
-    status.nodes = *nodes;
-    if (!fields.contains("seconds-left")) return status;
-    const auto left = base::to_number<long>(fields["seconds-left"]);
-    if (!left) throw reply.unreadable("a whole number after seconds-left");
-    status.time_left = base::Seconds(std::max(*left, 0L));
-    return status;
+    return status_in(query({"status", job}, is_cleanup));
   }
 
   const Where& where_;

@@ -15,6 +15,8 @@ namespace {
 
 using FeatureMap = std::map<std::string, std::vector<std::string>>;
 
+constexpr std::size_t most_mapped_features = 1'000'000;
+
 // Whatever a person or a spreadsheet puts between cells. A comma in brackets is a host list's.
 std::vector<std::string> cells_of(std::string line) {
   static const RE2 blank(R"([\p{Z}\p{Cf};|"'])");
@@ -37,6 +39,7 @@ FeatureMap read_feature_map(const std::filesystem::path& path) {
   const std::string text = base::read_text_file(path, std::size_t{64} << 20);
   FeatureMap features;
   std::size_t number = 0;
+  std::size_t entries = 0;
   for (const std::string_view line : base::split(text, '\n')) {
     ++number;
     const auto fields = cells_of(std::string(line.substr(0, line.find('#'))));
@@ -48,13 +51,22 @@ FeatureMap read_feature_map(const std::filesystem::path& path) {
                       base::trim(line).substr(0, 200)),
           "write each line as a host, a tab or space, and a feature; start any other line with #");
     }
-    for (const std::string& host : *hosts) {
-      for (std::size_t i = 1; i < fields.size(); ++i) {
-        for (const auto feature : base::split(fields[i], ',')) {
-          if (!feature.empty()) features[base::lower_case(host)].emplace_back(feature);
-        }
+    std::vector<std::string> named;
+    for (std::size_t i = 1; i < fields.size(); ++i) {
+      for (const auto feature : base::split(fields[i], ',')) {
+        if (!feature.empty()) named.emplace_back(feature);
       }
     }
+    // A long name counts for the memory that it takes.
+    entries += hosts->size() *
+               (named.size() + (line.size() - std::min(line.size(), fields[0].size())) / 64);
+    if (entries > most_mapped_features) {
+      throw base::usage_error(
+          fmt::format("{}:{}: the map is over the limit of {} pairs of a host and a feature",
+                      path.string(), number, most_mapped_features),
+          "check the ranges in its host lists");
+    }
+    for (const std::string& host : *hosts) base::append(features[base::lower_case(host)], named);
   }
   return features;
 }

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
 #include "base/host_list.hpp"
 #include "base/id_set.hpp"
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 
 namespace assay::cluster::flux {
@@ -14,23 +17,30 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::vector<int> ids_in(const Json& text) {
-  return base::IdSet::parse(text.get<std::string>()).value().ids();
+base::IdSet id_set_in(const Json& text) {
+  return base::IdSet::parse(text.get<std::string>()).value();
 }
 
 std::vector<Node> nodes_in(const Json& execution) {
   std::vector<std::string> hosts;
   for (const Json& list : execution.at("nodelist")) {
     base::append(hosts, base::expand_hosts(list.get<std::string>()).value());
+    if (hosts.size() > base::most_hosts) throw std::length_error("too many hosts");
   }
   std::map<std::string, int> brokers;
   for (const std::string& host : hosts) ++brokers[host];
   std::map<int, Node> amounts;
   for (const Json& entry : execution.at("R_lite")) {
     const Json& children = entry.at("children");
-    const Node node{.cpus = ids_in(children.at("core")).size(),
-                    .gpus = ids_in(children.value("gpu", "")).size()};
-    for (const int rank : ids_in(entry.at("rank"))) amounts[rank] = node;
+    const Node node{.cpus = id_set_in(children.at("core")).size(),
+                    .gpus = id_set_in(children.value("gpu", "")).size()};
+    const base::IdSet ranks = id_set_in(entry.at("rank"));
+    if (amounts.size() + ranks.size() > hosts.size()) throw std::length_error("too few hosts");
+    for (const int rank : ranks.ids()) {
+      if (std::cmp_greater_equal(rank, base::most_hosts) || !amounts.emplace(rank, node).second) {
+        throw std::out_of_range("no such rank");
+      }
+    }
   }
   std::vector<Node> nodes;
   std::size_t next = 0;
@@ -68,7 +78,7 @@ std::string reason_in(const Json& job) {
 
 std::optional<std::vector<Node>> parse_resources(std::string_view text) {
   try {
-    return nodes_in(Json::parse(text).at("execution"));
+    return nodes_in(Json::parse(base::if_shallow(text)).at("execution"));
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -84,7 +94,7 @@ std::optional<std::vector<Node>> parse_listing(std::string_view text,
     if (!is_free && fields[0] != "allocated" && fields[0] != "down") return std::nullopt;
     if (fields.size() == 1) continue;
     const auto ranks = base::IdSet::parse(fields[1]);
-    if (!ranks) return std::nullopt;
+    if (!ranks || ranks->size() > all.size()) return std::nullopt;
     for (const int rank : ranks->ids()) {
       if (static_cast<std::size_t>(rank) >= all.size()) return std::nullopt;
       const auto [entry, is_new] = listed.try_emplace(rank, all[static_cast<std::size_t>(rank)]);
@@ -103,14 +113,14 @@ std::optional<std::vector<Node>> parse_listing(std::string_view text,
 
 std::optional<Job> parse_job(std::string_view text) {
   try {
-    const Json record = Json::parse(text);
+    const Json record = Json::parse(base::if_shallow(text));
     Job job{.state = record.at("state"),
             .reason = reason_in(record),
             .queue = record.value("queue", ""),
             .out_of_time = record.value(Json::json_pointer("/exception/type"), "") == "timeout",
             .uri = record.value("uri", ""),
             .runtime = base::Seconds(record.value("runtime", 0.0))};
-    if (record.contains("ranks")) job.ranks = ids_in(record.at("ranks"));
+    if (record.contains("ranks")) job.ranks = id_set_in(record.at("ranks")).ids();
     if (record.value("expiration", 0.0) > 0) {
       job.time_left = base::Seconds(record.value("t_remaining", 0.0));
     }

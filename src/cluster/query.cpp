@@ -20,13 +20,27 @@ int& repeat_count() {
   return count;
 }
 
+// Of a longer reply, `capture` would keep only the end.
+base::Captured whole_reply(const base::Command& command, const Asking& how) {
+  constexpr std::size_t largest_reply = std::size_t{64} << 20;
+  std::size_t size = 0;
+  const auto count = [&](base::Stream /*stream*/, std::string_view bytes) {
+    if ((size += bytes.size()) < largest_reply) return;
+    throw base::Error(
+        base::Exit::failed,
+        "the reply of `" + base::quote_all(command.argv) + "` is over the limit of 64 MiB",
+        "run that command by hand, to see what it prints");
+  };
+  return base::capture(
+      command, {.timeout = one_query, .interruptible = !how.is_cleanup, .on_output = count});
+}
+
 }  // namespace
 
 base::Captured ask(const base::Command& command, const Asking& how) {
   const auto start = base::Clock::now();
   for (base::Seconds pause{0.5};; pause = std::min(2 * pause, longest_pause)) {
-    base::Captured reply =
-        base::capture(command, {.timeout = one_query, .interruptible = !how.is_cleanup});
+    base::Captured reply = whole_reply(command, how);
     if (reply.ending.succeeded() && !how.is_answer) return reply;
     if (how.is_answer && reply.ending.exit_code && !reply.ending.timed_out &&
         how.is_answer(reply)) {

@@ -21,7 +21,8 @@ std::vector<std::string> hosts_in(const base::Settings& settings, const char* op
   if (!value) return {};
   auto hosts = base::expand_hosts(value->text);
   if (!hosts || std::ranges::any_of(*hosts, [](auto& host) { return host.starts_with('-'); })) {
-    throw value->wrong("is not a host list", "write it like node[01-04,07],login1");
+    throw value->wrong("is not a host list", "write it like node[01-04,07],login1; the limit is " +
+                                                 std::to_string(base::most_hosts) + " names");
   }
   auto sorted = *hosts;
   std::ranges::sort(sorted);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "courier/session.hpp"
 
@@ -68,7 +69,7 @@ void release_for(Session& session, const fabric::Call& call) {
 }
 
 std::vector<std::string> ids_in(const Response& response) {
-  const auto list = nlohmann::json::parse(response.body, nullptr, false);
+  const auto list = nlohmann::json::parse(base::if_shallow(response.body), nullptr, false);
   const auto links = list.find("documentLinks");
   if (links == list.end() || !links->is_array()) {
     throw Setback("the fabric manager's reply is no list of reservations");

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
+
 namespace assay::fabric {
 namespace {
 
@@ -18,7 +20,7 @@ base::Error foreign_message() {
 }
 
 nlohmann::json message_in(std::string_view text) {
-  auto message = nlohmann::json::parse(text);
+  auto message = nlohmann::json::parse(base::if_shallow(text));
   if (message.at("schema") != exchange_schema) throw foreign_message();
   return message;
 }

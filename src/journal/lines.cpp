@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
+
 namespace assay::journal {
 namespace {
 
@@ -73,6 +75,11 @@ std::string to_line(const Record& record) {
 
 Extent read_lines(const base::File& file,
                   const std::function<void(std::string_view, std::uint64_t)>& visit) {
+  // A device would be one torn record without end.
+  if (std::error_code ignored; !is_regular_file(file.path(), ignored)) {
+    throw base::usage_error(file.path().string() + " is not a regular file, so it is no journal",
+                            "name the folder of an experiment");
+  }
   Extent extent;
   if (file.read_at(0, 3) == "\xef\xbb\xbf") extent.whole_bytes = 3;
   std::uint64_t line = 1;
@@ -100,6 +107,11 @@ Extent read(const std::filesystem::path& path,
             const std::function<void(const Record&, std::uint64_t line)>& visit) {
   const base::File file(path, O_RDONLY, base::Exit::usage);
   return read_lines(file, [&](std::string_view text, std::uint64_t line) {
+    if (base::if_shallow(text).empty()) {
+      throw damage(
+          file, line,
+          fmt::format("the line is nested over the limit of {} levels", base::deepest_nesting));
+    }
     Record record = Record::parse(text, nullptr, false);
     if (!record.is_object()) throw damage(file, line, "the line is not a JSON object");
     record.erase("crc");

@@ -7,6 +7,7 @@
 
 #include "base/console.hpp"
 #include "base/detach.hpp"
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "overnight/journalled.hpp"
 
@@ -14,6 +15,7 @@ namespace assay::overnight {
 namespace {
 
 constexpr const char* last_words_name = ".ending";
+constexpr const char* last_words_schema = "assay.ending/1";
 
 int work_detached(const Work& work, base::Detachment& detachment,
                   const std::filesystem::path& folder) {
@@ -82,7 +84,8 @@ std::string present(const Detached& run, bool json) {
 
 void leave_last_words(const std::filesystem::path& folder, const std::string& mark,
                       const LastWords& words) {
-  nlohmann::ordered_json note{{"mark", mark},
+  nlohmann::ordered_json note{{"schema", last_words_schema},
+                              {"mark", mark},
                               {"message", base::printable(words.message)},
                               {"fix", base::printable(words.fix)}};
   if (words.exit) note["exit"] = *words.exit;
@@ -91,8 +94,9 @@ void leave_last_words(const std::filesystem::path& folder, const std::string& ma
 
 std::optional<LastWords> last_words(const std::filesystem::path& folder, const std::string& mark) {
   try {
-    const auto note =
-        nlohmann::ordered_json::parse(base::read_if_present(folder / last_words_name));
+    const auto note = nlohmann::ordered_json::parse(
+        base::if_shallow(base::read_if_present(folder / last_words_name)));
+    if (note.value("schema", last_words_schema) != last_words_schema) return std::nullopt;
     if (note.value("mark", "") != mark) return std::nullopt;
     LastWords words{.message = note.value("message", ""), .fix = note.value("fix", "")};
     if (note.contains("exit")) words.exit = note["exit"].get<int>();

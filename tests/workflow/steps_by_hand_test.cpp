@@ -163,6 +163,14 @@ TEST_F(SlowStepsByHand, AbandonCensorsAndReplaceKeepsBothFolders) {
   }
 }
 
+TEST_F(SlowStepsByHand, AValidatorThatHangsIsEndedAndRejectsTheRun) {
+  timing["validator-limit"] = "'1s'";
+  validate_with("trap 'exit 0' TERM; sleep 600 & wait");
+  go_through("stop");
+  EXPECT_THAT(step("close"), exits_saying(1, "the validator exited with status 124"));
+  EXPECT_THAT(dir.read(folder() + "/validation.log"), testing::HasSubstr("validator-limit"));
+}
+
 TEST_F(SlowStepsByHand, AFailedPipelineAnUndeclaredProcessAndAValidatorEachRejectARun) {
   validate_with("exit 3");
   go_through("stop");

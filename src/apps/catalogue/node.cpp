@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include "base/nesting.hpp"
+
 namespace assay::apps {
 namespace {
 
@@ -66,7 +68,7 @@ base::Error Node::wrong(const std::string& cause, std::string fix) const {
 
 Node parse_nodes(std::string_view toml, const std::string& file) {
   try {
-    return node_of(toml::parse(toml), file, "", 0);
+    return node_of(toml::parse(base::require_shallow(toml, file)), file, "", 0);
   } catch (const toml::parse_error& error) {
     const bool escape = error.description().find("escape") != std::string_view::npos;
     throw base::usage_error(

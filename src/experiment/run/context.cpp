@@ -16,7 +16,7 @@ namespace assay::experiment {
 namespace {
 
 std::string cpu_model(const char* machine) {
-  const std::string info = base::read_if_present("/proc/cpuinfo", 1);
+  const std::string info = base::read_if_present("/proc/cpuinfo", 16384);
   for (const std::string_view line : base::split(info, '\n')) {
     if (line.starts_with("model name") || line.starts_with("cpu\t")) {
       return std::string(base::trim(line.substr(line.find(':') + 1)));

@@ -7,6 +7,11 @@
 namespace assay::experiment {
 namespace {
 
+constexpr std::size_t most_parameters = 256;
+constexpr std::size_t longest_origin = 4096;
+constexpr std::size_t most_mentions = 256;                            // in one value
+constexpr std::size_t longest_filled_value = std::size_t{128} << 10;  // what Linux allows a word
+
 bool is_parameter_name(const std::string& name) {
   return name.find('=') == std::string::npos && base::is_assignment(name + "=");
 }
@@ -27,6 +32,11 @@ std::pair<std::string, base::Value> parameter_in(const base::Value& assignment) 
 }  // namespace
 
 Parameters::Parameters(const std::vector<base::Value>& declared, const ParameterSource& source) {
+  if (declared.size() > most_parameters) {
+    throw base::usage_error(declared[0].origin + " is over the limit of " +
+                                std::to_string(most_parameters) + " parameters",
+                            "declare only those that vary");
+  }
   std::map<std::string, base::Value> assigned;
   for (const base::Value& assignment : source.assignments) {
     const auto [name, value] = parameter_in(assignment);
@@ -59,11 +69,12 @@ base::Value Parameters::fill(const base::Value& value, bool shell_line) const {
   if (values_.empty()) return value;
   base::Value filled{"", value.origin};
   std::string_view rest = value.text;
+  std::size_t mentions = 0;
   for (std::size_t open = 0; (open = rest.find("{{")) != std::string_view::npos;) {
-    const std::size_t close = rest.find("}}", open);
+    const std::size_t close = rest.find_first_of("{}", open + 2);
     if (close == std::string_view::npos) break;
     const std::string name(rest.substr(open + 2, close - open - 2));
-    if (!is_parameter_name(name)) {
+    if (!rest.substr(close).starts_with("}}") || !is_parameter_name(name)) {
       filled.text += rest.substr(0, open + 1);
       rest.remove_prefix(open + 1);
       continue;
@@ -77,6 +88,14 @@ base::Value Parameters::fill(const base::Value& value, bool shell_line) const {
     const base::Value& parameter = values_.at(name);
     filled.text += shell_line ? base::quote(parameter.text) : parameter.text;
     filled.origin += " (from " + parameter.origin + ")";
+    // A chain of parameters would double its origin at each step, even with empty values.
+    if (filled.origin.size() > longest_origin) filled.origin = value.origin + " (from parameters)";
+    if (++mentions > most_mentions || filled.text.size() > longest_filled_value) {
+      throw mention.wrong("takes the value over the limit of " +
+                              std::to_string(longest_filled_value) + " bytes or " +
+                              std::to_string(most_mentions) + " parameters",
+                          "put long text in a script or a file");
+    }
     rest.remove_prefix(close + 2);
   }
   filled.text += rest;

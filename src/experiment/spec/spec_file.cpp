@@ -9,12 +9,22 @@
 namespace assay::experiment {
 namespace {
 
-void fill_parameters(const Parameters& parameters, base::Layer& layer) {
+constexpr std::size_t most_filled_bytes = std::size_t{16} << 20;
+
+// `filled` counts the bytes of the whole file.
+void fill_parameters(const Parameters& parameters, base::Layer& layer, std::size_t& filled) {
   constexpr std::array<std::string_view, 4> hooks{"setup", "prepare", "cleanup", "check"};
   for (auto& [option, values] : layer) {
     const bool shell_line =
         option == "command" ? values.size() == 1 : std::ranges::count(hooks, option) > 0;
-    for (base::Value& value : values) value = parameters.fill(value, shell_line);
+    for (base::Value& value : values) {
+      value = parameters.fill(value, shell_line);
+      filled += value.text.size() + value.origin.size();
+      if (filled <= most_filled_bytes) continue;
+      throw base::usage_error(
+          value.origin + ": with its parameters filled in, the file is over the limit of 16 MiB",
+          "put long text in a script or a file");
+    }
   }
 }
 
@@ -53,10 +63,11 @@ ExperimentFile read_experiment_file(const std::filesystem::path& path,
       base::read_settings_file(path, {experiment_schema, options, "arm", arm_options()});
   const Parameters parameters(file.settings["set"], source);
   file.settings.erase("set");
-  fill_parameters(parameters, file.settings);
+  std::size_t filled = 0;
+  fill_parameters(parameters, file.settings, filled);
   ExperimentFile experiment{.settings = std::move(file.settings)};
   for (base::Section& arm : file.sections) {
-    fill_parameters(parameters, arm.settings);
+    fill_parameters(parameters, arm.settings, filled);
     std::vector<base::Value>& command = arm.settings["command"];
     if (command.empty()) {
       throw base::usage_error(arm.origin + ": this arm has no command",

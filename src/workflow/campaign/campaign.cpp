@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "base/decode.hpp"
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "workflow/campaign/keys.hpp"
 #include "workflow/campaign/rules.hpp"
@@ -109,6 +110,7 @@ Timing timing_from(CampaignKeys keys) {
   read("drain", timing.drain, true);
   read("command-timeout", timing.command_timeout);
   read("fairshare-wait", timing.fairshare_wait);
+  read("validator-limit", timing.validator_limit);
   read_or_off("run-limit", timing.run_limit);
   keys.finish();
   return timing;
@@ -152,7 +154,7 @@ void read_backends(CampaignKeys keys, const BackendSetting& common, Campaign& ca
 
 toml::table campaign_toml(const std::string& text, const std::string& name) {
   try {
-    return toml::parse(text, name);
+    return toml::parse(base::require_shallow(text, name), name);
   } catch (const toml::parse_error& error) {
     throw base::usage_error(
         fmt::format("{}:{}:{}: {}", name, error.source().begin.line, error.source().begin.column,

@@ -52,6 +52,7 @@ struct Timing {
   base::Seconds drain{600};
   base::Seconds command_timeout{120};
   base::Seconds fairshare_wait{120};
+  base::Seconds validator_limit{3600};
   std::optional<base::Seconds> run_limit;
 };
 

@@ -16,6 +16,7 @@ namespace assay::workflow::steps {
 namespace {
 
 constexpr int no_trace_to_validate = 125;
+constexpr std::size_t largest_validation_log = std::size_t{64} << 20;
 
 void freeze(const Run& run, const std::filesystem::path& source, const char* name) {
   if (run.has(name)) return;
@@ -47,12 +48,22 @@ int run_validator(const Run& run) {
   base::echo(command);
   store::set_aside(run.folder / "validation.log");
   base::File log(run.folder / "validation.log", O_WRONLY | O_CREAT | O_EXCL);
+  std::size_t room = largest_validation_log;
   // Through a pipe, and in a session of its own: it gets neither our file nor our terminal.
-  const base::Ending ending = base::supervise(
-      command, {.group = base::Group::own_session,
-                .on_output = [&](base::Stream, std::string_view bytes) { log.write(bytes); }});
+  const base::Ending ending =
+      base::supervise(command, {.timeout = run.campaign.timing.validator_limit,
+                                .group = base::Group::own_session,
+                                .on_output = [&](base::Stream, std::string_view bytes) {
+                                  bytes = bytes.substr(0, room);
+                                  room -= bytes.size();
+                                  log.write(bytes);
+                                }});
   base::throw_if_stopped();
-  return ending.status();
+  if (room == 0) log.write("\nassay: this log is cut off at its limit of 64 MiB\n");
+  if (!ending.timed_out) return ending.status();
+  log.write("\nassay: the validator was ended at the campaign's validator-limit of " +
+            base::describe_duration(run.campaign.timing.validator_limit) + "\n");
+  return static_cast<int>(base::Exit::timed_out);
 }
 
 }  // namespace

@@ -189,6 +189,10 @@ bool read_trace(const std::filesystem::path& path, const TraceOptions& options,
   std::string block = next_block(file);
   if (base::needs_decoding(block)) {
     for (std::string more; !(more = next_block(file)).empty(); block += more) {
+      if (more.find(std::string(4, '\0')) != std::string::npos) {
+        throw base::usage_error(path.string() + " is not text",
+                                "give the trace as Nextflow wrote it");
+      }
       if (block.size() > largest_decoded_trace) {
         throw base::usage_error(path.string() + " is over 1 GiB, in UTF-16 or with CR line ends",
                                 "give the trace as Nextflow wrote it");
