@@ -51,6 +51,17 @@ TEST_F(Frozen, JournalVersion1OfBuildsThatDisagreeHasNoVerdict) {
   EXPECT_THAT(assay({"report", folder}).out, testing::HasSubstr("the answers disagree"));
 }
 
+TEST_F(Frozen, AnEndingOfVersion1SaysWhyADetachedRunStopped) {
+  std::filesystem::copy(frozen + "ending-1", dir / "out");
+  Json ending = Json::parse(dir.read("out/.ending"));
+  ending["message"] = "only the ending says this";
+  dir.write("out/.ending", ending.dump());
+  EXPECT_THAT(assay({"status", "out"}).out, testing::HasSubstr("only the ending says this"));
+  ending.erase("schema");
+  dir.write("out/.ending", ending.dump());
+  EXPECT_THAT(assay({"status", "out"}).out, testing::HasSubstr("only the ending says this"));
+}
+
 TEST_F(Frozen, SiteVersion1Applies) {
   const Reply reply = assay({"run", "--dry-run", "--site", frozen + "site-1/site.toml",
                              "--gpu-aware", "--nodes", "2", "true"});

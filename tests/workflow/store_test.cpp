@@ -53,6 +53,23 @@ TEST(RunMarker, TheFrozenSampleIsRead) {
   EXPECT_EQ(marker.text("signal"), "SIGTERM");
 }
 
+TEST(RunMarker, EachFrozenMarkerOfARunGivesWhatTheStepsAskOfIt) {
+  const test::TempDir dir;
+  const auto marker = [&](const std::string& name) {
+    const auto sample = frozen_run.parent_path() / "workflow-markers-1" / name;
+    return read_marker(dir.write(name, base::read_file(sample)), geteuid(), 1).value();
+  };
+  EXPECT_EQ(marker("opening.json").text("backend"), "native");
+  EXPECT_EQ(marker("opened.json").list("sbatch").at(0), "sbatch");
+  EXPECT_EQ(marker("opened.json").text("campaign_sha256").size(), 64);
+  EXPECT_LT(marker("opened.json").number("before"), marker("handoff/submitted.json").number("t0"));
+  EXPECT_LT(marker("handoff/launching.json").time(), marker("handoff/started.json").time());
+  EXPECT_LT(marker("handoff/hashes.json").time(), marker("handoff/stop_request.json").time());
+  EXPECT_EQ(marker("handoff/finished.json").whole("exit_code"), 143);
+  EXPECT_LT(marker("window.json").number("drained"), marker("window.json").number("after"));
+  EXPECT_EQ(marker("validation.json").whole("status"), 124);
+}
+
 TEST(RunMarker, TheFirstOneWrittenStays) {
   const test::TempDir dir;
   EXPECT_FALSE(read_marker(dir / "marker", geteuid(), 1));
