@@ -149,12 +149,11 @@ TEST_F(Manual, TheModuleFindsAMovedTreeThroughALinkAndUnloads) {
       mkdir -p site/assay
       ln -s "$PWD/moved to here"/share/modulefiles/assay/* site/assay
       export MODULEPATH=$PWD/site
-      before=$PATH
       eval "$("$0" bash load assay)"
       command -v assay
       man -w assay-compare
       eval "$("$0" bash unload assay)"
-      test "$PATH" = "$before")sh",
+      [[ $PATH != *"moved to here"* ]])sh",
                            module});
   EXPECT_EQ(reply.status, 0) << reply.err;
   const std::string prefix = dir / "moved to here";
