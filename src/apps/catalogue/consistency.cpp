@@ -21,7 +21,8 @@ std::span<const Node> members_of(const Node& table, std::string_view key) {
 
 void need_one_of(const Node& table, KeyNames keys) {
   if (std::ranges::any_of(keys, [&](auto key) { return table.find(key) != nullptr; })) return;
-  throw table.wrong(fmt::format("has no {}", fmt::join(keys, " or ")), "add it");
+  throw table.wrong(fmt::format("has no {}", fmt::join(keys.begin(), keys.end(), " or ")),
+                    "add it");
 }
 
 void refuse_keys(const Node& table, KeyNames keys, const std::string& where) {
