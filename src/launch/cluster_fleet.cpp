@@ -75,10 +75,32 @@ class ClusterFleet : public Fleet {
   int nodes_paid_for() const override { return held_; }
 
   std::optional<std::string> recover(const Outcome& outcome) override {
-    if (base::stop_signal()) {
-      gate_->clean_up(outcome);
-      return std::nullopt;
+    has_had_failure_ = true;
+    try {
+      if (!base::stop_signal()) return find_cause(outcome);
+    } catch (const base::Error& error) {
+      if (!base::is_stop(error)) throw;
     }
+    // Whenever the stop came, the run's processes must not outlast it.
+    gate_->clean_up(outcome);
+    return std::nullopt;
+  }
+
+  bool is_intact() const override { return gate_->is_intact(); }
+
+  std::optional<std::string> confirm() override {
+    auto cause = check_job();
+    if (!cause) {
+      fruitless_ = 0;
+      has_paid_off_ = true;
+    }
+    return cause;
+  }
+
+ private:
+  std::string job_title() const { return cluster::describe_job(where_, job_); }
+
+  std::optional<std::string> find_cause(const Outcome& outcome) {
     const int repeats = cluster::repeated_queries();
     std::optional<std::string> cause = check_job();
     const bool scheduler_was_away = cluster::repeated_queries() > repeats;
@@ -96,20 +118,6 @@ class ClusterFleet : public Fleet {
     if (scheduler_was_away) return scheduler_.title() + " did not answer for a while";
     return scheduler_.outside_cause(outcome.launcher_errors);
   }
-
-  bool is_intact() const override { return gate_->is_intact(); }
-
-  std::optional<std::string> confirm() override {
-    auto cause = check_job();
-    if (!cause) {
-      fruitless_ = 0;
-      has_paid_off_ = true;
-    }
-    return cause;
-  }
-
- private:
-  std::string job_title() const { return cluster::describe_job(where_, job_); }
 
   void acquire(base::Seconds needed) {
     const auto in_service = std::exchange(setting_.in_service, {});
@@ -136,6 +144,7 @@ class ClusterFleet : public Fleet {
       check_job();
       return status_.state == JobState::running;
     });
+    if (has_had_failure_) gate_->end_own_leftovers();
   }
 
   cluster::JobStatus start_own_job(const std::vector<cluster::Node>& all, base::Seconds needed) {
@@ -270,6 +279,7 @@ class ClusterFleet : public Fleet {
   std::set<std::string> avoided_;  // dirty ones, which a later start may try again
   int fruitless_ = 0;
   bool has_paid_off_ = false;
+  bool has_had_failure_ = false;  // its clean-up missed any node that the job had lost
 };
 
 }  // namespace

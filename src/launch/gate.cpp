@@ -78,7 +78,8 @@ void Gate::look_at(const std::vector<Node>& nodes) {
   if (question.topology) {
     question.gpus = setting_.gpus;
     question.paths = {setting_.folder, base::helper_program("assay-rank")};
-    if (!setting_.earlier_mark.empty()) question.end_marks = {setting_.earlier_mark};
+    if (ends_own_) question.end_marks.push_back(setting_.mark);
+    if (!setting_.earlier_mark.empty()) question.end_marks.push_back(setting_.earlier_mark);
   }
   if (!question.topology && !question.health) return;
   const Survey result = ask(std::vector(nodes), question);

@@ -40,6 +40,9 @@ class Gate {
   /// The CPUs and governors of the nodes in use.
   std::string describe_hardware() const;
 
+  /// Has the first look end this start's processes too, which an earlier job may have left.
+  void end_own_leftovers() { ends_own_ = true; }
+
  private:
   bool job_runs();
   Survey ask(const std::vector<cluster::Node>& nodes, const node::Question& question);
@@ -57,6 +60,7 @@ class Gate {
   std::vector<cluster::Node> in_use_;
   int count_;
   std::function<bool()> refresh_;
+  bool ends_own_ = false;
   bool job_stopped_ = false;  ///< in this pass, so that some nodes may not have been seen
   std::map<std::string, node::Answer> first_answers_;
   std::map<std::string, std::string> unfit_;

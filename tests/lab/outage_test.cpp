@@ -1,5 +1,6 @@
 #include <tuple>
 
+#include "base/process_list.hpp"
 #include "lab/cluster.hpp"
 
 // What befalls an experiment from outside. None of it is an arm's fault.
@@ -18,6 +19,35 @@ TEST_F(Outage, ACancelledJobVoidsThePairThoughItsRanksExitWithZero) {
   root("scancel 1");
   expect_whole(live.wait(), 2, 1);
   EXPECT_EQ(jobs_used(), "1 2");
+}
+
+// Like a rank whose wrapper was killed, it bears the run's mark, and Slurm has no sight of it.
+void leave_orphan(const ClusterTest& test) {
+  test.run("alice", "node1",
+           "setsid env $(grep -z ^" + std::string(base::mark_variable) +
+               "= /proc/$(sed -n 's/^node1 //p' held)/environ | tr -d '\\0') sleep 600 "
+               ">/dev/null 2>&1 &");
+}
+
+TEST_F(Outage, AProcessThatOutlivesACancelledJobIsEndedByTheNextJob) {
+  hold();
+  Background live = start(experiment(slurm));
+  await_held(live);
+  leave_orphan(*this);
+  root("scancel 1");
+  expect_whole(live.wait(), 2, 1);
+}
+
+TEST_F(Outage, AStopWhileAFailureIsLookedIntoStillEndsTheRunsProcesses) {
+  wrap("squeue", "if rm armed 2>/dev/null; then kill -INT $(cat assay.pid); exec sleep 60; fi");
+  hold();
+  Background live = start(experiment(slurm));
+  await_held(live);
+  leave_orphan(*this);
+  dir.write("armed", "");
+  run("alice", "node1", "kill -KILL $(sed -n 's/^node1 //p' held)");
+  EXPECT_EQ(live.wait().status, 130);
+  expect_nothing_left();
 }
 
 TEST_F(Outage, ACancelledBorrowedJobStopsTheExperimentAndGetsNoReplacement) {
