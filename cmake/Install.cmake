@@ -7,6 +7,12 @@ if(ASSAY_BUNDLE_FROM)
 endif()
 cmake_path(IS_PREFIX ASSAY_LOCAL_TOOLCHAIN "${CMAKE_CXX_COMPILER}" ASSAY_BUNDLES_LIBRARIES)
 
+# Otherwise a recent CMake warns of each library that is found through `$ORIGIN/.`.
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+  install(CODE "cmake_policy(SET CMP0207 NEW)")
+endif()
+
 # That toolchain's compiler puts its own lib/ into the search path of all that it links. This
 # replaces the path in an installed FILE.
 function(assay_set_installed_rpath file)
