@@ -45,8 +45,9 @@ fetch_toolchain() {
   if [[ -f $toolchain/complete ]]; then action=install; else rm -rf "$toolchain"; fi
   echo "Installing a toolchain for glibc $glibc into $toolchain" >&2
   mapfile -t packages <<<"$wanted"
-  "$conda" $action --yes --quiet --prefix "$toolchain" --override-channels --channel conda-forge \
-    "${packages[@]}" >&2
+  # The libraries must suit the cluster's glibc, and not only this machine's.
+  CONDA_OVERRIDE_GLIBC=$glibc "$conda" $action --yes --quiet --prefix "$toolchain" \
+    --override-channels --channel conda-forge "${packages[@]}" >&2
   save_licences
   echo "$wanted" >"$toolchain/complete"
 }
