@@ -35,7 +35,9 @@ def check_causes(runs, ranks, faults):
 def check_reports(runs, evidence):
     for report in evidence.reports:
         for index, point in enumerate(report["points"]):
-            values = [run["value"] for run in runs if run["point"] == index and not run["warmup"]]
+            own = [run for run in runs if run["point"] == index]
+            # A failed warm-up counts among a point's failures.
+            values = [run["value"] for run in own if not run["warmup"] or run["value"] is None]
             good = [value for value in values if value is not None]
             expected = {"values": good, "runs": evidence.pairs, "failures": values.count(None)}
             reported = {name: point[name] for name in expected}
