@@ -89,9 +89,10 @@ TEST_F(Sites, ABrokenProfileThatMayBeForThisHostIsRefusedWithAWayPast) {
 }
 
 TEST_F(Sites, AFeatureMapIsReadAsPeopleAndSpreadsheetsSaveIt) {
-  for (const char* map : {"n1\tleaf1\nn2 leaf2\nn3 gpu,leaf1 # new\n",
-                          "n1,leaf1\r\nn3,leaf1\r\n,\r\n", "n[1,3],leaf1\n", "n1,n3 leaf1\n",
-                          "\"N1\";\"leaf1\"\nn3, leaf1\n", "n1\u00a0leaf1\nn3 leaf1\u200b"}) {
+  for (const char* map :
+       {"n1\tleaf1\nn2 leaf2\nn3 gpu,leaf1 # new\n", "n1,leaf1\r\nn3,leaf1\r\n,\r\n",
+        "\ufeffn1 leaf1\rn3 leaf1\r", "n[1,3],leaf1\n", "n1,n3 leaf1\n",
+        "\"N1\";\"leaf1\"\nn3, leaf1\n", "n1\u00a0leaf1\nn3 leaf1\u200b"}) {
     EXPECT_THAT(on_leaf_one(map), testing::ElementsAre("n1", "n3")) << map;
   }
   EXPECT_THAT(test::thrown([&] { on_leaf_one("n1 leaf1\nn2,n3,leaf1\n"); }), HasSubstr("map:2"));
