@@ -1,9 +1,8 @@
 #include "base/console.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "experiment/analysis/import.hpp"
+#include "experiment/import/import.hpp"
 #include "experiment/spec/options.hpp"
-#include "experiment/spec/resolve.hpp"
 
 namespace assay::cli {
 namespace {
@@ -20,18 +19,12 @@ void warn_of_idle_stop_options(const base::Settings& settings) {
 }
 
 int run_analyze(const Arguments& arguments) {
-  if (arguments.operands.empty()) {
-    throw base::usage_error("analyze needs a table", "name a file with one row a pair");
-  }
   const auto& options = experiment::analyze_options();
   const base::Settings settings{
       {arguments.flags, base::variable_layer(options), base::default_layer(options)}};
-  experiment::Design design = experiment::resolve_design(settings, true);
-  design.arms = experiment::resolve_names(settings);
+  const experiment::ImportRequest request = experiment::resolve_import(settings);
   const auto how = presentation_for(arguments, "");
-  const experiment::History history =
-      import_pairs({arguments.operands.begin(), arguments.operands.end()}, design,
-                   experiment::resolve_stop_rule(settings), settings.is_on("replay"));
+  const experiment::History history = import_files(arguments.operands, request);
   warn_of_idle_stop_options(settings);
   const auto results = analyse(history);
   print_report(history, results, how);
@@ -44,9 +37,11 @@ Command analyze_command() {
   auto groups = experiment::analyze_options();
   groups.push_back(format_options());
   return {"analyze",
-          "Judge a table of pairs that were measured elsewhere",
-          "FILE...",
-          "A table has one row a pair and one column an arm; `inf` is a failed run:\n"
+          "Judge runs that were measured elsewhere",
+          "[ARM=]FILE...",
+          "It reads tables, hyperfine's and Google Benchmark's JSON, the output of Go's and other\n"
+          "benchmarks with a file for each arm, and on.log with off.log. In a table, `inf` is a "
+          "failed run:\n"
           "  pair,order,old,new\n  1,AB,10.12,9.07\n  2,BA,10.31,9.24",
           groups,
           run_analyze};

@@ -1,6 +1,7 @@
 #include "readers/columns.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include <fmt/format.h>
@@ -43,7 +44,7 @@ struct Notation {
     } else if (mark != decimal_mark) {
       throw table.error(
           row, column, fmt::format("'{}' has another decimal mark than {}", excerpt(number), proof),
-          "write every number with a decimal point");
+          "write every number with the same mark");
     }
   }
 
@@ -74,52 +75,51 @@ std::pair<std::string_view, std::string_view> split_heading(std::string_view hea
 class CellReader {
  public:
   CellReader(const Table& table, const std::vector<std::size_t>& columns) : table_(table) {
+    if (table.decimal_mark) return;
     for (const Row& row : table.rows) {
       for (const std::size_t column : columns) notation_.learn(table, row, column);
     }
   }
 
-  double read(const Row& row, std::size_t column) {
+  // `stated` is the unit that another column gives.
+  Cell read(const Row& row, std::size_t column, std::string_view stated = "") const {
     const std::string& cell = row.cells[column];
     const auto fail = [&](const std::string& cause, const std::string& fix) {
       return table_.error(row, column, "'" + excerpt(cell) + "' " + cause, fix);
     };
     constexpr const char* number_wanted =
-        "write a number above zero, or inf for a failed run; every column but pair, order and "
-        "notes is an arm, and a comment line starts with #";
-    if (cell.empty()) throw table_.error(row, column, "the cell is empty", number_wanted);
-    if (means_infinity(cell)) return std::numeric_limits<double>::infinity();
+        "write a number above zero, or inf for a failed run; a comment line starts with #, and "
+        "--column ignore=NAME leaves a column out";
+    if (cell.empty()) {
+      throw table_.error(row, column, "the cell is empty",
+                         "write a number, or inf for a failed run; --unpaired skips empty cells");
+    }
+    if (means_infinity(cell)) return {std::numeric_limits<double>::infinity()};
     const auto quantity = split_quantity(cell);
     if (!quantity) throw fail("is not a number", number_wanted);
-    const auto mark = notation_.mark_of(quantity->number, table_.separator);
+    const auto mark = table_.decimal_mark ? table_.decimal_mark
+                                          : notation_.mark_of(quantity->number, table_.separator);
     if (!mark) {
       throw fail("may have a decimal mark or a thousands separator",
-                 "save the numbers with a decimal point and without thousands separators");
+                 "state the decimal mark: --decimal point or --decimal comma");
     }
     const auto printed = read_number(quantity->number, *mark);
     if (!printed) throw fail("is not a number", number_wanted);
-    const Unit unit =
-        read_unit(quantity->unit.empty() ? split_heading(table_.header.cells[column]).second
-                                         : quantity->unit);
-    if (!unit_) unit_ = unit.base;
-    if (unit.base != *unit_) {
-      throw fail(fmt::format("is {}, but earlier cells are {}", describe_unit(excerpt(unit.base)),
-                             describe_unit(excerpt(*unit_))),
-                 "give every cell a unit of the same kind, or none");
+    if (!stated.empty() && !quantity->unit.empty() && stated != quantity->unit) {
+      throw fail("has another unit than the row's, " + excerpt(stated), "give the unit once");
     }
+    if (stated.empty()) stated = split_heading(table_.header.cells[column]).second;
+    const Unit unit = read_unit(quantity->unit.empty() ? stated : quantity->unit);
     const double value = unit.to_base(*printed);
     if (const auto fault = check_sample(value, cell)) {
       throw table_.error(row, column, fault->cause, fault->fix + "; write inf for a failed run");
     }
-    return value;
+    return {value, unit.base};
   }
-
-  std::string unit() const { return unit_.value_or(""); }
 
  private:
   const Table& table_;
   Notation notation_;
-  std::optional<std::string> unit_;
 };
 
 }  // namespace
@@ -149,20 +149,50 @@ bool counts_rows(const Table& table, std::size_t column) {
       table.rows, [&](const Row& row) { return row.cells[column] == std::to_string(next++); });
 }
 
-std::vector<Column> read_columns(const Table& table, const std::vector<std::size_t>& columns) {
-  CellReader reader(table, columns);
+std::string column_name(const Table& table, std::size_t column) {
+  const auto words = base::words(split_heading(table.header.cells[column]).first);
+  return base::printable(base::join({words.begin(), words.end()}, " "));
+}
+
+std::vector<Column> read_columns(const Table& table, const std::vector<std::size_t>& columns,
+                                 bool gaps) {
+  const CellReader reader(table, columns);
+  std::optional<std::string> unit;
+  const auto read = [&](const Row& row, std::size_t column) {
+    if (gaps && row.cells[column].empty()) return std::numeric_limits<double>::quiet_NaN();
+    const Cell cell = reader.read(row, column);
+    if (std::isinf(cell.value)) return cell.value;
+    if (!unit) unit = cell.unit;
+    if (cell.unit != *unit) {
+      throw table.error(
+          row, column,
+          fmt::format("'{}' is {}, but earlier cells are {}", excerpt(row.cells[column]),
+                      describe_unit(excerpt(cell.unit)), describe_unit(excerpt(*unit))),
+          "give every cell a unit of the same kind, or none");
+    }
+    return cell.value;
+  };
   std::vector<Column> result(columns.size());
   for (const Row& row : table.rows) {
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      result[i].values.push_back(reader.read(row, columns[i]));
-    }
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      result[i].values.push_back(read(row, columns[i]));
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const auto words = base::words(split_heading(table.header.cells[columns[i]]).first);
-    result[i].name = base::printable(base::join({words.begin(), words.end()}, " "));
-    result[i].unit = reader.unit();
+    result[i].name = column_name(table, columns[i]);
+    result[i].unit = unit.value_or("");
   }
   return result;
+}
+
+std::vector<Cell> read_cells(const Table& table, std::size_t column,
+                             std::optional<std::size_t> units) {
+  const CellReader reader(table, {column});
+  std::vector<Cell> cells;
+  cells.reserve(table.rows.size());
+  for (const Row& row : table.rows) {
+    cells.push_back(reader.read(row, column, units ? std::string_view(row.cells[*units]) : ""));
+  }
+  return cells;
 }
 
 }  // namespace assay::readers

@@ -25,10 +25,24 @@ bool counts_rows(const Table& table, std::size_t column);
 struct Column {
   std::string name;            ///< printable, and without a unit in brackets
   std::string unit;            ///< the base unit of the values, if they have one
-  std::vector<double> values;  ///< one a row: above zero, and infinite for `inf`
+  std::vector<double> values;  ///< one a row: above zero, infinite for `inf`, and NaN for a gap
 };
 
 /// Reads columns that hold one quantity, and so share a decimal mark and a dimension.
-std::vector<Column> read_columns(const Table& table, const std::vector<std::size_t>& columns);
+/// An empty cell is refused, unless `gaps` allows it.
+std::vector<Column> read_columns(const Table& table, const std::vector<std::size_t>& columns,
+                                 bool gaps = false);
+
+struct Cell {
+  double value = 0;  ///< above zero, and infinite for `inf`
+  std::string unit;  ///< its base unit, if it has one
+};
+
+/// Reads a column whose rows may differ in dimension, with their units in `units` or in the cells.
+std::vector<Cell> read_cells(const Table& table, std::size_t column,
+                             std::optional<std::size_t> units);
+
+/// Printable, and without a unit in brackets.
+std::string column_name(const Table& table, std::size_t column);
 
 }  // namespace assay::readers

@@ -20,6 +20,7 @@ struct Roles {
   std::vector<std::size_t> arms;
   std::optional<std::size_t> pair;
   std::optional<std::size_t> order;
+  std::optional<std::size_t> index;  // row numbers without a name
 };
 
 bool is_empty_column(const Table& table, std::size_t column) {
@@ -31,18 +32,18 @@ void check_arms_are_not_row_numbers(const Table& table, const Roles& roles) {
   static const std::set<std::string> names{"id",  "index",  "iteration", "n",   "no",
                                            "rep", "repeat", "row",       "run", "trial"};
   for (const std::size_t column : roles.arms) {
-    const bool suspect = names.contains(base::lower_case(table.header.cells[column])) ||
-                         (roles.arms.size() > 2 && !roles.pair && table.rows.size() > 3);
+    const bool suspect =
+        names.contains(base::lower_case(table.header.cells[column])) ||
+        (roles.arms.size() > 2 && !roles.pair && !roles.index && table.rows.size() > 3);
     if (suspect && counts_rows(table, column)) {
       throw table.error(table.header, column, "it numbers the rows, so it is no arm",
-                        "name it pair, or remove it");
+                        "name it pair, or pass --column pair=NAME or --column ignore=NAME");
     }
   }
 }
 
 Roles find_roles(const Table& table) {
   Roles roles;
-  std::optional<std::size_t> index;
   for (std::size_t column = 0; column < table.header.cells.size(); ++column) {
     const std::string name = base::lower_case(table.header.cells[column]);
     if (name == "pair" || name == "order") {
@@ -52,24 +53,24 @@ Roles find_roles(const Table& table) {
     } else if (!name.empty() && name != "#" && !name.starts_with("unnamed: ")) {
       roles.arms.push_back(column);
     } else if (roles.arms.empty() && counts_rows(table, column)) {
-      index = column;
+      roles.index = column;
     } else if (!is_empty_column(table, column)) {
       throw table.error(table.header, column, "it has no name, and does not number the rows",
                         "name it after its arm, or pair if it labels the rows");
     }
   }
-  if (!roles.pair) roles.pair = index;
   if (roles.arms.size() < 2) {
     throw base::usage_error(fmt::format("{}:{}: the header names {}", table.path.string(),
                                         table.header.line, base::counted(roles.arms.size(), "arm")),
-                            "give two or more columns besides pair and order, one for each arm");
+                            "give two or more columns besides pair and order, one for each arm, or "
+                            "one file for each arm");
   }
   check_arms_are_not_row_numbers(table, roles);
   return roles;
 }
 
 // A row of totals or means, or a row pasted twice, is no further pair.
-void check_labels(const Table& table, std::size_t column) {
+void check_labels(const Table& table, std::size_t column, bool may_repeat) {
   const auto has_digit = [](const std::string& cell) {
     return std::ranges::any_of(cell, is_digit);
   };
@@ -81,6 +82,7 @@ void check_labels(const Table& table, std::size_t column) {
       throw table.error(row, column, "'" + excerpt(label) + "' is not the number of a pair",
                         "number the pair, or remove the row if it is a summary");
     }
+    if (may_repeat) continue;
     if (const auto [first, fresh] = seen.emplace(label, row.line); !fresh && !label.empty()) {
       throw table.error(row, column,
                         fmt::format("pair {} is on line {} too", excerpt(label), first->second),
@@ -136,14 +138,26 @@ std::vector<std::size_t> read_order(const Table& table, const Row& row, std::siz
   return order;
 }
 
+// Whether every column starts in the first row, and has empty cells at its end alone.
+bool has_gaps_only_at_ends(const Table& table, const Roles& roles) {
+  return std::ranges::all_of(roles.arms, [&](std::size_t column) {
+    const auto filled = [&](const Row& row) { return !row.cells[column].empty(); };
+    return filled(table.rows.front()) && std::ranges::is_partitioned(table.rows, filled);
+  });
+}
+
 }  // namespace
 
-PairTable read_pair_table(const std::filesystem::path& path) {
-  const Table table = read_table(path, {"pair", "order"});
+PairTable read_pair_table(const Table& table, const PairRules& rules) {
   const Roles roles = find_roles(table);
-  if (roles.pair) check_labels(table, *roles.pair);
-  PairTable pairs{read_columns(table, roles.arms)};
-  if (!roles.pair) check_last_row_is_no_total(table, pairs.arms);
+  if (roles.pair) check_labels(table, *roles.pair, rules.has_cases);
+  const bool gaps = rules.unpaired || (!roles.pair && !roles.order &&
+                                       (rules.has_cases || has_gaps_only_at_ends(table, roles)));
+  PairTable pairs{read_columns(table, roles.arms, gaps)};
+  pairs.has_gaps = std::ranges::any_of(pairs.arms, [](const Column& arm) {
+    return std::ranges::any_of(arm.values, [](double value) { return std::isnan(value); });
+  });
+  if (!roles.pair && !roles.index) check_last_row_is_no_total(table, pairs.arms);
   check_names_state_no_units(table, pairs.arms);
   std::set<std::string> names;
   for (std::size_t arm = 0; arm < roles.arms.size(); ++arm) {
@@ -154,6 +168,7 @@ PairTable read_pair_table(const std::filesystem::path& path) {
   }
   for (const Row& row : table.rows) {
     pairs.lines.push_back(row.line);
+    if (roles.pair) pairs.labels.push_back(row.cells[*roles.pair]);
     if (roles.order)
       pairs.orders.push_back(read_order(table, row, *roles.order, roles.arms.size()));
   }

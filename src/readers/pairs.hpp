@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
+#include <string>
 #include <vector>
 
 #include "readers/columns.hpp"
@@ -15,8 +15,15 @@ struct PairTable {
   std::vector<std::uint64_t> lines;  ///< one for each pair
   /// For each pair, the arms in the order in which they ran. Empty without an `order` column.
   std::vector<std::vector<std::size_t>> orders;
+  std::vector<std::string> labels;  ///< the `pair` column; empty without one
+  bool has_gaps = false;            ///< some cells are empty, so the rows are no pairs
 };
 
-PairTable read_pair_table(const std::filesystem::path& path);
+struct PairRules {
+  bool unpaired = false;   ///< any cell may be empty, and not only the end of a shorter column
+  bool has_cases = false;  ///< a pair has a row for each case, so labels repeat
+};
+
+PairTable read_pair_table(const Table& table, const PairRules& rules = {});
 
 }  // namespace assay::readers

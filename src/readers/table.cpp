@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "base/decode.hpp"
 #include "base/text.hpp"
 #include "readers/columns.hpp"
 #include "readers/number.hpp"
@@ -17,6 +16,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+bool is_gap(char separator) { return separator == wide_gap || separator == any_gap; }
 bool is_filled(const std::string& cell) { return !cell.empty(); }
 bool is_quantity(const std::string& cell) { return split_quantity(cell).has_value(); }
 bool has_several_cells(const Row& row) { return std::ranges::count_if(row.cells, is_filled) > 1; }
@@ -67,7 +67,13 @@ char find_separator(std::string_view text, const Names& known) {
     const auto fits = [&](const Row& row) {
       return header && row.cells.size() == rows[*header].cells.size();
     };
-    return std::tuple(std::ranges::count_if(rows, numeric), std::ranges::count_if(rows, fits));
+    const auto could_be_a_run = [&](const Row& row) {
+      return header &&
+             row.cells.size() <= rows[*header].cells.size() + (is_gap(separator) ? 1 : 0) &&
+             std::ranges::any_of(row.cells, is_quantity);
+    };
+    return std::tuple(std::ranges::count_if(rows, could_be_a_run),
+                      std::ranges::count_if(rows, numeric), std::ranges::count_if(rows, fits));
   };
   return std::ranges::max({'\t', ';', '|', ',', wide_gap, any_gap}, {}, fitness);
 }
@@ -119,20 +125,24 @@ void blank_notes(Table& table) {
   }
 }
 
-void check_widths(const Table& table) {
+// Between blanks, nothing shows which of a short row's cells is the missing one.
+void fill_rows(Table& table) {
   const std::size_t width = table.header.cells.size();
-  for (const Row& row : table.rows) {
+  for (Row& row : table.rows) {
+    if (row.cells.size() < width && !is_gap(table.separator)) row.cells.resize(width);
     if (row.cells.size() == width) continue;
     const std::string sizes =
         fmt::format("the row has {}, and the header on line {} has {}",
                     base::counted(row.cells.size(), "value"), table.header.line, width);
     if (row.cells.size() < width) {
-      throw table.error(row, row.cells.size(), "the cell is empty: " + sizes,
-                        "fill it, with inf for a failed run, or start a comment line with #");
+      throw table.error(
+          row, row.cells.size(), "the cell is empty: " + sizes,
+          "fill it, with inf for a failed run, or start a comment line with #; columns of "
+          "unequal length need a separator such as a comma");
     }
     throw table.error(row, width, sizes,
                       "name every column, and put quotes around a cell that holds the separator, "
-                      "such as a decimal comma");
+                      "such as a decimal comma; --separator states the separator");
   }
 }
 
@@ -154,10 +164,13 @@ base::Error Table::error(const Row& row, std::size_t column, const std::string& 
       fix);
 }
 
-Table read_table(const std::filesystem::path& path, const Names& known_names) {
-  std::string text = base::strip_escapes(base::read_text_file(path, table_limit));
-  const auto stated = take_stated_separator(text);
-  Table table{path, stated ? *stated : find_separator(text, known_names)};
+Table parse_table(std::string text, const std::filesystem::path& path, const TableForm& form) {
+  const Names& known_names = form.known_names;
+  auto stated = take_stated_separator(text);
+  if (form.separator) stated = form.separator;
+  Table table{.path = path,
+              .separator = stated ? *stated : find_separator(text, known_names),
+              .decimal_mark = form.decimal_mark};
   std::vector<Row> rows = split_rows(text, table.separator);
   const auto header = find_header(rows, known_names);
   if (!header) {
@@ -165,7 +178,8 @@ Table read_table(const std::filesystem::path& path, const Names& known_names) {
     if (first != rows.end()) throw no_header(path, *first);
     throw base::usage_error(
         path.string() + (rows.empty() ? " is empty" : " holds no table of two or more columns"),
-        "give a header such as a,b and then rows of numbers, parted by commas or tabs");
+        "give a header such as a,b and then rows of numbers, parted by commas or tabs or by "
+        "--separator; or one file for each arm; --from states another format");
   }
   table.header = rows[*header];
   rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(*header));
@@ -182,8 +196,39 @@ Table read_table(const std::filesystem::path& path, const Names& known_names) {
   }
   if (has_headless_index(table)) table.header.cells.emplace(table.header.cells.begin());
   blank_notes(table);
-  check_widths(table);
+  fill_rows(table);
   return table;
+}
+
+std::optional<Table> parse_list(const std::string& text, const std::filesystem::path& path,
+                                const TableForm& form) {
+  Table table{
+      .path = path, .separator = '\t', .header = {0, {""}}, .decimal_mark = form.decimal_mark};
+  for (Row& row : split_rows(text, '\t')) {
+    if (row.cells.size() > 1) return std::nullopt;
+    if (is_quantity(row.cells[0])) {
+      table.rows.push_back(std::move(row));
+    } else if (table.rows.empty()) {
+      table.header = std::move(row);
+    } else {
+      return std::nullopt;
+    }
+  }
+  // `10,12` and `100 120` may be two cells as well.
+  const auto may_be_two = [](const Row& row) {
+    return split_quantity(row.cells[0]).value_or(Quantity{}).number.find_first_of(", ") !=
+           std::string_view::npos;
+  };
+  const auto doubtful = std::ranges::find_if(table.rows, may_be_two);
+  if (doubtful != table.rows.end() && !form.decimal_mark) {
+    if (table.header.cells[0].find_first_of(", ") != std::string::npos) return std::nullopt;
+    if (table.header.line == 0) {
+      throw table.error(*doubtful, 0,
+                        "'" + excerpt(doubtful->cells[0]) + "' may be one number or two",
+                        "pass --decimal comma or point if it is one, or add a header such as a,b");
+    }
+  }
+  return table.rows.empty() ? std::nullopt : std::optional(std::move(table));
 }
 
 }  // namespace assay::readers

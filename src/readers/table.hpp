@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,14 +19,26 @@ struct Table {
   char separator = ',';
   Row header;  ///< the names of the columns, which may be empty
   std::vector<Row> rows;
+  std::optional<char> decimal_mark;  ///< if the user stated it
 
   /// A usage error that names the file, the line and the column.
   base::Error error(const Row& row, std::size_t column, const std::string& cause,
                     const std::string& fix) const;
 };
 
-/// Finds the separator and the header of a table as people save it. A row that holds one of
-/// `known_names`, which are in lower case, is the header even if it also holds numbers.
-Table read_table(const std::filesystem::path& path, const std::vector<std::string>& known_names);
+/// What the user says of a table's form; the rest is found from its text.
+struct TableForm {
+  std::optional<char> separator;
+  std::optional<char> decimal_mark;
+  /// In lower case. A row that holds one is the header, even if it also holds numbers.
+  std::vector<std::string> known_names{"pair", "order", "value"};
+};
+
+/// Finds the separator and the header of a table as people save it. `path` is for messages.
+Table parse_table(std::string text, const std::filesystem::path& path, const TableForm& form = {});
+
+/// A file of one number a line, below a heading or none; nothing for any other text.
+std::optional<Table> parse_list(const std::string& text, const std::filesystem::path& path,
+                                const TableForm& form);
 
 }  // namespace assay::readers

@@ -1,4 +1,4 @@
-#include "experiment/analysis/import.hpp"
+#include "experiment/import/import.hpp"
 
 #include <climits>
 #include <gmock/gmock.h>
@@ -12,11 +12,11 @@ namespace {
 class Import : public testing::Test {
  protected:
   History load(const std::vector<std::string>& tables, bool replay = false) {
-    std::vector<std::filesystem::path> files;
+    std::vector<std::string> files;
     files.reserve(tables.size());
     for (const auto& text : tables)
       files.push_back(folder.write(std::to_string(files.size()), text));
-    return import_pairs(files, design, rule, replay);
+    return import_files(files, {design, rule, replay});
   }
 
   std::string refusal(const std::vector<std::string>& tables) {
@@ -31,7 +31,7 @@ class Import : public testing::Test {
   }
 
   const test::TempDir folder;
-  Design design{.metrics = {{.name = "value"}}};
+  Design design;
   StopRule rule;
 };
 
@@ -62,9 +62,8 @@ TEST_F(Import, OnlyAnOrderThatACoinCouldHaveGivenIsRandomised) {
 TEST_F(Import, FilesThatDoNotBelongTogetherAreRefused) {
   EXPECT_THAT(refusal({"a,b\n1,2\n", "a,c\n1,2\n"}), testing::HasSubstr("has the arms a, c"));
   EXPECT_THAT(refusal({"a,b\n1,2\n", "a,b\n1s,2s\n"}), testing::HasSubstr("its values in s"));
-  EXPECT_THAT(
-      test::thrown([&] { import_pairs({folder / "0", folder / "./0"}, design, rule, false); }),
-      testing::HasSubstr("given twice"));
+  EXPECT_THAT(test::thrown([&] { import_files({folder / "0", folder / "./0"}, {}); }),
+              testing::HasSubstr("given twice"));
 }
 
 TEST_F(Import, NamesReplaceThoseOfTheHeader) {

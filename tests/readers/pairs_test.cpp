@@ -4,6 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/decode.hpp"
+#include "base/text.hpp"
 #include "support/temp_dir.hpp"
 #include "support/thrown.hpp"
 
@@ -14,7 +16,9 @@ using testing::ElementsAre;
 
 PairTable table_of(const std::string& text) {
   const test::TempDir folder;
-  return read_pair_table(folder.write("t.csv", text));
+  return read_pair_table(parse_table(
+      base::strip_escapes(base::read_text_file(folder.write("t.csv", text), table_limit)),
+      "t.csv"));
 }
 
 TEST(PairTable, ReadsTheSameHoweverItWasSaved) {
@@ -83,7 +87,7 @@ TEST(PairTable, RefusesWhatItCouldMisreadAndNamesThePlace) {
       {"a,b\n1,2\n#DIV/0!,2\n", ":3: column 1 (a): '#DIV/0!' is not a number"},
       {"a,b\n1,2\n\"1\"2,2\n", ":3: column 1 (a): '\"1\"2' is not a number"},
       {"a,b\n,2\n1,2\n", ":2: column 1 (a): the cell is empty"},
-      {"a\tb\n1\t2\n3\t\n", ":3: column 2 (b): the cell is empty"},
+      {"a\tb\n1\t2\n3\t\n4\t5\n", ":3: column 2 (b): the cell is empty"},
       {"a,b\n1,5,2,5\n", ":2: column 3: the row has 4 values"},
       {"a_ms,b_s\n1500,2\n", ":1: the arms' names seem to end in different units"},
       {"a\tb\n1,234\t2,345\n", ":2: column 1 (a): '1,234' may have a decimal mark"},

@@ -194,10 +194,26 @@ const std::vector<OptionGroup>& analyze_options() {
   static const std::vector<OptionGroup> groups{
       deciding_options(),
       {"The values",
-       {{"metric", Arity::named, "NAME", "What the values measure", "value"},
+       {{"metric", Arity::named, "NAME",
+         "Which of the files' metrics to judge, or a name for their only one; NAME=REGEX for logs"},
         same_as_compare("higher-is-better"),
         same_as_compare("exact"),
-        {"replay", Arity::flag, "", "Take the rows in order, and stop where compare would have"}}}};
+        {"reduce", Arity::one, "HOW",
+         "For logs: max, min, mean, median or sum over a run's samples"},
+        {"expect", Arity::one, "N", "For logs: the samples of a whole run (default: as most have)"},
+        {"replay", Arity::flag, "", "Take the rows in order, and stop where compare would have"},
+        {"gate-unrandomised", Arity::flag, "",
+         "Let data whose order no coin chose trip --fail-if"}}},
+      {"Where a file is ambiguous",
+       {{"from", Arity::one, "FORMAT",
+         "wide, long, list, hyperfine, logs, or a benchmark reader such as go"},
+        {"arms", Arity::one, "file|KEY",
+         "What tells the arms apart: the file, command, benchmark, or a key of Go's output"},
+        {"separator", Arity::one, "CHAR|tab|space", "What parts a table's cells"},
+        {"decimal", Arity::one, "point|comma", "A table's decimal mark"},
+        {"column", Arity::named, "ROLE=NAME",
+         "A column's role: arm, value, pair, order, case, metric, unit or ignore"},
+        {"unpaired", Arity::flag, "", "A table's runs were not made in pairs"}}}};
   return groups;
 }
 

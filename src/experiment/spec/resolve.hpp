@@ -9,6 +9,8 @@
 // The parts of a spec, each from settings. Every fault is a usage error that names its origin.
 namespace assay::experiment {
 
+/// All but the arms and the metrics.
+Design resolve_statistics(const base::Settings& settings);
 /// All but the arms' names. With `imported`, a metric is only a name.
 Design resolve_design(const base::Settings& settings, bool imported);
 StopRule resolve_stop_rule(const base::Settings& settings);

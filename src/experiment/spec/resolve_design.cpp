@@ -89,13 +89,20 @@ Gate resolve_gate(const base::Settings& settings) {
 
 }  // namespace
 
-Design resolve_design(const base::Settings& settings, bool imported) {
+Design resolve_statistics(const base::Settings& settings) {
   Design design{.margin = settings.at("margin").percentage(),
                 .confidence = settings.at("confidence").percentage(),
                 .fixed_pairs = resolve_pair_count(settings, "pairs")};
   if (design.confidence < 0.5) {
     throw settings.at("confidence").wrong("is under 50%", "for an error rate of 5%, write 95%");
   }
+  if (const auto reduce = settings.find("reduce"))
+    design.reduce = reduce->choice<Reduce>(reduce_names);
+  return design;
+}
+
+Design resolve_design(const base::Settings& settings, bool imported) {
+  Design design = resolve_statistics(settings);
   for (const base::Value& value : settings.all("metric")) {
     Metric metric = resolve_metric(value, settings, imported);
     if (std::ranges::count(design.metrics, metric.name, &Metric::name) > 0) {
@@ -109,8 +116,6 @@ Design resolve_design(const base::Settings& settings, bool imported) {
   if (design.metrics.empty()) throw base::usage_error("the list of metrics is empty", "name one");
   mark_metrics(settings, "higher-is-better", &Metric::higher_is_better, design.metrics, imported);
   mark_metrics(settings, "exact", &Metric::exact, design.metrics, imported);
-  if (const auto reduce = settings.find("reduce"))
-    design.reduce = reduce->choice<Reduce>(reduce_names);
   return design;
 }
 

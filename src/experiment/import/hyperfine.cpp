@@ -1,0 +1,222 @@
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "experiment/import/formats.hpp"
+#include "experiment/import/sources.hpp"
+#include "readers/number.hpp"
+
+namespace assay::experiment {
+namespace {
+
+constexpr std::size_t hyperfine_size_limit = std::size_t{64} << 20;
+constexpr int hyperfine_depth_limit = 32;
+constexpr std::size_t hyperfine_command_limit = 2000;
+constexpr double failed_run = std::numeric_limits<double>::infinity();
+
+struct TimedCommand {
+  std::string command;
+  std::map<std::string, std::string> parameters;
+  std::vector<double> times;
+  std::vector<double> memory;  // empty, or one for each time
+  std::string arm;
+  std::string row;  // empty for none
+};
+
+base::Error bad_export(const Source& source, const std::string& cause) {
+  return base::usage_error(source.name + ": " + cause,
+                           "give the whole file that hyperfine --export-json wrote");
+}
+
+nlohmann::json parse_export(const Source& source) {
+  if (source.text.size() > hyperfine_size_limit) {
+    throw base::usage_error(source.name + " is over the 64 MiB that JSON may have",
+                            "export fewer runs");
+  }
+  try {
+    return nlohmann::json::parse(source.text, [&](int depth, auto, const auto&) {
+      if (depth > hyperfine_depth_limit) throw bad_export(source, "it is nested over 32 deep");
+      return true;
+    });
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view cause = error.what();
+    throw bad_export(source, readers::excerpt(cause.substr(cause.find(']') + 2), 200));
+  }
+}
+
+TimedCommand read_timed_command(const nlohmann::json& result, const Source& source) {
+  if (!result.is_object() || !result.contains("command") || !result["command"].is_string()) {
+    throw bad_export(source, "a result names no command");
+  }
+  const auto words = base::words(result["command"].get_ref<const std::string&>());
+  TimedCommand timed{base::printable(base::join({words.begin(), words.end()}, " "))};
+  const auto wrong = [&](const std::string& cause) {
+    return bad_export(source, "'" + timed.command + "' " + cause);
+  };
+  const auto times = result.value("times", nlohmann::json());
+  if (!times.is_array() || times.empty()) throw wrong("has no times of single runs");
+  const auto beside_times = [&](const char* key) {
+    auto list = result.value(key, nlohmann::json());
+    if (!list.is_null() && (!list.is_array() || list.size() != times.size())) {
+      throw wrong(
+          fmt::format("has {} that do not match its {}", key, base::counted(times.size(), "time")));
+    }
+    return list;
+  };
+  const auto codes = beside_times("exit_codes");
+  const auto memory = beside_times("memory_usage_byte");
+  for (std::size_t run = 0; run < times.size(); ++run) {
+    if (!times[run].is_number() || (!memory.is_null() && !memory[run].is_number())) {
+      throw wrong(fmt::format("has no number for run {}", run + 1));
+    }
+    // A run that a signal ended has the code null.
+    const bool failed = !codes.is_null() && codes[run] != 0;
+    timed.times.push_back(failed ? failed_run : times[run].get<double>());
+    if (!memory.is_null()) timed.memory.push_back(memory[run].get<double>());
+    if (!failed && readers::check_sample(timed.times.back(), "")) {
+      throw base::usage_error(
+          fmt::format("{}: run {} of '{}' took {} s, which has no ratio", source.name, run + 1,
+                      timed.command, timed.times.back()),
+          "hyperfine subtracts a shell's start-up from a short run: measure with --shell=none");
+    }
+  }
+  const auto parameters = result.value("parameters", nlohmann::json::object());
+  for (const auto& item : parameters.items()) {
+    timed.parameters[base::printable(item.key())] = base::printable(
+        item.value().is_string() ? item.value().get<std::string>() : item.value().dump());
+  }
+  return timed;
+}
+
+std::vector<TimedCommand> read_timed_commands(const Source& source) {
+  const nlohmann::json root = parse_export(source);
+  if (!root.is_object() || !root.contains("results") || !root["results"].is_array() ||
+      root["results"].empty()) {
+    throw bad_export(source, "it has no results");
+  }
+  if (root["results"].size() > hyperfine_command_limit) {
+    throw base::usage_error(source.name + " has over 2000 results", "export fewer commands");
+  }
+  std::vector<TimedCommand> commands;
+  for (const auto& result : root["results"]) commands.push_back(read_timed_command(result, source));
+  return commands;
+}
+
+std::string setting_of(const TimedCommand& timed) {
+  std::vector<std::string> parts;
+  parts.reserve(timed.parameters.size());
+  for (const auto& [name, value] : timed.parameters)
+    parts.push_back(fmt::format("{}={}", name, value));
+  return base::join(parts, "/");
+}
+
+// `sleep {n}` from `sleep 1` and `sleep 2`: the words that vary give way to the parameters' names.
+std::string template_of(const std::vector<TimedCommand*>& commands) {
+  std::vector<std::string> words;
+  for (const std::string_view word : base::words(commands.front()->command)) {
+    std::string& text = words.emplace_back(word);
+    const bool fixed = std::ranges::all_of(commands, [&](const TimedCommand* other) {
+      return std::ranges::count(base::words(other->command), word) > 0;
+    });
+    if (fixed) continue;
+    for (const auto& [name, value] : commands.front()->parameters) {
+      const std::size_t at = value.empty() ? std::string::npos : text.rfind(value);
+      if (at != std::string::npos) text.replace(at, value.size(), "{" + name + "}");
+    }
+  }
+  return base::join(words, " ");
+}
+
+// A scan of several commands has a row for each setting. That of one command has an arm for each.
+void make_commands_arms(std::vector<TimedCommand>& commands) {
+  std::map<std::string, std::size_t> seen;
+  std::vector<std::vector<TimedCommand*>> columns;
+  for (TimedCommand& timed : commands) {
+    const std::size_t position = seen[setting_of(timed)]++;
+    columns.resize(std::max(columns.size(), position + 1));
+    columns[position].push_back(&timed);
+  }
+  std::vector<std::string> taken;
+  if (seen.size() > 1 && columns.size() > 1 && seen.size() * columns.size() == commands.size()) {
+    for (const auto& column : columns) {
+      taken.push_back(unused_name(template_of(column), taken));
+      for (TimedCommand* timed : column) {
+        timed->arm = taken.back();
+        timed->row = setting_of(*timed);
+      }
+    }
+    return;
+  }
+  for (TimedCommand& timed : commands) {
+    const bool repeats = std::ranges::count(commands, timed.command, &TimedCommand::command) > 1;
+    const std::string name =
+        repeats && seen.size() > 1 ? timed.command + " " + setting_of(timed) : timed.command;
+    timed.arm = taken.emplace_back(unused_name(name, taken));
+  }
+}
+
+// Some versions report the peak of all runs so far. Only a fall shows that this one does not.
+bool memory_is_per_run(const std::vector<TimedCommand>& commands) {
+  std::vector<double> peaks;
+  for (const TimedCommand& timed : commands) {
+    if (timed.memory.empty()) return false;
+    peaks.insert(peaks.end(), timed.memory.begin(), timed.memory.end());
+  }
+  return !std::ranges::is_sorted(peaks);
+}
+
+void add_timed_command(const TimedCommand& timed, const Source& source, bool with_memory,
+                       Measurements& into) {
+  const auto row = timed.row.empty() ? std::nullopt : std::optional(readers::Case{timed.row});
+  const std::size_t arm = into.arm(timed.arm);
+  for (std::size_t run = 0; run < timed.times.size(); ++run) {
+    into.add({&source, 0, arm, into.metric({.name = "wall", .row = row}), timed.times[run]}, "s");
+    if (!with_memory) continue;
+    into.add({&source, 0, arm, into.metric({.name = "memory", .exact = true, .row = row}),
+              timed.times[run] == failed_run ? failed_run : timed.memory[run]},
+             "B");
+  }
+}
+
+}  // namespace
+
+bool is_hyperfine(std::string_view text) {
+  return text.starts_with('{') && text.find("\"results\"") != std::string_view::npos &&
+         text.find("\"command\"") != std::string_view::npos;
+}
+
+void read_hyperfine(const std::vector<Source>& sources, const ImportRequest& request,
+                    Measurements& into) {
+  const bool by_file =
+      request.arms ? request.arms->index_in(std::vector<std::string_view>{"file", "command"}) == 0
+                   : sources.size() > 1;
+  std::vector<std::vector<TimedCommand>> files;
+  files.reserve(sources.size());
+  for (const Source& source : sources) files.push_back(read_timed_commands(source));
+  const bool has_rows =
+      std::ranges::any_of(files, [](const auto& file) { return file.size() > 1; });
+  const bool with_memory = std::ranges::all_of(files, memory_is_per_run);
+  for (const base::Value& metric : request.metrics) {
+    if (metric.text != "memory" || with_memory) continue;
+    throw metric.wrong(
+        "is missing from hyperfine's export or never falls in it, as when a run inherits the peak "
+        "of those before it",
+        "measure it with assay compare --metric memory");
+  }
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    make_commands_arms(files[i]);
+    for (TimedCommand& timed : files[i]) {
+      if (by_file) {
+        if (has_rows) timed.row = timed.row.empty() ? timed.arm : timed.arm + "/" + timed.row;
+        timed.arm = sources[i].arm;
+      }
+      add_timed_command(timed, sources[i], with_memory, into);
+    }
+  }
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,122 @@
+#include "experiment/import/sources.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/console.hpp"
+#include "base/decode.hpp"
+#include "base/text.hpp"
+#include "experiment/import/formats.hpp"
+#include "experiment/original/block_logs.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using Path = std::filesystem::path;
+
+constexpr std::size_t import_file_limit = std::size_t{512} << 20;
+
+bool is_among(const Path& path, const std::vector<Source>& sources) {
+  return std::ranges::any_of(sources, [&](const Source& source) {
+    std::error_code unknown;
+    return std::filesystem::equivalent(path, source.path, unknown);
+  });
+}
+
+Source read_source(const Path& path, const std::string& label = "") {
+  return {.path = path,
+          .name = base::printable(path.string()),
+          .arm = base::printable(label),
+          .labelled = !label.empty(),
+          .text = base::strip_escapes(base::read_text_file(path, import_file_limit))};
+}
+
+std::set<Path> logs_in(const Path& folder, const std::string& prefix) {
+  std::set<Path> logs;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder / ".", unreadable)) {
+    const Path name = entry.path().filename();
+    if (name.string().starts_with(prefix) && is_block_log(entry)) logs.insert(folder / name);
+  }
+  return logs;
+}
+
+void add_operand(std::vector<Source>& sources, const std::string& operand) {
+  std::error_code unknown;
+  const std::size_t equals = operand.find('=');
+  const bool labelled = equals != std::string::npos && equals > 0 && operand.find('/') > equals &&
+                        !std::filesystem::exists(operand, unknown);
+  const Path path = labelled ? operand.substr(equals + 1) : operand;
+  std::set<Path> files{path};
+  if (std::filesystem::is_directory(path, unknown)) files = logs_in(path, "");
+  if (files.empty()) {
+    throw base::usage_error(path.string() + " is a folder without logs such as on.log and off.log",
+                            "name the files to analyze; assay report reads a results folder");
+  }
+  for (const Path& file : files) {
+    if (is_among(file, sources)) {
+      throw base::usage_error(file.string() + " is given twice, so its runs would count twice",
+                              "name each file once");
+    }
+    sources.push_back(read_source(file, labelled ? operand.substr(0, equals) : ""));
+  }
+}
+
+void add_rotated_logs(std::vector<Source>& sources) {
+  for (std::size_t i = 0, given = sources.size(); i < given; ++i) {
+    if (!holds_blocks(sources[i].text)) continue;
+    const Path log = sources[i].path;
+    for (const Path& rotated : logs_in(log.parent_path(), log.filename().string() + ".bak-")) {
+      if (is_among(rotated, sources)) continue;
+      sources.push_back(read_source(rotated, sources[i].arm));
+      base::note("reading the rotated log " + sources.back().name + " too");
+    }
+  }
+}
+
+// The shortest form of the paths that tells them apart: old and new for old/b.json and new/b.json.
+void name_arms_after_files(std::vector<Source>& sources) {
+  using Form = Path (*)(const Path&);
+  for (const Form form : {+[](const Path& path) { return path.stem(); },
+                          +[](const Path& path) { return path.filename(); },
+                          +[](const Path& path) { return path.parent_path().filename(); },
+                          +[](const Path& path) { return path; }}) {
+    std::vector<std::string> taken;
+    for (const Source& source : sources) {
+      if (source.labelled) taken.push_back(source.arm);
+    }
+    bool distinct = true;
+    for (Source& source : sources) {
+      if (source.labelled) continue;
+      const std::string name = base::printable(form(source.path).string());
+      source.arm = taken.emplace_back(unused_name(name, taken));
+      distinct = distinct && !name.empty() && name != "." && source.arm == name;
+    }
+    if (distinct) return;
+  }
+}
+
+}  // namespace
+
+std::string unused_name(const std::string& name, const std::vector<std::string>& taken) {
+  std::set<std::string> used;
+  for (const std::string& other : taken) used.insert(base::lower_case(other));
+  std::string result = name;
+  for (int number = 2; used.contains(base::lower_case(result)); ++number) {
+    result = fmt::format("{} #{}", name, number);
+  }
+  return result;
+}
+
+std::vector<Source> read_sources(const std::vector<std::string>& operands) {
+  std::vector<Source> sources;
+  for (const std::string& operand : operands) add_operand(sources, operand);
+  add_rotated_logs(sources);
+  name_arms_after_files(sources);
+  return sources;
+}
+
+}  // namespace assay::experiment
