@@ -98,6 +98,16 @@ TEST_F(FromEnv, ArmsThatFailByTurnsDoNotRunForEver) {
   EXPECT_THAT(reply.out, HasSubstr("4 pairs in a row had a failed run"));
 }
 
+TEST_F(FromEnv, AnalyzeReadsTheLogsBack) {
+  program("echo '=== iter 9 on t=1 ==='; [ $ARM$run != on3 ] || exit 7");
+  const Json live = run().primary();
+  const Json read = assay({"analyze", "--json", "--metric", R"(t=took (\S+))", folder}).primary();
+  EXPECT_EQ(read["failures"]["on"], 1);
+  for (const char* member : {"arm", "pairs", "failures", "median"}) {
+    EXPECT_EQ(read.at(member), live.at(member)) << member;
+  }
+}
+
 TEST_F(FromEnv, HalfOfAVoidPairIsInNoLog) {
   program(R"sh([ $(cat runs.* | wc -l) != 6 ] || { touch held; sleep 100; })sh");
   Background live(command({"compare", "--from-env"}), dir / "live");

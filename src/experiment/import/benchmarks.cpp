@@ -172,7 +172,7 @@ void read_benchmarks(const std::vector<Source>& sources, const ImportRequest& re
     if (!request.arms && sources.size() == 1) key = choose_arm_key(reading, source);
     for (const std::string& other : varying_keys(reading)) {
       if (other == key) continue;
-      into.caveat(fmt::format("Runs that differ in '{}' are pooled in {}; --arms {} compares them.",
+      into.caveat(fmt::format("runs that differ in '{}' are pooled in {}; --arms {} compares them",
                               base::printable(other), source.name, base::printable(other)));
     }
     add_reading(reading, source, key, into);

@@ -77,12 +77,6 @@ TimedCommand read_timed_command(const nlohmann::json& result, const Source& sour
     const bool failed = !codes.is_null() && codes[run] != 0;
     timed.times.push_back(failed ? failed_run : times[run].get<double>());
     if (!memory.is_null()) timed.memory.push_back(memory[run].get<double>());
-    if (!failed && readers::check_sample(timed.times.back(), "")) {
-      throw base::usage_error(
-          fmt::format("{}: run {} of '{}' took {} s, which has no ratio", source.name, run + 1,
-                      timed.command, timed.times.back()),
-          "hyperfine subtracts a shell's start-up from a short run: measure with --shell=none");
-    }
   }
   const auto parameters = result.value("parameters", nlohmann::json::object());
   for (const auto& item : parameters.items()) {
@@ -173,6 +167,10 @@ void add_timed_command(const TimedCommand& timed, const Source& source, bool wit
                        Measurements& into) {
   const auto row = timed.row.empty() ? std::nullopt : std::optional(readers::Case{timed.row});
   const std::size_t arm = into.arm(timed.arm);
+  if (std::ranges::min(timed.times) <= 0) {
+    into.caveat(
+        "hyperfine subtracted a shell's start-up and left no time: measure with --shell=none");
+  }
   for (std::size_t run = 0; run < timed.times.size(); ++run) {
     into.add({&source, 0, arm, into.metric({.name = "wall", .row = row}), timed.times[run]}, "s");
     if (!with_memory) continue;

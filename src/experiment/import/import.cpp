@@ -97,7 +97,7 @@ History import_sources(std::vector<Source> sources, const ImportRequest& request
   History history = read_as(format, sources, request, files);
   history.context = {{sources.size() == 1 ? "file" : "files", files}, {"read as", format}};
   choose_arms(history, request.design.arms, files);
-  if (!history.design.paired) drop_incomparable(history, files);
+  if (!history.design.paired) require_shared_rows(history, files);
   apply_stop_rule(history, request.replay, files);
   return history;
 }

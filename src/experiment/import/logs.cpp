@@ -196,7 +196,7 @@ History read_block_logs(const std::vector<Source>& sources, const ImportRequest&
       request.expect.value_or(usual_sample_count(blocks, design.metrics[0], files));
   if (const std::size_t incomplete = fail_incomplete_blocks(blocks, expected, design.metrics)) {
     caveats.push_back(fmt::format(
-        "Counted as failed: {} without the {} of a whole run; --expect states that number.",
+        "counted as failed: {} without the {} of a whole run; --expect states that number",
         base::counted(incomplete, "run"), base::counted(expected, "sample")));
   }
   std::vector<ArmBlocks> arms(design.arms.size());
@@ -205,7 +205,7 @@ History read_block_logs(const std::vector<Source>& sources, const ImportRequest&
         .push_back(&block);
   }
   if (const std::size_t alone = pair_blocks(std::move(arms), history)) {
-    caveats.push_back(fmt::format("Left out: {} without a partner of the same number and time.",
+    caveats.push_back(fmt::format("left out: {} without a partner of the same number and time",
                                   base::counted(alone, "run")));
   }
   if (history.scales[0].pairs.empty()) {
@@ -215,7 +215,7 @@ History read_block_logs(const std::vector<Source>& sources, const ImportRequest&
   }
   if (!design.randomised) {
     caveats.emplace_back(
-        "Some runs ended in the same second as their partner, so the logs do not show the coin.");
+        "some runs ended in the same second as their partner, so the logs do not show the coin");
   }
   return history;
 }

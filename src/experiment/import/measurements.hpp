@@ -67,7 +67,7 @@ std::string describe_metric(const Metric& metric);
 /// Applies `--higher-is-better` and `--exact`, and names a metric that has no name.
 void mark_imported_metrics(std::vector<Metric>& metrics, const ImportRequest& request);
 
-/// Leaves out the unpaired metrics that give no ratio, and says so in the caveats.
-void drop_incomparable(History& history, const std::string& files);
+/// Refuses unpaired runs of an arm that shares no row of the primary metric with the baseline.
+void require_shared_rows(const History& history, const std::string& files);
 
 }  // namespace assay::experiment

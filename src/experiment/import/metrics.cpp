@@ -1,39 +1,10 @@
-#include <algorithm>
-#include <functional>
-#include <utility>
+#include <string_view>
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "experiment/import/measurements.hpp"
-#include "readers/number.hpp"
 
 namespace assay::experiment {
-namespace {
-
-using RunValues = std::vector<std::optional<double>>;
-
-bool has_no_ratio(const RunValues& runs) {
-  return std::ranges::any_of(
-      runs, [](std::optional<double> value) { return value && readers::check_sample(*value, ""); });
-}
-
-// Such as `0 allocs/op` throughout, which nobody needs to hear of.
-bool is_zero_throughout(const Unpaired& metric) {
-  return std::ranges::all_of(metric.arms, [](const RunValues& runs) {
-    return std::ranges::all_of(runs, [](std::optional<double> value) { return value == 0.0; });
-  });
-}
-
-std::string first_few(std::vector<std::string> names) {
-  constexpr std::size_t shown = 4;
-  if (names.size() <= shown) return base::join(names, ", ");
-  const std::size_t more = names.size() - shown;
-  names.resize(shown);
-  return fmt::format("{} and {} more", base::join(names, ", "), more);
-}
-
-}  // namespace
 
 std::string describe_metric(const Metric& metric) {
   return (metric.name.empty() ? "value" : metric.name) +
@@ -68,36 +39,21 @@ void mark_imported_metrics(std::vector<Metric>& metrics, const ImportRequest& re
   mark(request.exact, &Metric::exact);
 }
 
-void drop_incomparable(History& history, const std::string& files) {
-  ScaleHistory& scale = history.scales.at(0);
-  const std::vector<Metric> metrics = std::exchange(history.design.metrics, {});
-  std::vector<Unpaired> runs = std::exchange(scale.unpaired, {});
-  std::vector<std::string> lonely;
-  std::vector<std::string> zeros;
-  for (std::size_t i = 0; i < metrics.size(); ++i) {
-    const auto& arms = runs[i].arms;
-    if (arms[0].empty() ||
-        std::all_of(arms.begin() + 1, arms.end(), std::mem_fn(&RunValues::empty))) {
-      lonely.push_back(describe_metric(metrics[i]));
-    } else if (std::ranges::none_of(arms, has_no_ratio)) {
-      history.design.metrics.push_back(metrics[i]);
-      scale.unpaired.push_back(std::move(runs[i]));
-    } else if (!is_zero_throughout(runs[i]) || metrics[i].name == metrics[0].name) {
-      zeros.push_back(describe_metric(metrics[i]));
+void require_shared_rows(const History& history, const std::string& files) {
+  const Design& design = history.design;
+  for (std::size_t arm = 1; arm < design.arms.size(); ++arm) {
+    bool shared = false;
+    for (std::size_t i = 0; i < design.metrics.size() && is_primary(design, i); ++i) {
+      const auto& runs = history.scales.at(0).unpaired[i].arms;
+      shared = shared || (!runs[0].empty() && !runs[arm].empty());
     }
-  }
-  std::vector<std::string> reasons;
-  if (!lonely.empty()) reasons.push_back("not measured on both sides: " + first_few(lonely));
-  if (!zeros.empty())
-    reasons.push_back("a value of zero or less has no ratio: " + first_few(zeros));
-  // Another metric must not become the primary one unasked.
-  if (scale.unpaired.empty() || history.design.metrics[0].name != metrics[0].name) {
+    if (shared) continue;
     throw base::usage_error(
-        fmt::format("there is no {} to compare in {}; {}", metrics[0].name, files,
-                    base::join(reasons, "; ")),
-        "give files that hold the same benchmarks, or choose another metric with --metric");
+        fmt::format("there is nothing to compare in {}: {} and {} have no {} of the same benchmark",
+                    files, design.arms[0], design.arms[arm], design.metrics[0].name),
+        "give each arm runs of the same benchmarks; --names chooses the arms, and --metric the "
+        "metric");
   }
-  for (const std::string& reason : reasons) scale.caveats.push_back("Left out, as " + reason + ".");
 }
 
 }  // namespace assay::experiment

@@ -59,8 +59,8 @@ void add_wide(const readers::Table& cells, const readers::Layout& layout, bool u
   const auto table = readers::read_pair_table(cells, {unpaired, !layout.cases.empty()});
   check_same_arms(table, source, into);
   if (table.has_gaps && !unpaired) {
-    into.caveat("The columns of " + source.name +
-                " differ in length, so no row is taken for a pair.");
+    into.caveat("the columns of " + source.name +
+                " differ in length, so no row is taken for a pair");
   }
   const bool paired =
       !unpaired && !table.has_gaps && (layout.cases.empty() || !table.labels.empty());
