@@ -99,7 +99,7 @@ TEST_F(AnalyzeSamples, GoAgreesWithBenchstat) {
     const Json& row = ours.at(next++);
     const double before = std::stod(std::string(cells[1]));
     const double after = std::stod(std::string(cells[3]));
-    EXPECT_EQ(row["case"], cells[0]);
+    EXPECT_EQ(row["case"], std::string(cells[0]));
     EXPECT_NEAR(row["median"]["go-old"], before, before * 1e-9);
     EXPECT_NEAR(row["median"]["go-new"], after, after * 1e-9);
     EXPECT_NEAR(row["ratio"], after / before, 0.005);
@@ -150,11 +150,12 @@ TEST_F(AnalyzeSamples, GoogleBenchmarksAggregatesAreNoRuns) {
     std::map<std::string, int> expected;
     const Json exported = Json::parse(base::read_file(folder / name));
     for (const Json& result : exported["benchmarks"]) {
-      if (result.value("run_type", "") != "aggregate") ++expected[result["name"]];
+      if (result.value("run_type", "") != "aggregate")
+        ++expected[result["name"].get<std::string>()];
     }
     std::map<std::string, int> found;
     for (const Json& row : rows({name, dir.write("copy", exported.dump())})) {
-      found[row["case"]] = row["runs"]["copy"];
+      found[row["case"].get<std::string>()] = row["runs"]["copy"];
       EXPECT_EQ(row["ratio"], 1);
     }
     EXPECT_EQ(found, expected);

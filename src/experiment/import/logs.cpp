@@ -76,9 +76,9 @@ std::size_t usual_sample_count(const std::vector<LogBlock>& blocks, const Metric
                                         metric.pattern.value_or("")),
                             "say what to read: --metric 'time=took (\\S+) s'");
   }
-  return std::ranges::max(runs_with, {},
-                          [](const auto& entry) { return std::pair(entry.second, entry.first); })
-      .first;
+  return std::ranges::max_element(
+             runs_with, {}, [](const auto& entry) { return std::pair(entry.second, entry.first); })
+      ->first;
 }
 
 // Returns how many there were.
