@@ -74,7 +74,7 @@ class LayoutFinder {
   }
 
   void take_named(Role role, Headings headings) {
-    if (layout_.has(role) && role != Role::ignore) return;
+    if (layout_.has(role)) return;
     for (const std::size_t column : named(headings)) take(role, column);
   }
 
@@ -100,13 +100,21 @@ class LayoutFinder {
     return named({"time", "seconds", "wall", "elapsed", "duration", "runtime", "result"});
   }
 
+  std::vector<std::size_t> label_columns() const {
+    return named({"run", "rep", "repeat", "repetition", "iteration", "trial", "id", "index", "date",
+                  "timestamp", "host", "seed"});
+  }
+
   bool looks_long() const {
     if (layout_.has(Role::arm) || layout_.has(Role::value) || !value_columns().empty()) return true;
     // In `x86,arm` it is the name of an arm.
     if (!named({"variant", "version", "treatment", "group"}).empty()) return true;
-    return !free_columns([&](std::size_t column) {
-              return !names_[column].empty() && is_text(column) && varies(column);
-            }).empty();
+    const std::vector<std::size_t> labels = label_columns();
+    const auto may_name_arms = [&](std::size_t column) {
+      return !names_[column].empty() && std::ranges::count(labels, column) == 0 &&
+             is_text(column) && varies(column);
+    };
+    return !free_columns(may_name_arms).empty();
   }
 
   // Takes the only one of `candidates`.
@@ -128,8 +136,7 @@ class LayoutFinder {
         "if the others are arms";
     take_named(Role::metric, {"metric"});
     take_named(Role::unit, {"unit", "units"});
-    take_named(Role::ignore, {"run", "rep", "repeat", "repetition", "iteration", "trial", "id",
-                              "index", "date", "timestamp", "host", "seed"});
+    for (const std::size_t column : label_columns()) take(Role::ignore, column);
     for (const std::size_t column : free_columns([&](std::size_t each) {
            return (names_[each].empty() || names_[each] == "#" ||
                    names_[each].starts_with("unnamed: ")) &&
@@ -153,9 +160,10 @@ class LayoutFinder {
     }
     // To pool runs that differ in their size or their status would be a wrong number.
     for (const std::size_t column : free_columns([&](std::size_t each) { return varies(each); })) {
-      throw table_.error(table_.header, column, "it varies, and its role is not known",
-                         "state it with --column ROLE=NAME, where ROLE is arm, value, pair, order, "
-                         "case, metric, unit or ignore");
+      throw table_.error(
+          table_.header, column, "it varies, and its role is not known",
+          "state it with --column ROLE=NAME, where ROLE is arm, value, pair, order, case, metric, "
+          "unit or ignore; or pass --from wide if the columns are arms");
     }
   }
 

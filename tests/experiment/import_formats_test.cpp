@@ -109,6 +109,16 @@ TEST_F(ImportFormats, CasesAndMetricsStayApart) {
   expect_refusal({text + "b,x,t,4B\n"}, "f0:8 gives its values in B");
 }
 
+TEST_F(ImportFormats, ARateThatIsJudgedLikeATimeIsPointedOut) {
+  const Texts rates{"arm,value\na,1 GB/s\nb,2 GB/s\n"};
+  EXPECT_THAT(load(rates).scales.at(0).caveats,
+              testing::ElementsAre(testing::HasSubstr("--higher-is-better value")));
+  const History marked = load(rates, {{"higher-is-better", "bandwidth"}});
+  EXPECT_THAT(marked.scales.at(0).caveats, testing::IsEmpty());
+  EXPECT_EQ(marked.design.metrics.at(0).name, "bandwidth");
+  EXPECT_TRUE(marked.design.metrics[0].higher_is_better);
+}
+
 TEST_F(ImportFormats, ColumnsOfUnequalLengthAndListsAreNotPaired) {
   EXPECT_EQ(shown({"a,b\n1,2\n,3\n,inf\n"}), "value: a=1 b=2,3,x");
   EXPECT_EQ(shown({"a;b\n1,5;2\n3\n"}), "value: a=1.5,3 b=2");

@@ -204,6 +204,12 @@ History Measurements::history(const ImportRequest& request, const std::string& f
   mark_imported_metrics(design.metrics, request);
   ScaleHistory& scale = history.scales.emplace_back();
   scale.caveats = caveats_;
+  const std::string unit = units_[metrics[0]].value_or("");
+  if (!design.metrics[0].higher_is_better && (unit == "B/s" || unit == "flop/s")) {
+    scale.caveats.push_back(
+        fmt::format("{0} is a rate, but lower counts as better: pass --higher-is-better {0}",
+                    design.metrics[0].name));
+  }
   if (design.paired) {
     scale.pairs = as_pairs(metrics);
   } else {
