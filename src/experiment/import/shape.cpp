@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/console.hpp"
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "experiment/analysis/tracker.hpp"
 
