@@ -13,6 +13,7 @@
 #include <fmt/format.h>
 
 #include "base/command.hpp"
+#include "base/deaf_thread.hpp"
 #include "base/file.hpp"
 #include "base/process_list.hpp"
 #include "base/signals.hpp"
@@ -130,13 +131,7 @@ FolderLock::FolderLock(const std::filesystem::path& folder) : state_(new State{f
     throw system_error("cannot write " + state.file.path().string());
   }
   watch_signals();
-  // The thread is born with every signal blocked, since the main thread may come to watch more.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  state.heart = std::thread([&state] { state.keep_beating(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  state.heart = start_deaf_thread([&state] { state.keep_beating(); });
 }
 
 FolderLock::~FolderLock() {

@@ -46,9 +46,9 @@ int run_experiment(const Arguments& arguments, Purpose purpose) {
   }
   experiment::Spec spec = experiment::resolve_spec(given, purpose);
   apps::attach_app(spec);
-  const bool json = presentation_for(arguments, "").format == experiment::Format::json;
-  if (purpose == Purpose::noise)
-    refuse_junit(presentation_for(arguments, ""), "a measurement of noise");
+  const experiment::Presentation how = presentation_for(arguments, "");
+  const bool json = how.format == experiment::Format::json;
+  if (purpose == Purpose::noise) refuse_junit(how, "a measurement of noise");
   if (spec.dry_run) {
     print_dry_run(experiment::dry_run(spec), json);
     return 0;

@@ -3,13 +3,13 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <exception>
 #include <mutex>
 #include <thread>
 
 #include <fmt/format.h>
 
+#include "base/deaf_thread.hpp"
 #include "base/file.hpp"
 #include "journal/journal.hpp"
 #include "journal/lines.hpp"
@@ -49,20 +49,6 @@ std::filesystem::path move_torn_record(base::File& journal, const Extent& extent
   return copy.path();
 }
 
-// A thread that starts meanwhile inherits the mask, and so never takes a signal from its owner.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
 };
 
 }  // namespace
@@ -113,8 +99,7 @@ Writer::Writer(const std::filesystem::path& path) : state_(std::make_unique<Stat
   if (extent.records == 0) base::sync_folder(path.parent_path());
   // A writer that was killed may have left records that are not yet durable.
   state_->unsynced = extent.records > 0;
-  const SignalsBlocked blocked;
-  state_->syncer = std::thread([state = state_.get()] { state->sync_until_closed(); });
+  state_->syncer = base::start_deaf_thread([state = state_.get()] { state->sync_until_closed(); });
 }
 
 Writer::~Writer() {

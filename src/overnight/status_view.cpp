@@ -9,6 +9,7 @@
 #include "experiment/view/wording.hpp"
 #include "overnight/detached.hpp"
 #include "overnight/status.hpp"
+#include "report/json.hpp"
 #include "report/render.hpp"
 
 namespace assay::overnight {
@@ -17,13 +18,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 using experiment::History;
 using experiment::Result;
-
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+using report::or_null;
 
 std::string name_of(State state) {
   return std::string(state_names.at(static_cast<std::size_t>(state)));

@@ -1,7 +1,6 @@
 #include "apps/study/point_runner.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +13,8 @@
 #include "base/signals.hpp"
 #include "debug/stack_view.hpp"
 #include "experiment/run/live_runner.hpp"
+#include "experiment/run/scrutiny.hpp"
+#include "experiment/run/workload_run.hpp"
 #include "launch/audit.hpp"
 #include "launch/kept_tables.hpp"
 
@@ -36,12 +37,8 @@ std::string make_run_folder(const fs::path& study, const experiment::Scale& scal
 // What the launcher said lies before the ranks' output, and must never be judged.
 fs::path output_of_ranks(const fs::path& log, const launch::Outcome& outcome) {
   if (outcome.log_begin == 0) return log;
-  constexpr std::size_t piece = std::size_t{1} << 20;
   fs::path path = fs::path(log).replace_extension(".ranks.log");
-  const base::File from(log, O_RDONLY);
-  base::File to(path, O_WRONLY | O_CREAT | O_TRUNC);
-  for (std::uint64_t at = outcome.log_begin; at < outcome.log_end; at += piece)
-    to.write(from.read_at(at, piece));
+  experiment::copy_run_output(outcome, base::File(log, O_RDONLY), path);
   return path;
 }
 
@@ -156,7 +153,8 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
       return Void{*cause};
     }
     const launch::Outcome outcome = launch_stage(run, program, log);
-    if (const auto cause = outside_cause(outcome)) return Void{*cause};
+    if (const auto cause = experiment::find_outside_cause(outcome, *fleet_, offload_))
+      return Void{*cause};
     check_ranks(run, program, outcome);
     if (measured) {
       run.judgement = judge_launch(plan, problem, folder, log, outcome);
@@ -204,18 +202,6 @@ launch::Outcome PointRunner::launch_stage(Run& run, const launch::Program& progr
   launch::Outcome outcome = launch::launch(program, std::move(request), output);
   launch::keep_table(log.parent_path(), log.stem(), outcome);
   return outcome;
-}
-
-std::optional<std::string> PointRunner::outside_cause(const launch::Outcome& outcome) {
-  // A scheduler that ends our job signals the program too, and a moment may lie between the two.
-  if (const auto& end = outcome.ranks[0].end; (!end || end->signal) && !base::stop_signal())
-    usleep(100'000);
-  std::optional<std::string> cause;
-  if (launch::failure_of(outcome) || !launch::survivors_of(outcome).empty())
-    cause = fleet_->recover(outcome);
-  base::throw_if_stopped();
-  if (!cause && launch::was_suspended(outcome)) return "the run was suspended for a while";
-  return cause ? cause : offload_.confirm(outcome);
 }
 
 void PointRunner::check_ranks(Run& run, const launch::Program& program,

@@ -44,7 +44,6 @@ class PointRunner {
  private:
   launch::Outcome launch_stage(Run& run, const launch::Program& program,
                                const std::filesystem::path& log);
-  std::optional<std::string> outside_cause(const launch::Outcome& outcome);
   void check_ranks(Run& run, const launch::Program& program, const launch::Outcome& outcome);
   std::vector<placement::NodeShape> nodes_of(std::size_t point) const;
   bool is_watched(const Run& run) const;

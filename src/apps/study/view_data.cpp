@@ -4,6 +4,7 @@
 
 #include "apps/study/view.hpp"
 #include "experiment/store/record_names.hpp"
+#include "report/json.hpp"
 #include "report/render.hpp"
 
 namespace assay::apps::study {
@@ -11,11 +12,7 @@ namespace {
 
 using experiment::spelling_of;
 using Json = nlohmann::ordered_json;
-
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
+using report::or_null;
 
 void put_estimate(Json& row, const std::string& name, const std::string& prefix,
                   const std::optional<Estimate>& estimate) {

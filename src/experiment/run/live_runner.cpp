@@ -1,7 +1,5 @@
 #include "experiment/run/live_runner.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <ctime>
 
@@ -11,6 +9,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "debug/stacks.hpp"
+#include "experiment/run/scrutiny.hpp"
 #include "experiment/run/workload_run.hpp"
 #include "launch/audit.hpp"
 #include "launch/kept_tables.hpp"
@@ -38,18 +37,6 @@ int shell_status_of(const launch::Outcome& outcome) {
 }
 
 }  // namespace
-
-launch::Audit require_binding(const std::string& name, const launch::Outcome& outcome,
-                              const placement::Plan& plan,
-                              const std::vector<placement::NodeShape>& nodes) {
-  launch::Audit audit = launch::audit(outcome, plan, nodes);
-  if (audit.mismatch) {
-    throw base::Error(base::Exit::mismatch, name + ": the binding audit failed: " + *audit.mismatch,
-                      "stop the program from choosing its own CPUs or GPU, or pass --bind none or "
-                      "--gpu-bind all");
-  }
-  return audit;
-}
 
 std::string folder_name(const Scale& scale) {
   return fmt::format("{}n-{}r", scale.nodes, scale.ranks);
@@ -163,17 +150,8 @@ RunResult LiveRunner::run(const Turn& turn) {
 
 RunResult LiveRunner::judge(const Turn& turn, const launch::Outcome& outcome) {
   const bool failed = launch::failure_of(outcome).has_value();
-  // A scheduler that ends our job signals the program too, and a moment may lie between the two.
-  if (const auto& end = outcome.ranks[0].end; (!end || end->signal) && !base::stop_signal()) {
-    usleep(100'000);
-  }
-  std::optional<std::string> outside_cause;
-  if (failed || !launch::survivors_of(outcome).empty()) outside_cause = fleet_->recover(outcome);
-  base::throw_if_stopped();
-  if (!outside_cause && launch::was_suspended(outcome))
-    outside_cause = "the run was suspended for a while";
-  if (!outside_cause) outside_cause = offload_.confirm(outcome);
-  if (outside_cause) return {.outside_cause = outside_cause};
+  if (auto cause = find_outside_cause(outcome, *fleet_, offload_))
+    return {.outside_cause = std::move(cause)};
   check_ranks(turn.arm, outcome);
   // A measured run is not watched, but its start records still show ranks that share a GPU.
   if (!failed && (turn.attempt ? bench_.spec.uses_gpus() : bench_.spec.has_ranks))

@@ -14,7 +14,7 @@
 #include "experiment/run/measure.hpp"
 #include "experiment/run/offload.hpp"
 #include "experiment/spec/workload.hpp"
-#include "launch/audit.hpp"
+#include "launch/launch.hpp"
 
 namespace assay::experiment {
 
@@ -29,11 +29,6 @@ struct Workbench {
   launch::FleetSetting& fleets;
   std::filesystem::path folder;
 };
-
-/// The audit of the program `name`. A mismatch is thrown.
-launch::Audit require_binding(const std::string& name, const launch::Outcome& outcome,
-                              const placement::Plan& plan,
-                              const std::vector<placement::NodeShape>& nodes);
 
 /// "1n-2r".
 std::string folder_name(const Scale& scale);

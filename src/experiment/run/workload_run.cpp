@@ -7,17 +7,14 @@
 #include "base/file.hpp"
 
 namespace assay::experiment {
-namespace {
 
-void copy_run_output(const launch::Outcome& outcome, const launch::Log& log,
+void copy_run_output(const launch::Outcome& outcome, const base::File& log,
                      const std::filesystem::path& path) {
   constexpr std::uint64_t piece = 1 << 20;
   base::File copy(path, O_WRONLY | O_CREAT | O_EXCL);
   for (std::uint64_t at = outcome.log_begin; at < outcome.log_end; at += piece)
-    copy.write(log.file().read_at(at, std::min(piece, outcome.log_end - at)));
+    copy.write(log.read_at(at, std::min(piece, outcome.log_end - at)));
 }
-
-}  // namespace
 
 launch::Program program_for(launch::Program arm, const Workload::Step& step,
                             const std::filesystem::path& folder) {
@@ -51,7 +48,7 @@ std::optional<Workload::Finding> examine_run(Workload& workload, const Workload:
   }
   if (status == 0 && launch::failure_of(outcome)) return std::nullopt;
   const auto output = place.folder / "assay-output.txt";
-  copy_run_output(outcome, log, output);
+  copy_run_output(outcome, log.file(), output);
   Workload::Finding finding = workload.judge(place, output, seconds, status);
   if (finding.merit) {
     for (launch::RankOutcome& rank : outcome.ranks) rank.end->exit_code = 0;

@@ -4,19 +4,16 @@
 #include "base/host_list.hpp"
 #include "debug/stack_json.hpp"
 #include "experiment/single/result.hpp"
+#include "report/json.hpp"
 
 namespace assay::experiment {
 namespace {
 
 using RunJson = nlohmann::ordered_json;
+using report::or_null;
 
 std::string run_json_text(const RunJson& json) {
   return json.dump(-1, ' ', false, RunJson::error_handler_t::replace);
-}
-
-template <typename Value>
-RunJson run_json_or_null(const std::optional<Value>& value) {
-  return value ? RunJson(*value) : RunJson();
 }
 
 // An object's members, without its braces.
@@ -34,8 +31,8 @@ RunJson run_head(const SingleRun& run) {
           {"gpus", run.gpus.value_or(0)},
           {"commands", run.commands},
           {"warnings", run.warnings},
-          {"app_status", run_json_or_null(run.app_status)},
-          {"mismatch", run.audit ? run_json_or_null(run.audit->mismatch) : RunJson()}};
+          {"app_status", or_null(run.app_status)},
+          {"mismatch", run.audit ? or_null(run.audit->mismatch) : RunJson()}};
 }
 
 RunJson layout_json(const placement::Layout& layout) {

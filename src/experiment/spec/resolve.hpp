@@ -11,8 +11,8 @@ namespace assay::experiment {
 
 /// All but the arms and the metrics.
 Design resolve_statistics(const base::Settings& settings);
-/// All but the arms' names. With `imported`, a metric is only a name.
-Design resolve_design(const base::Settings& settings, bool imported);
+/// All but the arms' names.
+Design resolve_design(const base::Settings& settings);
 StopRule resolve_stop_rule(const base::Settings& settings);
 
 /// Refuses a gate that too few pairs would keep from ever tripping.

@@ -36,11 +36,10 @@ std::optional<int> resolve_pair_count(const base::Settings& settings, std::strin
   return pairs->count();
 }
 
-Metric resolve_metric(const base::Value& value, const base::Settings& settings, bool imported) {
+Metric resolve_metric(const base::Value& value, const base::Settings& settings) {
   const std::size_t equals = value.text.find('=');
   Metric metric{.name = value.text.substr(0, equals)};
   const bool built_in = metric.name == "wall" || metric.name == "cpu" || metric.name == "memory";
-  if (imported) return metric;
   if (equals == std::string::npos) {
     if (!built_in) {
       const TableSource source = table_source(value, settings);
@@ -58,10 +57,8 @@ Metric resolve_metric(const base::Value& value, const base::Settings& settings, 
 }
 
 void mark_metrics(const base::Settings& settings, std::string_view option, bool Metric::* mark,
-                  std::vector<Metric>& metrics, bool imported) {
+                  std::vector<Metric>& metrics) {
   for (const base::Value& value : settings.all(option)) {
-    // A table has one metric, so any name can only mean that one.
-    if (imported && !given_by_user(settings, "metric")) metrics[0].name = value.text;
     std::vector<std::string_view> names;
     names.reserve(metrics.size());
     for (const Metric& metric : metrics) names.emplace_back(metric.name);
@@ -101,21 +98,18 @@ Design resolve_statistics(const base::Settings& settings) {
   return design;
 }
 
-Design resolve_design(const base::Settings& settings, bool imported) {
+Design resolve_design(const base::Settings& settings) {
   Design design = resolve_statistics(settings);
   for (const base::Value& value : settings.all("metric")) {
-    Metric metric = resolve_metric(value, settings, imported);
+    Metric metric = resolve_metric(value, settings);
     if (std::ranges::count(design.metrics, metric.name, &Metric::name) > 0) {
       throw value.wrong("repeats a metric's name", "give each metric a name of its own");
-    }
-    if (imported && !design.metrics.empty()) {
-      throw value.wrong("is a second metric", "a table holds one metric: name only that");
     }
     design.metrics.push_back(std::move(metric));
   }
   if (design.metrics.empty()) throw base::usage_error("the list of metrics is empty", "name one");
-  mark_metrics(settings, "higher-is-better", &Metric::higher_is_better, design.metrics, imported);
-  mark_metrics(settings, "exact", &Metric::exact, design.metrics, imported);
+  mark_metrics(settings, "higher-is-better", &Metric::higher_is_better, design.metrics);
+  mark_metrics(settings, "exact", &Metric::exact, design.metrics);
   return design;
 }
 

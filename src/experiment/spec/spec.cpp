@@ -146,7 +146,7 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
   const base::Settings settings = gather_settings(given, sources, purpose);
   const auto own = arm_layers(given, sources.file, purpose);
   Spec spec{.purpose = purpose,
-            .design = resolve_design(settings, false),
+            .design = resolve_design(settings),
             .rule = resolve_stop_rule(settings),
             .arms = resolve_arms(settings, own),
 

@@ -6,19 +6,14 @@
 #include "debug/stack_json.hpp"
 #include "experiment/analysis/break_even.hpp"
 #include "experiment/view/view.hpp"
+#include "report/json.hpp"
 #include "report/numbers.hpp"
 
 namespace assay::experiment {
 namespace {
 
 using Fields = nlohmann::ordered_json;
-
-template <typename Value>
-Fields value_or_null(const std::optional<Value>& value) {
-  return value ? Fields(*value) : Fields();
-}
-
-Fields text_or_null(const std::string& text) { return text.empty() ? Fields() : Fields(text); }
+using report::or_null;
 
 template <typename Names, typename Enum>
 std::string listed_name(const Names& names, Enum value) {
@@ -57,7 +52,7 @@ Fields result_fields(const History& history, const Result& result) {
   row["arm"] = design.arms[result.arm];
   row["case"] = case_name(design.metrics[result.metric]);
   row["metric"] = design.metrics[result.metric].name;
-  row["unit"] = text_or_null(result.unit);
+  row["unit"] = or_null(result.unit);
   row["reduce"] = listed_name(reduce_names, result.reduce);
   row["primary"] = result.primary;
   row.update(scale_fields(history.scales[result.scale]));
@@ -71,10 +66,10 @@ Fields result_fields(const History& history, const Result& result) {
   row["stopped"] = listed_name(stopped_names, result.stopped);
   row["verdict"] = listed_name(verdict_names, result.verdict);
   row["beyond_margin"] = result.beyond_margin;
-  row["ratio"] = value_or_null(result.interval.ratio);
-  row["low"] = value_or_null(result.interval.low);
-  row["high"] = value_or_null(result.interval.high);
-  row["total_ratio"] = value_or_null(result.total_ratio);
+  row["ratio"] = or_null(result.interval.ratio);
+  row["low"] = or_null(result.interval.low);
+  row["high"] = or_null(result.interval.high);
+  row["total_ratio"] = or_null(result.total_ratio);
   row["median"] = spreads(&Spread::median);
   row["best"] = spreads(&Spread::best);
   row["worst"] = spreads(&Spread::worst);
@@ -88,15 +83,15 @@ Fields result_fields(const History& history, const Result& result) {
   }
   row["warnings"] = result.warnings;
   if (const auto& named = design.metrics[result.metric].row) {
-    row["bytes"] = value_or_null(named->bytes);
-    row["series"] = text_or_null(named->series);
+    row["bytes"] = or_null(named->bytes);
+    row["series"] = or_null(named->series);
   }
   return row;
 }
 
 Fields pairs_needed_fields(const std::vector<PairsNeeded>& needed) {
   Fields fields = {{"1%", nullptr}, {"2%", nullptr}, {"5%", nullptr}, {"10%", nullptr}};
-  for (const auto& [effect, pairs] : needed) fields[report::percent(effect)] = value_or_null(pairs);
+  for (const auto& [effect, pairs] : needed) fields[report::percent(effect)] = or_null(pairs);
   return fields;
 }
 
@@ -104,7 +99,7 @@ Fields noise_fields(const History& history, const Noise& noise) {
   Fields row = scale_fields(history.scales[noise.scale]);
   row["case"] = case_name(history.design.metrics[noise.metric]);
   row["metric"] = history.design.metrics.front().name;
-  row["unit"] = text_or_null(noise.unit);
+  row["unit"] = or_null(noise.unit);
   row["pairs"] = noise.pairs;
   row["failures"] = noise.failures;
   row["median"] = noise.median;
@@ -123,7 +118,7 @@ void add_incident_fields(Fields& top, const History& history, const ScaleHistory
     add("failed_runs", {{"arm", history.design.arms[run.arm]},
                         {"attempt", attempt},
                         {"cause", run.failure->cause},
-                        {"log", text_or_null(run.failure->log)}});
+                        {"log", or_null(run.failure->log)}});
     if (run.failure->stacks)
       top["failed_runs"].back()["stacks"] = debug::stacks_json(*run.failure->stacks);
   };
@@ -159,8 +154,8 @@ std::string finished_json(Fields top, const History& history, const std::string&
   for (const auto& [label, text] : history.context) {
     top["context"].push_back({{"label", label}, {"text", text}});
   }
-  top["reproduce"] = text_or_null(history.reproduce);
-  top["folder"] = text_or_null(folder);
+  top["reproduce"] = or_null(history.reproduce);
+  top["folder"] = or_null(folder);
   return top.dump(2, ' ', false, Fields::error_handler_t::replace) + "\n";
 }
 
@@ -193,8 +188,8 @@ std::string comparison_json(const History& history, const std::vector<Result>& r
                 {"results", Fields::array()}};
   for (const Result& result : results) top["results"].push_back(result_fields(history, result));
   if (const auto found = break_even_of(history, results)) {
-    top["collectives"] = {{"faster_from_nodes", value_or_null(found->from_nodes)},
-                          {"unproven_at_nodes", value_or_null(found->unproven_nodes)},
+    top["collectives"] = {{"faster_from_nodes", or_null(found->from_nodes)},
+                          {"unproven_at_nodes", or_null(found->unproven_nodes)},
                           {"largest_nodes", found->largest_nodes}};
   }
   return finished_json(std::move(top), history, folder);
@@ -246,7 +241,7 @@ report::Table noise_csv(const History& history, const std::vector<Noise>& noise)
   for (const Noise& scale : noise) {
     Fields& row = rows.emplace_back(noise_fields(history, scale));
     for (const auto& [effect, pairs] : scale.pairs_needed) {
-      row["pairs_needed_" + report::percent(effect)] = value_or_null(pairs);
+      row["pairs_needed_" + report::percent(effect)] = or_null(pairs);
     }
   }
   return table_of_fields(

@@ -4,28 +4,23 @@
 
 #include "base/text.hpp"
 #include "experiment/view/timeline.hpp"
+#include "report/json.hpp"
 #include "report/render.hpp"
 
 namespace assay::experiment {
 namespace {
 
 using PastJson = nlohmann::ordered_json;
-
-template <typename Value>
-PastJson past_field(const std::optional<Value>& value) {
-  return value ? PastJson(*value) : PastJson();
-}
-
-PastJson past_field(const std::string& text) { return text.empty() ? PastJson() : PastJson(text); }
+using report::or_null;
 
 PastJson key_fields(const SeriesKey& key) {
   return {{"kind", key.baseline ? "compare" : "scale"},
-          {"baseline", past_field(key.baseline)},
+          {"baseline", or_null(key.baseline)},
           {"arm", key.arm},
-          {"case", past_field(key.row)},
+          {"case", or_null(key.row)},
           {"metric", key.metric},
-          {"unit", past_field(key.unit)},
-          {"reduce", past_field(key.reduce)},
+          {"unit", or_null(key.unit)},
+          {"reduce", or_null(key.reduce)},
           {"higher_is_better", key.higher_is_better},
           {"nodes", key.scale.nodes},
           {"ranks", key.scale.ranks}};
@@ -33,24 +28,24 @@ PastJson key_fields(const SeriesKey& key) {
 
 PastJson folder_fields(const PastFolder& folder) {
   return {{"folder", folder.folder},
-          {"started", past_field(folder.started)},
-          {"commit", past_field(folder.recorded("Commit"))},
-          {"host", past_field(folder.host())}};
+          {"started", or_null(folder.started)},
+          {"commit", or_null(folder.recorded("Commit"))},
+          {"host", or_null(folder.host())}};
 }
 
 PastJson point_fields(const PastFolder& folder, const PastResult& result) {
   PastJson fields = folder_fields(folder);
-  fields.update(PastJson{{"verdict", past_field(result.verdict)},
+  fields.update(PastJson{{"verdict", or_null(result.verdict)},
                          {"finished", result.finished},
                          {"trips_gate", result.trips_gate},
                          {"count", result.count},
-                         {"ratio", past_field(result.interval.ratio)},
-                         {"low", past_field(result.interval.low)},
-                         {"high", past_field(result.interval.high)},
+                         {"ratio", or_null(result.interval.ratio)},
+                         {"low", or_null(result.interval.low)},
+                         {"high", or_null(result.interval.high)},
                          {"confidence", folder.confidence},
                          {"margin", result.key.baseline ? PastJson(folder.margin) : PastJson()},
-                         {"value", past_field(result.value)},
-                         {"baseline_value", past_field(result.baseline_value)},
+                         {"value", or_null(result.value)},
+                         {"baseline_value", or_null(result.baseline_value)},
                          {"commands", result.commands},
                          {"warnings", result.warnings}});
   return fields;

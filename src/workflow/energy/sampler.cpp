@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <cstdint>
 #include <mutex>
 #include <thread>
@@ -12,6 +11,7 @@
 
 #include "base/command.hpp"
 #include "base/console.hpp"
+#include "base/deaf_thread.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "workflow/energy/rapl.hpp"
@@ -89,13 +89,8 @@ EnergySampler::EnergySampler(const std::filesystem::path& file,
     base::warn(std::string("energy is not sampled: ") + error.what());
     return;
   }
-  // Stop signals are for the thread that supervises the work.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  state_->thread = std::thread([this, interval] { state_->sample_until_stopped(interval); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  state_->thread =
+      base::start_deaf_thread([this, interval] { state_->sample_until_stopped(interval); });
 }
 
 EnergySampler::~EnergySampler() {

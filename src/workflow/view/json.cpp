@@ -1,3 +1,5 @@
+#include "report/json.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -7,11 +9,7 @@ namespace assay::workflow {
 namespace {
 
 using ViewJson = nlohmann::ordered_json;
-
-template <typename Value>
-ViewJson or_null(const std::optional<Value>& value) {
-  return value ? ViewJson(*value) : ViewJson();
-}
+using report::or_null;
 
 ViewJson elapsed_json(const std::optional<double>& from, const std::optional<double>& to) {
   return from && to ? ViewJson(*to - *from) : ViewJson();
