@@ -1,6 +1,7 @@
 # FOLDER_NAME.cpp is a libFuzzer target for code in src/FOLDER, and the folder FOLDER_NAME holds its
 # seeds and findings. scripts/fuzz fuzzes it; any other build replays those inputs as a test.
 file(GLOB targets CONFIGURE_DEPENDS *_*.cpp)
+add_library(fuzz_mutator OBJECT mutator.cpp)
 if(NOT ASSAY_FUZZ)
   add_library(fuzz_replay OBJECT replay.cpp)
 endif()
@@ -9,9 +10,11 @@ foreach(source ${targets})
   string(REGEX MATCH "^[^_]+" folder "${name}")
   add_executable(fuzz_${name} "${source}")
   target_link_libraries(fuzz_${name} PRIVATE assay_${folder})
+  target_include_directories(fuzz_${name} PRIVATE ..)
   assay_warnings(fuzz_${name})
   if(ASSAY_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_mutator)
     continue()
   endif()
   target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
@@ -21,3 +24,6 @@ foreach(source ${targets})
   endif()
 endforeach()
 target_compile_definitions(fuzz_readers_benchmark PRIVATE ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Neither has a library that is sanitized and free of libcurl.
+target_sources(fuzz_fabric_messages PRIVATE ../../src/flux_shell/option.cpp
+               ../../src/courier/censor.cpp)
