@@ -32,6 +32,10 @@ assay_folder(workflow USES base cluster journal readers stats report)
 assay_folder(overnight USES apps experiment)
 assay_folder(doctor USES experiment sweep)
 assay_folder(cli USES workflow apps doctor overnight experiment LIBRARIES CLI11::CLI11)
+# These mostly wait for other programs and word messages, and -O1 builds them in much less time.
+foreach(folder apps cli cluster doctor experiment overnight)
+  target_compile_options(assay_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 assay_program(assay cli bin)
 # In the dynamic table, MPIR's symbols outlast even a packager's strip.
