@@ -11,7 +11,7 @@ longest=$(wc -L <"$scratch/stdout")
 # shellcheck disable=SC2016 # awk's own variables
 awk -v format="$row_format" -v seconds="$(median plan)" -v kb="$(median plan_kb)" -v longest="$longest" '
   function row(title, text, value, limit, goal) {
-    printf format, title, text, "", "", "", goal, (value < limit ? "met" : "NOT MET")
+    printf format, title, text, "", "", "", goal, (value < limit ? "met" : "missed")
   }
   BEGIN {
     row("dry run, 11,136 x 96", sprintf("%.3g ms", seconds * 1e3), seconds, 1, "under 1 s")

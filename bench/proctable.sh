@@ -9,7 +9,7 @@ table_row() {
     BEGIN {
       printf format, title, sprintf("%.1f %s", ours * scale, unit),
         sprintf("%.0f %s", theirs * scale, unit), "in Flux\047s form",
-        sprintf("%.2f", ours / theirs), "at most " most, (ours * scale <= most ? "met" : "NOT MET")
+        sprintf("%.2f", ours / theirs), "at most " most, (ours * scale <= most ? "met" : "missed")
     }'
 }
 

@@ -73,6 +73,6 @@ for nodes in 1 2 4; do
   long=$(requests $nodes 22)
   awk -v format="$row_format" -v nodes=$nodes -v more=$((long - short)) 'BEGIN {
     printf format, "controller RPCs a pair, " nodes (nodes > 1 ? " nodes" : " node"), more / 20,
-      "", "", "", "at most 10", (more <= 200 ? "met" : "NOT MET")
+      "", "", "", "at most 10", (more <= 200 ? "met" : "missed")
   }'
 done

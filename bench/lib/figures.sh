@@ -65,7 +65,7 @@ figure() {
       ratio = ours / theirs
       printf format, title, show(ours), show(theirs), peer, sprintf("%.2f", ratio),
         (low > 0 ? low " to " high : "at most " high),
-        (ratio >= low && ratio <= high ? "met" : "NOT MET")
+        (ratio >= low && ratio <= high ? "met" : "missed")
     }'
 }
 
@@ -73,5 +73,5 @@ figure() {
 within() {
   awk -v format="$row_format" -v title="$1" -v value="$(median "$2")" -v unit="$3" -v most="$4" \
     'BEGIN { printf format, title, sprintf("%.3g %s", value, unit), "", "", "",
-      "under " most " " unit, (value < most ? "met" : "NOT MET") }'
+      "under " most " " unit, (value < most ? "met" : "missed") }'
 }
