@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include <boost/math/distributions/binomial.hpp>
@@ -23,6 +25,17 @@ std::optional<std::uint64_t> exact_critical(const std::vector<double>& ways, dou
   return critical;
 }
 
+// How many sets of the ranks 1 to `pairs` have each sum, up to half of the greatest.
+std::vector<double> signed_rank_ways(std::size_t pairs) {
+  std::vector<double> ways(pairs * (pairs + 1) / 4 + 1);
+  ways[0] = 1;
+  for (std::size_t rank = 1; rank <= pairs; ++rank) {
+    const std::size_t top = std::min(rank * (rank + 1) / 2, ways.size() - 1);
+    for (std::size_t sum = top; sum >= rank; --sum) ways[sum] += ways[sum - rank];
+  }
+  return ways;
+}
+
 std::optional<std::uint64_t> normal_critical(double centre, double variance, double alpha) {
   const boost::math::normal distribution(centre, std::sqrt(variance));
   const double critical = boost::math::quantile(distribution, alpha / 2) - 0.5;
@@ -38,13 +51,12 @@ std::optional<std::uint64_t> signed_rank_critical(std::size_t pairs, double alph
     const auto n = static_cast<double>(pairs);
     return normal_critical(n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24, alpha);
   }
-  std::vector<double> ways(pairs * (pairs + 1) / 4 + 1);
-  ways[0] = 1;
-  for (std::size_t rank = 1; rank <= pairs; ++rank) {
-    const std::size_t top = std::min(rank * (rank + 1) / 2, ways.size() - 1);
-    for (std::size_t sum = top; sum >= rank; --sum) ways[sum] += ways[sum - rank];
-  }
-  return exact_critical(ways, std::ldexp(alpha / 2, static_cast<int>(pairs)));
+  // Counting takes cubic time, and every row of a report asks the same question.
+  thread_local std::map<std::pair<std::size_t, double>, std::optional<std::uint64_t>> known;
+  const std::pair question{pairs, alpha};
+  if (const auto found = known.find(question); found != known.end()) return found->second;
+  return known[question] = exact_critical(signed_rank_ways(pairs),
+                                          std::ldexp(alpha / 2, static_cast<int>(pairs)));
 }
 
 std::optional<std::uint64_t> sign_critical(std::size_t pairs, double alpha) {
