@@ -41,6 +41,11 @@ assay_program(assay cli bin)
 # In the dynamic table, MPIR's symbols outlast even a packager's strip.
 target_link_options(assay PRIVATE
                     "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/debug/mpir_symbols.list")
+# Loading libcrypto is a third of the start-up, and all that assay wants of it is SHA-256. That one
+# function is taken from the archive, where there is one.
+if(ASSAY_CRYPTO_ARCHIVE)
+  target_link_options(assay PRIVATE LINKER:--undefined=SHA256_Init "${ASSAY_CRYPTO_ARCHIVE}")
+endif()
 assay_program(assay-node node libexec/assay)
 assay_program(assay-stacks sampler libexec/assay)
 assay_program(assay-fabric courier libexec/assay)

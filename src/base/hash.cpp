@@ -3,41 +3,35 @@
 #include <fcntl.h>
 
 #include <array>
-#include <memory>
 #include <random>
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
 
 #include "base/file.hpp"
 
 namespace assay::base {
 namespace {
 
+// OpenSSL's plain functions, which it calls deprecated: EVP first loads a configuration and
+// providers, which takes milliseconds and needs the whole library.
 class Digest {
  public:
-  Digest() { check(context_ ? EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) : 0); }
+  Digest() { SHA256_Init(&context_); }
 
-  void add(std::string_view bytes) {
-    check(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()));
-  }
+  void add(std::string_view bytes) { SHA256_Update(&context_, bytes.data(), bytes.size()); }
 
   std::string finish() {
-    std::array<unsigned char, 32> digest{};
-    check(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    SHA256_Final(digest.data(), &context_);
     std::string text;
     for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
     return text;
   }
 
  private:
-  static void check(int result) {
-    if (result != 1) {
-      throw Error(Exit::failed, "OpenSSL cannot compute SHA-256", "check OPENSSL_CONF");
-    }
-  }
-
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  SHA256_CTX context_{};
 };
 
 }  // namespace
