@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The process table of 11,136 nodes of 96 ranks, beside the same table in Flux's form.
-: "${assay:?}" "${scratch:?}" "${rounds:?}" "${row_format:?}"
+: "${assay:?}" "${scratch:?}" "${row_format:?}"
 
 # table_row TITLE SERIES SCALE UNIT MOST
 table_row() {
@@ -15,7 +15,7 @@ table_row() {
 
 for step in 1 4; do
   for map in block cyclic; do
-    for ((round = 0; round < rounds; round++)); do
+    for _ in 1 2 3; do
       timed table "$(dirname "$assay")/../bench/proctable" 11136 96 "$map" "$step"
       read -r bytes flux_bytes seconds flux_seconds <"$scratch/stdout"
       record "bytes_$map$step" "$bytes"

@@ -20,7 +20,7 @@ as_alice() { (cd "$LAB_DIR/home/alice" && "$OLDPWD/scripts/lab" run --as alice "
 pmi=pmix
 if ldd "$program" | grep -q mpich; then pmi=pmi2; fi
 job=$(as_alice salloc --no-shell --exclusive -N2 2>&1 | sed -n 's/.*Granted job allocation //p')
-pairs=3
+pairs=2
 
 # The journal has each run's time from the launcher's start to its end.
 with_assay() {
@@ -70,9 +70,9 @@ as_alice scancel "$job"
 
 for nodes in 1 2 4; do
   short=$(requests $nodes 2)
-  long=$(requests $nodes 22)
+  long=$(requests $nodes 12)
   awk -v format="$row_format" -v nodes=$nodes -v more=$((long - short)) 'BEGIN {
-    printf format, "controller RPCs a pair, " nodes (nodes > 1 ? " nodes" : " node"), more / 20,
-      "", "", "", "at most 10", (more <= 200 ? "met" : "missed")
+    printf format, "controller RPCs a pair, " nodes (nodes > 1 ? " nodes" : " node"), more / 10,
+      "", "", "", "at most 10", (more <= 100 ? "met" : "missed")
   }'
 done

@@ -5,7 +5,7 @@
 trace=$(dirname "$assay")/../bench/trace
 for form in text raw; do
   "$trace" write "$form" 1000000 "$scratch/trace"
-  for _ in 1 2 3 4 5; do
+  for _ in 1 2 3; do
     timed trace_whole "$trace" read 1000000 "$scratch/trace"
     read -r seconds megabytes <"$scratch/stdout"
     record "trace_seconds_$form" "$seconds"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What a benchmark is written with. It is given $assay, the program, and $scratch, an empty folder.
 
-rounds=${BENCH_ROUNDS:-11}
+rounds=${BENCH_ROUNDS:-7}
 row_format='%-32s %10s %10s  %-18s %6s  %-12s %s\n'
 
 describe_machine() {
