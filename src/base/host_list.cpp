@@ -17,8 +17,18 @@ std::string zero_padded(std::uint64_t number, std::size_t width) {
   return std::string(width - std::min(width, digits.size()), '0') + digits;
 }
 
-std::optional<std::vector<std::string>> expand_numbers(std::string_view ranges, std::size_t most) {
-  std::vector<std::string> numbers;
+struct BracketGroup {
+  struct Range {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+    std::size_t width = 0;
+  };
+  std::vector<Range> ranges;
+  std::size_t count = 0;
+};
+
+std::optional<BracketGroup> bracket_group(std::string_view ranges, std::size_t most) {
+  BracketGroup group;
   for (const std::string_view range : split(ranges, ',')) {
     const auto ends = split(range, '-');
     const auto first = to_number<std::uint64_t>(ends.front());
@@ -26,11 +36,11 @@ std::optional<std::vector<std::string>> expand_numbers(std::string_view ranges, 
     if (ends.size() > 2 || !first || !last || *last < *first) return std::nullopt;
     if (std::max(ends.front().size(), ends.back().size()) > longest_host_number)
       return std::nullopt;
-    if (*last - *first >= most - numbers.size()) return std::nullopt;
-    for (std::uint64_t n = *first; n <= *last; ++n)
-      numbers.push_back(zero_padded(n, ends[0].size()));
+    if (*last - *first >= most - group.count) return std::nullopt;
+    group.ranges.push_back({*first, *last, ends[0].size()});
+    group.count += *last - *first + 1;
   }
-  return numbers;
+  return group;
 }
 
 // Slurm allows several bracket groups in a name, as in rack[1-2]n[1-4]. Their product is held to
@@ -47,11 +57,16 @@ bool expand_name(std::string_view pattern, const std::string& prefix, std::size_
   }
   const std::size_t close = pattern.find(']', open);
   if (close == std::string_view::npos) return false;
-  const auto numbers = expand_numbers(pattern.substr(open + 1, close - open - 1), most);
-  return numbers && std::ranges::all_of(*numbers, [&](const std::string& number) {
-           return expand_name(pattern.substr(close + 1), name + number, most / numbers->size(),
-                              hosts);
-         });
+  const auto group = bracket_group(pattern.substr(open + 1, close - open - 1), most);
+  if (!group) return false;
+  const std::string_view rest = pattern.substr(close + 1);
+  for (const auto& [first, last, width] : group->ranges) {
+    for (std::uint64_t n = first; n <= last; ++n) {
+      if (!expand_name(rest, name + zero_padded(n, width), most / group->count, hosts))
+        return false;
+    }
+  }
+  return true;
 }
 
 struct NumberedName {
