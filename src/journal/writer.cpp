@@ -49,8 +49,6 @@ std::filesystem::path move_torn_record(base::File& journal, const Extent& extent
   return copy.path();
 }
 
-};
-
 }  // namespace
 
 struct Writer::State {
