@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 
-.PHONY: all demo lab test test-full sanitize lint bench soak install deb tarball check-clang clean
+.PHONY: all demo lab test test-full sanitize lint bench soak install deb tarball clean
 # The targets share one build folder, and Ninja is parallel already.
 .NOTPARALLEL:
 
@@ -59,10 +59,6 @@ deb:
 tarball:
 	@scripts/package tarball
 
-check-clang:
-	@scripts/deps build mpi test
-	@scripts/check-clang
-
 # Results and installed dependencies stay.
 clean:
-	rm -rf build build-debug build-tarball build-clang
+	rm -rf build build-debug build-tarball

@@ -44,7 +44,7 @@ list_needs() {
   need deb dpkg-shlibdeps 'dpkg-dev file' '' '' hash dpkg-shlibdeps file
 
   need lint clang-format-19 clang-format-19 '' '' has_program clang-format-19
-  need lint clang-tidy-19 clang-tidy-19 '' '' has_program clang-tidy-19
+  need lint clang-tidy-22 clang-tidy-22 '' '' has_program clang-tidy-22
   need lint ShellCheck shellcheck tools shellcheck has_program shellcheck
   need lint Ruff '' tools ruff has_program ruff
   need lint git git tools git has_program git
