@@ -69,12 +69,13 @@ std::string_view record_of(std::string_view reply, const std::string& job) {
 // and its command and comment after; any of them may look like fields.
 Words resources_in(Words words) {
   std::vector<Words> found;
-  std::optional<std::size_t> start;
+  const std::string_view* start = nullptr;
   for (std::size_t at = 1; at < words.size(); ++at) {
-    if (words[at - 1].starts_with("NumNodes=") && words[at].starts_with("NumCPUs=")) start = at - 1;
-    if (!start || !words[at].starts_with("MinCPUsNode=")) continue;
-    found.push_back(words.subspan(*start, at + 1 - *start));
-    start.reset();
+    if (words[at - 1].starts_with("NumNodes=") && words[at].starts_with("NumCPUs="))
+      start = &words[at - 1];
+    if (start == nullptr || !words[at].starts_with("MinCPUsNode=")) continue;
+    found.emplace_back(start, &words[at] + 1);
+    start = nullptr;
   }
   if (found.empty()) throw Doubt("it lists no resources");
   if (found.size() > 1) throw Doubt("its name, command or comment imitates a list of resources");

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "cluster/query.hpp"
+#include "node/mark_parameter.hpp"
 #include "placement/ranks.hpp"
 #include "rank/instructions.hpp"
 
@@ -112,6 +113,7 @@ void add_open_mpi_words(const Request& request, const base::Command& each, base:
     // The shared connections start at this host.
     set_default(command, "OMPI_MCA_plm_rsh_no_tree_spawn", "1");
   }
+  if (!inside) command.inherited[fmt::format("OMPI_MCA_{}", node::mark_parameter)] = request.mark;
   set_default(command, "OMPI_MCA_oob_tcp_if_include", target.where->interface);
   forward_variables(each, command.argv);
 }

@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "node/kernel_files.hpp"
+#include "node/mark_parameter.hpp"
 
 namespace assay::node {
 namespace {
@@ -22,6 +24,16 @@ base::ProcessInfo living_thread(const base::ProcessInfo& process, const std::str
   return living == threads.end() ? process : *living;
 }
 
+// The entry that the process would have in its environment, had ssh not dropped that.
+std::string mark_among_arguments(std::string_view arguments) {
+  const auto words = base::split(arguments, '\0');
+  for (std::size_t at = 2; at < words.size(); ++at) {
+    if (words[at - 2].ends_with("mca") && words[at - 1] == mark_parameter)
+      return std::string(base::mark_variable) + "=" + std::string(words[at]) + '\0';
+  }
+  return "";
+}
+
 }  // namespace
 
 MarkedProcesses::MarkedProcesses(std::vector<std::string> marks, pid_t self, std::string proc)
@@ -30,10 +42,13 @@ MarkedProcesses::MarkedProcesses(std::vector<std::string> marks, pid_t self, std
 void MarkedProcesses::start_reading(const base::ProcessInfo& process) {
   const Identity identity{process.pid, process.start_ticks};
   if (found_.contains(identity) || readings_.contains(identity)) return;
-  const std::string path = proc_ + "/" + std::to_string(process.pid) + "/task/" +
-                           std::to_string(living_thread(process, proc_).pid) + "/environ";
-  if (access(path.c_str(), R_OK) != 0) return;
-  std::packaged_task<std::string()> read([path] { return base::read_if_present(path); });
+  const std::string task = proc_ + "/" + std::to_string(process.pid) + "/task/" +
+                           std::to_string(living_thread(process, proc_).pid);
+  if (access((task + "/environ").c_str(), R_OK) != 0) return;
+  std::packaged_task<std::string()> read([task] {
+    return base::read_if_present(task + "/environ") +
+           mark_among_arguments(base::read_if_present(task + "/cmdline"));
+  });
   auto& [deadline, environment] = readings_[identity];
   deadline = base::Clock::now() + time_to_read;
   environment = read.get_future();

@@ -1,5 +1,7 @@
 #include "rank/inspector.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <ctime>
 
@@ -33,6 +35,15 @@ std::map<pid_t, base::IdSet> masks_of_threads(const std::vector<pid_t>& processe
     }
   }
   return masks;
+}
+
+MaskHistory::Activity activity_of_thread(pid_t thread) {
+  const std::string id = std::to_string(thread);
+  const auto info =
+      base::parse_process_stat(base::read_if_present("/proc/" + id + "/task/" + id + "/stat"));
+  if (!info) return {.asleep = false};
+  return {info->state == 'S', base::Seconds(static_cast<double>(info->cpu_ticks) /
+                                            static_cast<double>(sysconf(_SC_CLK_TCK)))};
 }
 
 base::Seconds own_cpu_time() {
@@ -72,7 +83,7 @@ base::Seconds Inspector::look() {
   const base::Seconds cpu_before = own_cpu_time();
   std::vector<pid_t> processes = base::own_descendants();
   if (gpus_) std::erase(processes, gpus_->pid());
-  masks_.look(age, masks_of_threads(processes));
+  masks_.look(age, masks_of_threads(processes), activity_of_thread);
   record_masks();
   if (const auto mpi = seeks_mpi_ ? loaded_mpi(processes) : std::nullopt) {
     record_({{"mpi", std::string(name_of(*mpi))}});

@@ -12,7 +12,8 @@ bool MaskHistory::is_unexplained(const base::IdSet& mask) const {
   return known.size() > size;
 }
 
-void MaskHistory::look(base::Seconds time, const std::map<pid_t, base::IdSet>& masks) {
+void MaskHistory::look(base::Seconds time, const std::map<pid_t, base::IdSet>& masks,
+                       const std::function<Activity(pid_t)>& activity_of) {
   std::erase_if(threads_, [&](const auto& thread) {
     if (masks.contains(thread.first)) return false;
     glimpsed_ |= is_unexplained(thread.second.mask);
@@ -20,8 +21,9 @@ void MaskHistory::look(base::Seconds time, const std::map<pid_t, base::IdSet>& m
   });
   for (const auto& [thread, mask] : masks) {
     Held& held = threads_[thread];
-    if (held.mask != mask) held = {mask, time};
-    if (time - held.since >= lasting) kept_.add(mask);
+    const Activity now = activity_of && is_unexplained(mask) ? activity_of(thread) : Activity();
+    if (held.mask != mask) held = {mask, time, now.cpu};
+    if (time - held.since >= lasting && (now.asleep || now.cpu - held.cpu >= work)) kept_.add(mask);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 
 #include "base/id_set.hpp"
@@ -14,12 +15,20 @@ namespace assay::rank {
 class MaskHistory {
  public:
   static constexpr base::Seconds lasting{0.25};
+  /// On a crowded node a moment can take any time, so a thread must also sleep or work this much.
+  static constexpr base::Seconds work{0.03};
+
+  struct Activity {
+    bool asleep = true;
+    base::Seconds cpu{};
+  };
 
   /// `bound` is the mask that the rank starts with.
   explicit MaskHistory(base::IdSet bound = {}) : bound_(std::move(bound)) {}
 
-  /// The masks of all living threads, at one time.
-  void look(base::Seconds time, const std::map<pid_t, base::IdSet>& masks);
+  /// The masks of all living threads, at one time. `activity_of` is asked only about strange ones.
+  void look(base::Seconds time, const std::map<pid_t, base::IdSet>& masks,
+            const std::function<Activity(pid_t)>& activity_of = {});
   /// The mask with which the rank's first process ended. A signal may have cut a moment short.
   void ended(pid_t pid, const base::IdSet& mask, bool by_signal);
 
@@ -34,6 +43,7 @@ class MaskHistory {
   struct Held {
     base::IdSet mask;
     base::Seconds since;
+    base::Seconds cpu;
   };
 
   bool is_unexplained(const base::IdSet& mask) const;

@@ -48,8 +48,8 @@ TEST(StarterFile, GivesTheSpecOfItsCommandLine) {
       maybe("margin", std::to_string(1 + (random() % 9)) + "%");
       maybe("names", arm == 0 ? "007,1.10" : "it's,\"x\" #");
     }
-    maybe("metric", R"(t=took\s'(\S+)") ");
-        maybe("metric", "wall");
+    maybe("metric", R"x(t=took\s'(\S+)" )x");
+    maybe("metric", "wall");
     maybe("fail-if", "regression,undecided");
     maybe("ranks", "1,2");
     maybe("fresh", "true");

@@ -128,6 +128,9 @@ TEST_P(SiteMpi, TheInterfaceAndTheWordsForMpirunAndSshReachThem) {
   const Reply reply = assay(two_nodes(by_mpirun + site + variable, "./wrapper"));
   expect_one_world(reply);
   EXPECT_THAT(reply.err, HasSubstr(is_mpich() ? "-iface eth0" : "btl_tcp_if_include=eth0"));
+  if (!is_mpich()) {
+    EXPECT_THAT(dir.read("connections"), HasSubstr("-mca assay_mark "));
+  }
   // A warm-up that the MPI fails to start is run again, so there may be more than four runs.
   EXPECT_GE(lines_in("seen"), 8);
   EXPECT_EQ(alice("sort -u seen"), "yes");

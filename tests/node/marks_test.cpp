@@ -44,6 +44,18 @@ TEST_F(Marks, WholeMarksAreFoundButNeverOnOurselvesOrOurAncestors) {
   EXPECT_THAT(found(), UnorderedElementsAre(31, 32));
 }
 
+TEST_F(Marks, ADaemonOfOpenMpiIsFoundByItsParameter) {
+  const auto put_with = [&](pid_t pid, std::string arguments) {
+    put_marked({.pid = pid}, "other");
+    std::ranges::replace(arguments, ' ', '\0');
+    dir.write(fmt::format("proc/{0}/task/{0}/cmdline", pid), arguments + '\0');
+  };
+  put_with(30, "orted -mca assay_mark m1 -mca plm rsh");
+  put_with(31, "orted -mca assay_mark m10");
+  put_with(32, "grep assay_mark m1");
+  EXPECT_THAT(found(), UnorderedElementsAre(30));
+}
+
 TEST_F(Marks, AProcessAndItsDescendantsAreFollowedOnceFound) {
   put_marked({.pid = 30}, "m1");
   put({.pid = 31, .parent = 30});

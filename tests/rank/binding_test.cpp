@@ -65,6 +65,20 @@ TEST(MaskHistory, AnyThreadsMaskCountsOnceItLasts) {
   EXPECT_FALSE(history.glimpsed_outside());
 }
 
+TEST(MaskHistory, AThreadThatOnlyWaitsForItsCpuHasNotKeptItsMask) {
+  MaskHistory history(IdSet({0}));
+  const auto look = [&](double time, double cpu) {
+    history.look(Seconds(time), {{7, IdSet({3})}},
+                 [&](pid_t) { return MaskHistory::Activity{false, Seconds(cpu)}; });
+  };
+  look(0, 5);
+  look(2, 5.01);
+  EXPECT_TRUE(history.kept().empty());
+  EXPECT_TRUE(history.in_doubt());
+  look(3, 5.1);
+  EXPECT_EQ(history.kept().to_string(), "3");
+}
+
 TEST(MaskHistory, AThreadThatIsCutShortOutsideLeavesADoubt) {
   MaskHistory vanished(IdSet({0}));
   vanished.look(Seconds(0), {{8, IdSet({3})}});
