@@ -82,7 +82,13 @@ std::optional<std::filesystem::path> find_program(const std::string& name, const
   if (name.empty()) return std::nullopt;
   const bool is_path = name.find('/') != std::string::npos;
   const std::string search = is_path ? "" : variable(command, "PATH").value_or("/usr/bin:/bin");
+  std::string text;
   for (const std::string_view entry : split(search, ':')) {
+    // Every run comes here, and making a path of each miss costs as much as asking the kernel.
+    if (entry.starts_with('/') &&
+        ::access(text.assign(entry).append("/").append(name).c_str(), X_OK) != 0) {
+      continue;
+    }
     const std::filesystem::path candidate = command.folder / entry / name;
     if (is_executable_file(candidate)) return std::filesystem::absolute(candidate);
   }
