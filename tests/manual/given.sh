@@ -1,0 +1,52 @@
+# shellcheck shell=bash disable=SC2154,SC2016
+# What a page's examples take for granted: the reader's own programs and files.
+
+# usage: program PATH SHELL_TEXT
+program() {
+  mkdir -p "$(dirname "$1")"
+  printf '#!/bin/sh\n%s\n' "$2" >"$1"
+  chmod +x "$1"
+}
+
+programs() {
+  local path
+  for path; do program "$path" 'exit 0'; done
+}
+
+lammps_deck() {
+  sed -n '/^"in.melt" = """/,/^"""/{/"""/d; s/{{size}}/4/g; p}' "$root/docs/app-format.md" | tee "$@" >/dev/null
+}
+
+cmake_project() {
+  mkdir -p "$1"
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(stand_in NONE)' \
+    'install(FILES CMakeLists.txt DESTINATION share)' >"$1/CMakeLists.txt"
+  export CMAKE_GENERATOR=Ninja
+}
+
+given() {
+  programs app app-old
+  case $1 in
+    benchmarks) programs {old,new}/osu_latency "$scratch/tools/all_reduce_perf" ;;
+    campaigns) cp "$root"/tests/data/workflow/wftune/* . ;;
+    ci)
+      # A gate needs 8 pairs, and trips only if the branch loses all of them.
+      export ASSAY_MAX_PAIRS=8
+      program main/app 'sleep 0.2'
+      programs branch/app
+      ;;
+    clusters) programs lmp lmp-old "$scratch/tools/apptainer" ;;
+    collectives-experiment) programs osu_allreduce ;;
+    deps) cmake_project .deps/src/hypre/src ;;
+    experiments) programs {old,new}/lmp build/app "$scratch/tools/lmp" ;;
+    from-env) programs ~/rccl-tests/build/all_gather_perf ;;
+    grid) export SLURM_NTASKS=8 ;;
+    metrics) lammps_deck old.in new.in ;;
+    reader-format) program halo "printf '%s\n' 'bytes  time[ms]  check' '   64       2.5     ok'" ;;
+    scaling) sed -n '/^schema =/,/^relative =/p' "$root/docs/app-format.md" >mine.toml ;;
+    sites) echo 'node[1-2] leaf1' >switches.txt ;;
+    workflow-backends)
+      sed -n '/^schema =/,/^expected =/{s/"bench"/"nobody"/; p}' "$root/docs/campaigns.md" >campaign.toml
+      ;;
+  esac
+}
