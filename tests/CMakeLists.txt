@@ -40,6 +40,7 @@ add_dependencies(workflow_tests assay die_after_write)
 
 add_subdirectory(fuzz)
 add_subdirectory(fabric_manager)
+add_subdirectory(manual)
 
 # These drive the built program.
 assay_tests(cli assay_base nlohmann_json::nlohmann_json)

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2016
 # What tests/manual/run checks without running an example: links, commands and flags.
 
 # By command, as in help[compare] and help[workflow run].
@@ -84,7 +84,6 @@ check_span() {
 }
 
 check_prose() {
-  # shellcheck disable=SC2016
   local number rest span='^([^`]*)`([^`]*)`(.*)$' link='\]\(([^) ]+)\)(.*)$' plain
   { printf '%s\n' "${help[@]}" && sed 's/^/  /' "$here/foreign-flags"; } >"$scratch/flags"
   [[ ${prose[1]:-} == '# '* ]] || fault 1 "a page starts with '# TITLE'"

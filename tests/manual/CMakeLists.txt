@@ -1,0 +1,10 @@
+# One test for each page of the manual, and one that the checks can fail.
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/docs/*.md")
+foreach(page README.md CONTRIBUTING.md ${pages})
+  add_test(NAME Manual.${page} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run" "${PROJECT_BINARY_DIR}"
+                                       "${PROJECT_SOURCE_DIR}/${page}")
+endforeach()
+add_test(NAME Manual.EachFaultOfAWrongPageIsNamed
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/wrong-pages" "${PROJECT_BINARY_DIR}")
+get_directory_property(manual_tests TESTS)
+set_tests_properties(${manual_tests} PROPERTIES TIMEOUT 600 LABELS manual)
