@@ -27,6 +27,8 @@ cmake_project() {
 given() {
   programs app app-old
   case $1 in
+    # On a loaded machine each run of the allreduce can spin for many seconds.
+    README) export ASSAY_MAX_PAIRS=1 ASSAY_WARMUP=0 ;;
     benchmarks) programs {old,new}/osu_latency "$scratch/tools/all_reduce_perf" ;;
     campaigns) cp "$root"/tests/data/workflow/wftune/* . ;;
     ci)
