@@ -24,6 +24,19 @@ cmake_project() {
   export CMAKE_GENERATOR=Ninja
 }
 
+imported_files() {
+  local logs=results/rccl_bootstrap_ib/4n pair name
+  echo '{"results": [{"command": "old", "times": [2.1, 2.2]}, {"command": "new", "times": [1.1, 1.2]}]}' \
+    >hyperfine.json
+  for name in old new; do cp "$root/tests/data/benchmarks/go.txt" "$name.txt"; done
+  for name in ib1 ib2 roce1 roce2; do cp "$root/tests/data/benchmarks/netpipe-3.7.txt" "$name.out"; done
+  mkdir -p "$logs"
+  for pair in 1 2; do
+    printf '=== iter %d off t=%d0 ===\nBootstrap timings total 0.%d5\n' $pair $pair $pair >>"$logs/off.log"
+    printf '=== iter %d on t=%d5 ===\nBootstrap timings total 0.%d1\n' $pair $pair $pair >>"$logs/on.log"
+  done
+}
+
 given() {
   programs app app-old
   case $1 in
@@ -43,6 +56,7 @@ given() {
     experiments) programs {old,new}/lmp build/app "$scratch/tools/lmp" ;;
     from-env) programs ~/rccl-tests/build/all_gather_perf ;;
     grid) export SLURM_NTASKS=8 ;;
+    imports) imported_files ;;
     metrics) lammps_deck old.in new.in ;;
     reader-format) program halo "printf '%s\n' 'bytes  time[ms]  check' '   64       2.5     ok'" ;;
     scaling) sed -n '/^schema =/,/^relative =/p' "$root/docs/app-format.md" >mine.toml ;;
