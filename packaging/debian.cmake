@@ -5,6 +5,7 @@ set(doc "${usr}/share/doc/assay")
 
 file(RENAME "${usr}/share/zsh/site-functions" "${usr}/share/zsh/vendor-completions")
 file(COPY_FILE "${doc}/LICENSE" "${doc}/copyright")
+file(APPEND "${doc}/copyright" "\nThe program assay holds OpenSSL's SHA-256, copyright The OpenSSL Project Authors, under the licence in\n/usr/share/common-licenses/Apache-2.0.\n")
 file(COPY "${CMAKE_CURRENT_LIST_DIR}/lintian-overrides" DESTINATION "${usr}/share/lintian/overrides")
 file(RENAME "${usr}/share/lintian/overrides/lintian-overrides" "${usr}/share/lintian/overrides/assay")
 

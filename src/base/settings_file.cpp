@@ -174,6 +174,10 @@ std::string to_toml(const Layer& settings, const std::vector<OptionGroup>& optio
     if (found == settings.end() || found->second.empty()) continue;
     std::vector<std::string> literals;
     for (const Value& value : found->second) literals.push_back(toml_literal(value.text));
+    // Of a flag that takes one value and was given twice, the last holds.
+    if (const Arity arity = find_option(options, name)->arity;
+        arity != Arity::repeated && arity != Arity::named)
+      literals = {literals.back()};
     text += name + " = " + (literals.size() == 1 ? literals[0] : "[" + join(literals, ", ") + "]") +
             "\n";
   }

@@ -176,7 +176,8 @@ TEST_F(ImportFormats, BrokenJsonIsRefused) {
   expect_refusal({start + R"("mean": 1}]})"}, "has no times");
   expect_refusal({start + R"("times": [1, "2"]}]})"}, "no number for run 2");
   expect_refusal({start + R"("times": [1, 2], "exit_codes": [0]}]})"}, "do not match");
-  expect_refusal({start + R"("times": )" + std::string(100'000, '[')}, "nested over 32 deep");
+  expect_refusal({start + R"("times": )" + std::string(100'000, '[')},
+                 "nested over the limit of 64 levels");
 }
 
 TEST_F(ImportFormats, GosKeysAndNamesCanTellTheArmsApart) {

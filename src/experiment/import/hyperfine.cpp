@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
 #include "experiment/import/sources.hpp"
@@ -14,7 +15,6 @@ namespace assay::experiment {
 namespace {
 
 constexpr std::size_t hyperfine_size_limit = std::size_t{64} << 20;
-constexpr int hyperfine_depth_limit = 32;
 constexpr std::size_t hyperfine_command_limit = 2000;
 constexpr double failed_run = std::numeric_limits<double>::infinity();
 
@@ -32,32 +32,13 @@ base::Error bad_export(const Source& source, const std::string& cause) {
                            "give the whole file that hyperfine --export-json wrote");
 }
 
-// The parser's own callback could count, but takes quadratic time over a list of objects.
-bool is_nested_too_deep(std::string_view json) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t at = 0; at < json.size() && depth <= hyperfine_depth_limit; ++at) {
-    if (json[at] == '\\') {
-      ++at;
-    } else if (json[at] == '"') {
-      quoted = !quoted;
-    } else if (!quoted && (json[at] == '[' || json[at] == '{')) {
-      ++depth;
-    } else if (!quoted && (json[at] == ']' || json[at] == '}')) {
-      --depth;
-    }
-  }
-  return depth > hyperfine_depth_limit;
-}
-
 nlohmann::json parse_export(const Source& source) {
   if (source.text.size() > hyperfine_size_limit) {
     throw base::usage_error(source.name + " is over the 64 MiB that JSON may have",
                             "export fewer runs");
   }
-  if (is_nested_too_deep(source.text)) throw bad_export(source, "it is nested over 32 deep");
   try {
-    return nlohmann::json::parse(source.text);
+    return nlohmann::json::parse(base::require_shallow(source.text, source.name));
   } catch (const nlohmann::json::exception& error) {
     const std::string_view cause = error.what();
     throw bad_export(source, readers::excerpt(cause.substr(cause.find(']') + 2), 200));

@@ -36,11 +36,9 @@ void require_utf8(const base::Value& value) {
   }
 }
 
-std::string key_line(const base::Option& option, std::vector<base::Value> values) {
+std::string key_line(const base::Option& option, const std::vector<base::Value>& values) {
   if (option.arity == base::Arity::flag)
     return fmt::format("{} = {}\n", option.name, values.back().boolean());
-  if (option.arity == base::Arity::one || option.arity == base::Arity::commas)
-    values = {values.back()};
   std::ranges::for_each(values, require_utf8);
   return base::to_toml({{std::string(option.name), values}}, {{"", {option}}});
 }
