@@ -26,7 +26,8 @@ std::string results_named(const experiment::History& history,
   std::vector<std::string> names;
   for (const experiment::Result* result : results) {
     const auto& row = history.design.metrics[result->metric].row;
-    names.push_back(experiment::subject_of(history, *result) + (row ? " (" + row->name + ")" : ""));
+    names.push_back(experiment::subject_of(history, *result) +
+                    (row ? " (" + experiment::case_label(*row) + ")" : ""));
     if (names.size() == most_named) break;
   }
   const std::size_t more = results.size() - names.size();

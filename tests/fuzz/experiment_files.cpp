@@ -49,7 +49,7 @@ bool takes_experiment(const std::string& text) {
   for (const base::Value& metric : settings.all("metric")) {
     if (metric.text.find('/') != std::string::npos) return false;
   }
-  experiment::Design design = experiment::resolve_design(settings, false);
+  experiment::Design design = experiment::resolve_design(settings);
   for (const auto& arm : experiment::resolve_arms(settings, file.arms))
     design.arms.push_back(arm.name);
   experiment::check_gate(design, experiment::resolve_stop_rule(settings));

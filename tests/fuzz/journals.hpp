@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string>
 
+#include <nlohmann/json.hpp>
+
 #include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "fuzz/parsers.hpp"

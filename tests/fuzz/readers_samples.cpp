@@ -52,7 +52,7 @@ bool takes_number(const std::string& text) {
 }
 
 bool takes_table(const std::string& text) {
-  const readers::PairTable table = readers::read_pair_table(scratch().write("table", text));
+  const readers::PairTable table = readers::read_pair_table(readers::parse_table(text, "table"));
   require(table.arms.size() >= 2, "a table has two arms");
   for (const readers::Column& arm : table.arms) {
     require(arm.values.size() == table.lines.size(), "each pair has each arm");

@@ -48,7 +48,7 @@ std::string ratio_digits(double ratio, int decimals, double margin) {
 bool measures_time(const History& history, const Result& result) {
   const Metric& metric = history.design.metrics[result.metric];
   if (metric.higher_is_better) return false;
-  if (!result.unit.empty()) return result.unit == "s";
+  if (!result.unit.empty()) return result.unit == "s" || result.unit == "s/op";
   if (!history.scales[result.scale].scale) return true;
   return !metric.pattern && (metric.name == "wall" || metric.name == "cpu");
 }
