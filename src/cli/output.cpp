@@ -11,6 +11,7 @@
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "experiment/run/compare.hpp"
+#include "experiment/view/cases.hpp"
 
 namespace assay::cli {
 namespace {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "experiment/view/cases.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/numbers.hpp"
@@ -131,7 +132,7 @@ std::string result_name(const History& history, const Result& result) {
   const Metric& metric = design.metrics[result.metric];
   const std::string scale = scale_label(history.scales[result.scale]);
   return fmt::format("{} against {}: {}{}{}", design.arms[result.arm], design.arms.front(),
-                     metric.name, metric.row ? ", " + metric.row->name : "",
+                     metric.name, metric.row ? ", " + case_label(*metric.row) : "",
                      scale.empty() ? "" : ", " + scale);
 }
 
