@@ -53,6 +53,15 @@ void warn_if_gate_is_open(const experiment::History& history,
   for (const experiment::Result& result : results) {
     if (result.primary && result.verdict == verdict) open.push_back(&result);
   }
+  // A row that is always zero has nothing to decide, which matters only if no other row has.
+  const auto is_judged = [](const experiment::Result& result) {
+    return result.primary && !result.no_ratio;
+  };
+  if (std::ranges::any_of(results, is_judged)) {
+    std::erase_if(open, [](const experiment::Result* result) {
+      return result->no_ratio && result->baseline_spread && result->arm_spread;
+    });
+  }
   if (open.empty()) return;
   base::warn("the gate did not decide, and so passes: " + results_named(history, open) +
              (open.size() == 1 ? " is " : " are ") + name(verdict) +

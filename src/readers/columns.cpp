@@ -92,7 +92,8 @@ class CellReader {
         "--column ignore=NAME leaves a column out";
     if (cell.empty()) {
       throw table_.error(row, column, "the cell is empty",
-                         "write a number, or inf for a failed run; --unpaired skips empty cells");
+                         "write a number, or inf for a failed run; --unpaired skips empty cells "
+                         "in a wide table");
     }
     if (means_infinity(cell)) return {std::numeric_limits<double>::infinity()};
     const auto quantity = split_quantity(cell);

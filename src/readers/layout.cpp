@@ -31,7 +31,7 @@ class LayoutFinder {
     take_named(Role::pair, {"pair"});
     take_named(Role::order, {"order"});
     take_named(Role::row, {"case", "benchmark", "size", "bytes"});
-    layout_.is_long = rules.is_long.value_or(looks_long());
+    layout_.is_long = rules.is_long ? *rules.is_long : looks_long();
     if (layout_.is_long) finish_long();
   }
 
@@ -105,16 +105,37 @@ class LayoutFinder {
                   "timestamp", "host", "seed"});
   }
 
-  bool looks_long() const {
-    if (layout_.has(Role::arm) || layout_.has(Role::value) || !value_columns().empty()) return true;
-    // In `x86,arm` it is the name of an arm.
-    if (!named({"variant", "version", "treatment", "group"}).empty()) return true;
+  bool has_a_column_of_names() const {
     const std::vector<std::size_t> labels = label_columns();
     const auto may_name_arms = [&](std::size_t column) {
       return !names_[column].empty() && std::ranges::count(labels, column) == 0 &&
              is_text(column) && varies(column);
     };
     return !free_columns(may_name_arms).empty();
+  }
+
+  // In `control,treatment` or `old,result`, the second heading is an arm's name too.
+  bool sets_a_baseline_against_one_column() const {
+    return free_columns([&](std::size_t column) { return !names_[column].empty(); }).size() == 2 &&
+           !named({"baseline", "base", "control", "reference", "ref", "old", "before"}).empty();
+  }
+
+  bool looks_long() const {
+    if (layout_.has(Role::arm) || layout_.has(Role::value) || has_a_column_of_names()) return true;
+    if (sets_a_baseline_against_one_column()) return false;
+    if (!value_columns().empty()) return true;
+    // Not `arm`, which in `x86,arm` is the name of one.
+    const std::vector<std::size_t> arms = named({"variant", "version", "treatment", "group"});
+    if (arms.empty()) return false;
+    const auto is_number = [&](const Row& row) {
+      return split_quantity(row.cells[arms[0]]).has_value();
+    };
+    if (std::ranges::all_of(table_.rows, is_number)) {
+      throw table_.error(
+          table_.header, arms[0], "its numbers may name arms, or be one arm's values",
+          "pass --from long if they name arms, or --from wide if the columns are arms");
+    }
+    return true;
   }
 
   // Takes the only one of `candidates`.
@@ -133,7 +154,7 @@ class LayoutFinder {
     constexpr const char* which_arm = "say which does: --column arm=NAME";
     constexpr const char* which_value =
         "pass --column value=NAME for each that does; or --column case=NAME for a column of names, "
-        "if the others are arms";
+        "if the others are arms; or --from wide, if all are";
     take_named(Role::metric, {"metric"});
     take_named(Role::unit, {"unit", "units"});
     for (const std::size_t column : label_columns()) take(Role::ignore, column);

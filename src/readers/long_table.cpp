@@ -20,8 +20,8 @@ std::string label_in(const Table& table, const Row& row, std::optional<std::size
 
 // A row of means would pass for an arm with one run, or for one more run.
 void check_is_no_summary(const Table& table, const Row& row, const Layout& layout) {
-  constexpr std::array<std::string_view, 6> words{"total",   "sum", "mean",
-                                                  "average", "avg", "stddev"};
+  constexpr std::array<std::string_view, 8> words{"total",   "sum",     "mean", "median",
+                                                  "geomean", "average", "avg",  "stddev"};
   for (const Role role : {Role::arm, Role::pair, Role::ignore}) {
     const auto column = layout.column(role);
     if (column && std::ranges::count(words, base::lower_case(row.cells[*column])) > 0 &&

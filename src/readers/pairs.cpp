@@ -27,17 +27,27 @@ bool is_empty_column(const Table& table, std::size_t column) {
   return std::ranges::all_of(table.rows, [&](const Row& row) { return row.cells[column].empty(); });
 }
 
-// Row numbers under another name would pass for an arm, and mostly for the baseline.
-void check_arms_are_not_row_numbers(const Table& table, const Roles& roles) {
-  static const std::set<std::string> names{"id",  "index",  "iteration", "n",   "no",
-                                           "rep", "repeat", "row",       "run", "trial"};
+// Row numbers, seeds or node counts would pass for an arm, and mostly for the baseline.
+void check_arms_are_not_labels(const Table& table, const Roles& roles) {
+  static const std::set<std::string> names{
+      "cores",      "gpus",  "id",  "index", "iter",    "iteration", "n",
+      "no",         "nodes", "np",  "procs", "ranks",   "rep",       "repeat",
+      "repetition", "row",   "run", "seed",  "threads", "timestamp", "trial"};
   for (const std::size_t column : roles.arms) {
+    const bool named = names.contains(base::lower_case(table.header.cells[column]));
     const bool suspect =
-        names.contains(base::lower_case(table.header.cells[column])) ||
-        (roles.arms.size() > 2 && !roles.pair && !roles.index && table.rows.size() > 3);
+        named || (roles.arms.size() > 2 && !roles.pair && !roles.index && table.rows.size() > 3);
     if (suspect && counts_rows(table, column)) {
       throw table.error(table.header, column, "it numbers the rows, so it is no arm",
                         "name it pair, or pass --column pair=NAME or --column ignore=NAME");
+    }
+    const auto is_whole = [&](const Row& row) {
+      return std::ranges::all_of(row.cells[column], is_digit);
+    };
+    if (named && std::ranges::all_of(table.rows, is_whole)) {
+      throw table.error(
+          table.header, column, "it seems to label the rows, and to be no arm",
+          "pass --column case=NAME or --column ignore=NAME; rename it if it is an arm");
     }
   }
 }
@@ -65,7 +75,7 @@ Roles find_roles(const Table& table) {
                             "give two or more columns besides pair and order, one for each arm, or "
                             "one file for each arm");
   }
-  check_arms_are_not_row_numbers(table, roles);
+  check_arms_are_not_labels(table, roles);
   return roles;
 }
 

@@ -10,12 +10,15 @@ namespace assay::report {
 namespace {
 
 std::vector<Multiple> multiples_of(std::string_view unit) {
-  if (unit == "s") return {{1e-9, "ns"}, {1e-6, "µs"}, {1e-3, "ms"}, {1, "s"}};
+  const auto with = [&](const char* prefix) { return prefix + std::string(unit); };
+  if (unit == "s" || unit.starts_with("s/")) {
+    return {{1e-9, with("n")}, {1e-6, with("µ")}, {1e-3, with("m")}, {1, with("")}};
+  }
   if (unit == "B") {
     return {{1, "B"}, {0x1p10, "KiB"}, {0x1p20, "MiB"}, {0x1p30, "GiB"}, {0x1p40, "TiB"}};
   }
-  if (unit == "B/s") {
-    return {{1, "B/s"}, {1e3, "kB/s"}, {1e6, "MB/s"}, {1e9, "GB/s"}, {1e12, "TB/s"}};
+  if (unit == "B/s" || unit == "flop/s") {
+    return {{1, with("")}, {1e3, with("k")}, {1e6, with("M")}, {1e9, with("G")}, {1e12, with("T")}};
   }
   return {{1, std::string(unit)}};
 }

@@ -56,6 +56,19 @@ TEST_F(BenchmarkTable, ARowOfZerosCostsTheOthersNothing) {
   EXPECT_EQ(rows["8"]["verdict"], "worse");
 }
 
+TEST_F(BenchmarkTable, ARowOfZerosLeavesNoGateOpen) {
+  const Reply reply =
+      compare({"--fail-if", "worse", "--metric", "osu", "./osu 0:0.00 8:2", "./osu 0:0.00 8:1"});
+  EXPECT_EQ(by_case(reply)["8"]["verdict"], "better");
+  EXPECT_THAT(reply.err, Not(HasSubstr("the gate did not decide")));
+}
+
+TEST_F(BenchmarkTable, AReadersFileMayEndInCapitals) {
+  dir.write("MINE.TOML", own_reader);
+  auto rows = by_case(compare({"--metric", "MINE.TOML", "echo x took 2 s", "echo x took 1 s"}));
+  EXPECT_NEAR(rows["x"]["ratio"], 0.5, 1e-6);
+}
+
 TEST_F(BenchmarkTable, ArmsWhoseRowsDifferAreRefused) {
   const Reply reply = compare({"--metric", "osu", "./osu 8:1 16:2", "./osu 8:1 32:2"});
   EXPECT_EQ(reply.status, 2);

@@ -119,6 +119,42 @@ TEST_F(ImportFormats, ARateThatIsJudgedLikeATimeIsPointedOut) {
   EXPECT_TRUE(marked.design.metrics[0].higher_is_better);
 }
 
+TEST_F(ImportFormats, AColumnThatIsNamedLikeARateIsPointedOut) {
+  const Texts rates{"arm,GFLOPS\na,1\nb,2\n"};
+  const auto warned = testing::ElementsAre(testing::HasSubstr("--higher-is-better 'GFLOPS'"));
+  EXPECT_THAT(load(rates).scales.at(0).caveats, warned);
+  EXPECT_THAT(load({"GFLOPS\n1\n", "GFLOPS\n2\n"}).scales.at(0).caveats, warned);
+  EXPECT_THAT(load(rates, {{"higher-is-better", "GFLOPS"}}).scales.at(0).caveats,
+              testing::IsEmpty());
+  EXPECT_THAT(load({"arm,time\na,1\nb,2\n"}).scales.at(0).caveats, testing::IsEmpty());
+}
+
+TEST_F(ImportFormats, AnArmsValuesAreNeverTakenForTheNamesOfArms) {
+  EXPECT_EQ(shown({"control,treatment\n1,2\n3,4\n"}),
+            "(control=1 treatment=2) (control=3 treatment=4)");
+  EXPECT_EQ(shown({"pair,old,result\n1,1,2\n"}), "(old=1 result=2)");
+  const Texts doubtful{"group,t\n1,5\n2,6\n"};
+  expect_refusal(doubtful, "--from long if they name arms");
+  EXPECT_EQ(shown(doubtful, {{"from", "long"}}), "value: 1=5 2=6");
+  EXPECT_EQ(shown(doubtful, {{"from", "wide"}}), "(group=1 t=5) (group=2 t=6)");
+  expect_refusal({"time,wall\n1,2\n"}, "--from wide");
+}
+
+TEST_F(ImportFormats, LabelsAndSummariesAreNoArms) {
+  for (const std::string name : {"seed", "run", "Nodes"})
+    expect_refusal({name + ",a,b\n4,1,2\n16,3,4\n"}, "seems to label the rows");
+  EXPECT_EQ(shown({"nodes,a,b\n4,1,2\n16,3,4\n"}, {{"column", "case=nodes"}}),
+            "value/4: a=1 b=2 value/16: a=3 b=4");
+  EXPECT_EQ(shown({"ranks,threads\n1.5,2.5\n"}), "(ranks=1.5 threads=2.5)");
+  expect_refusal({"arm,value\na,1\nb,2\nmedian,1.5\n"}, "marks a summary");
+}
+
+TEST_F(ImportFormats, HyperfinesExportBelowALineOfTextIsNoTable) {
+  expect_refusal({"# today\n"
+                  R"({"results": [{"command": "a", "times": [1, 2]}]})"},
+                 "--export-json");
+}
+
 TEST_F(ImportFormats, ColumnsOfUnequalLengthAndListsAreNotPaired) {
   EXPECT_EQ(shown({"a,b\n1,2\n,3\n,inf\n"}), "value: a=1 b=2,3,x");
   EXPECT_EQ(shown({"a;b\n1,5;2\n3\n"}), "value: a=1.5,3 b=2");

@@ -140,6 +140,18 @@ TEST(BenchmarkReader, SkipsAMessageInATableAndReportsARowThatItTears) {
               HasSubstr("cut short"));
 }
 
+TEST(BenchmarkReader, AMessageWithinASizeTearsItsRow) {
+  const std::string start = "# Size  Latency (us)\n512  1.0\n";
+  const std::string row = "1024  2.0\n";
+  for (std::size_t cut = 1; cut < 4; ++cut) {
+    EXPECT_THAT(shown(read_as("osu", start + row.substr(0, cut) + "[warn] x\n" + row.substr(cut))),
+                HasSubstr("torn"))
+        << cut;
+  }
+  EXPECT_EQ(shown(read_as("osu", start + "2 more processes have sent help\n" + row)),
+            "512=1e-06 s; 1024=2e-06 s");
+}
+
 TEST(BenchmarkReader, ZeroIsAValueAndNoRowsIsAnError) {
   const std::string stamp = "2026-08-06T09:30:29-07:00 ";
   EXPECT_EQ(shown(read_as("nccl", stamp + nccl_header + stamp + nccl_row, "busbw")), "8=0 B/s+");

@@ -108,6 +108,8 @@ TEST(Strings, ShorteningKeepsWholeCharacters) {
 
 TEST(Numbers, QuantitiesTakeASuitableUnit) {
   EXPECT_EQ(quantity(12.34e-6, "s"), "12.3 µs");
+  EXPECT_EQ(quantity(1.718e-6, "s/op"), "1.72 µs/op");
+  EXPECT_EQ(quantity(8.3295e11, "flop/s"), "833 Gflop/s");
   EXPECT_EQ(quantity(0.99996, "s"), "1.00 s");
   EXPECT_EQ(quantity(0.9994, "s"), "999 ms");
   EXPECT_EQ(quantity(4000, "s"), "4000 s");

@@ -180,8 +180,9 @@ void add_timed_command(const TimedCommand& timed, const Source& source, bool wit
 }  // namespace
 
 bool is_hyperfine(std::string_view text) {
-  return text.starts_with('{') && text.find("\"results\"") != std::string_view::npos &&
-         text.find("\"command\"") != std::string_view::npos;
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  // With a line of text before it, it is a damaged export and still no table.
+  return (text.starts_with('{') || has("\"times\":")) && has("\"results\"") && has("\"command\"");
 }
 
 void read_hyperfine(const std::vector<Source>& sources, const ImportRequest& request,

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
+#include "readers/benchmark/rules.hpp"
 #include "readers/long_table.hpp"
 #include "readers/pairs.hpp"
 
@@ -38,6 +39,20 @@ void add_long(const readers::Table& table, const readers::Layout& layout, const 
               .turn = row.turn},
              row.cell.unit);
   });
+}
+
+// A rate with its unit is pointed out later; a bare number has only its column's name to go by.
+void point_out_rates(const readers::Table& table, const std::vector<std::size_t>& columns,
+                     Measurements& into) {
+  static const readers::benchmark::Regex rate(
+      "(?i)flops|bandwidth|throughput|speedup|iops|bps|per[_ ]s(?:ec(?:ond)?)?$|/s(?:ec)?$");
+  for (const std::size_t column : columns) {
+    const std::string name = readers::column_name(table, column);
+    if (!rate.is_in(name) || !readers::read_cells(table, column, std::nullopt)[0].unit.empty())
+      continue;
+    into.caveat(fmt::format(
+        "{0} seems to be a rate, but lower counts as better: pass --higher-is-better '{0}'", name));
+  }
 }
 
 void check_same_arms(const readers::PairTable& table, const Source& source,
@@ -98,6 +113,7 @@ void read_tables(std::vector<Source>& sources, const ImportRequest& request,
     if (layout == "list" || (!rules.is_long && sources.size() > 1)) {
       if (const auto list = readers::parse_list(source.text, source.name, rules.form)) {
         add_list(*list, source, into);
+        if (request.higher_is_better.empty()) point_out_rates(*list, {0}, into);
         continue;
       }
       if (layout == "list")
@@ -111,6 +127,8 @@ void read_tables(std::vector<Source>& sources, const ImportRequest& request,
     }
     if (found.is_long) {
       add_long(table, found, source, into);
+      if (request.higher_is_better.empty())
+        point_out_rates(table, found.columns.at(readers::Role::value), into);
       names_its_arms = names_its_arms || found.has(readers::Role::arm);
     } else {
       add_wide(table, found, rules.unpaired, source, into);

@@ -20,7 +20,8 @@ Shelf readers_in(const std::filesystem::path& folder) {
   std::error_code absent;
   for (const auto& item : std::filesystem::directory_iterator(folder, absent)) {
     const std::string name = item.path().stem();
-    if (item.path().extension() == ".toml" && !name.starts_with('.')) files.emplace(name, item);
+    if (is_reader_file(item.path().extension().string()) && !name.starts_with('.'))
+      files.emplace(name, item);
   }
   return files;
 }
@@ -41,7 +42,7 @@ Reader reader_from(const std::filesystem::path& file) {
 
 }  // namespace
 
-bool is_reader_file(std::string_view name) { return name.ends_with(".toml"); }
+bool is_reader_file(std::string_view name) { return base::lower_case(name).ends_with(".toml"); }
 
 std::vector<std::string> reader_names() {
   std::vector<std::string> names;

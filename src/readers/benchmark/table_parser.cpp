@@ -46,6 +46,7 @@ class TableParser : public Parser {
     const bool starts_well = rules_.row ? rules_.row.is_in(line) : is_digit(line[0]);
     if (starts_well && is_row(cells)) return add_row(cells);
     if (is_torn(cells, starts_well)) sheet_.report_torn();
+    after_stray_digits_ = after_stray_digits_ || is_digit(line[0]);
   }
 
  private:
@@ -68,6 +69,8 @@ class TableParser : public Parser {
     prefix_ = prefix.empty() || prefix.size() > longest_prefix ? Regex() : prefix_like(prefix);
     headings_.clear();
     unnamed_rows_ = 0;
+    last_size_ = 0;
+    after_stray_digits_ = false;
     for (std::string_view rest = line.substr(start); headings_.size() < most_headings;) {
       const auto found = rules_.heading.find(rest);
       if (found.empty() || found[0].empty()) break;
@@ -140,6 +143,10 @@ class TableParser : public Parser {
       if (heading.key) keys.emplace_back(cells[i]);
       if (heading.label) label = cells[i].substr(0, cells[i].find_last_not_of(':') + 1);
     }
+    // A message within a size's digits leaves the last of them, which pass for a smaller size.
+    if (std::exchange(after_stray_digits_, false) && bytes && *bytes < last_size_)
+      return sheet_.report_torn();
+    last_size_ = bytes.value_or(0);
     // A barrier's table has no size and one row. More such rows would pass for samples of one.
     if ((rules_.size || rules_.label) && !bytes && label.empty() && keys.empty() &&
         ++unnamed_rows_ > 1) {
@@ -173,6 +180,8 @@ class TableParser : public Parser {
   std::vector<Heading> headings_;  // empty outside a table
   std::vector<Chosen> chosen_;
   int unnamed_rows_ = 0;
+  std::uint64_t last_size_ = 0;
+  bool after_stray_digits_ = false;  // since the last row, another line began with a digit
 };
 
 }  // namespace
