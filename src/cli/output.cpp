@@ -10,6 +10,7 @@
 
 #include "base/console.hpp"
 #include "base/text.hpp"
+#include "experiment/analysis/series.hpp"
 #include "experiment/run/compare.hpp"
 #include "experiment/view/cases.hpp"
 
@@ -35,6 +36,15 @@ std::string results_named(const experiment::History& history,
   return base::join(names, ", ") + (more > 0 ? " and " + std::to_string(more) + " more" : "");
 }
 
+// Such a row has nothing to decide, and trips no gate.
+bool is_row_of_zeros(const experiment::History& history, const experiment::Result& result) {
+  const auto zeros = [](const auto& spread) {
+    return spread && spread->best == 0 && spread->worst == 0;
+  };
+  return experiment::in_table(history.design, result.metric) && zeros(result.baseline_spread) &&
+         zeros(result.arm_spread) && result.stopped != experiment::Stopped::unmeasurable;
+}
+
 // For results with this verdict, none of which trips the gate.
 void warn_if_gate_is_open(const experiment::History& history,
                           const std::vector<experiment::Result>& results,
@@ -51,16 +61,8 @@ void warn_if_gate_is_open(const experiment::History& history,
   stricter.push_back(name(verdict));
   std::vector<const experiment::Result*> open;
   for (const experiment::Result& result : results) {
-    if (result.primary && result.verdict == verdict) open.push_back(&result);
-  }
-  // A row that is always zero has nothing to decide, which matters only if no other row has.
-  const auto is_judged = [](const experiment::Result& result) {
-    return result.primary && !result.no_ratio;
-  };
-  if (std::ranges::any_of(results, is_judged)) {
-    std::erase_if(open, [](const experiment::Result* result) {
-      return result->no_ratio && result->baseline_spread && result->arm_spread;
-    });
+    if (result.primary && result.verdict == verdict && !is_row_of_zeros(history, result))
+      open.push_back(&result);
   }
   if (open.empty()) return;
   base::warn("the gate did not decide, and so passes: " + results_named(history, open) +
