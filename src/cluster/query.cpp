@@ -25,7 +25,8 @@ base::Captured whole_reply(const base::Command& command, const Asking& how) {
   constexpr std::size_t largest_reply = std::size_t{64} << 20;
   std::size_t size = 0;
   const auto count = [&](base::Stream /*stream*/, std::string_view bytes) {
-    if ((size += bytes.size()) < largest_reply) return;
+    size += bytes.size();
+    if (size < largest_reply) return;
     throw base::Error(
         base::Exit::failed,
         "the reply of `" + base::quote_all(command.argv) + "` is over the limit of 64 MiB",

@@ -94,7 +94,7 @@ TEST(Junit, EachRowOfATableIsACaseOfItsOwn) {
   for (const report::TestCase& test : cases) names.insert(test.name);
   ASSERT_EQ(names.size(), 30);
   EXPECT_EQ(std::ranges::count(cases, TestOutcome::failure, &report::TestCase::outcome), 1);
-  EXPECT_EQ(cases.back().name, "b against a: latency, 30, 2 ranks");
+  EXPECT_EQ(cases.back().name, "b against a: latency, 30 B, 2 ranks");
   EXPECT_EQ(cases.back().outcome, TestOutcome::failure);
   EXPECT_EQ(series_of({.folders = {past_of(history, "x"), past_of(history, "y")}}).size(), 30);
 }
