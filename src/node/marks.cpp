@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 #include <thread>
 
-#include "base/file.hpp"
 #include "base/text.hpp"
 #include "node/kernel_files.hpp"
 #include "node/mark_parameter.hpp"
@@ -22,6 +23,13 @@ base::ProcessInfo living_thread(const base::ProcessInfo& process, const std::str
   const auto threads = base::threads_of(process, proc);
   const auto living = std::ranges::find_if(threads, [](const auto& t) { return t.state != 'Z'; });
   return living == threads.end() ? process : *living;
+}
+
+// It waits for as long as the process holds its memory's lock. Empty if the process has gone.
+std::string read_patiently(const std::string& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path).rdbuf();
+  return bytes.str();
 }
 
 // The entry that the process would have in its environment, had ssh not dropped that.
@@ -46,8 +54,8 @@ void MarkedProcesses::start_reading(const base::ProcessInfo& process) {
                            std::to_string(living_thread(process, proc_).pid);
   if (access((task + "/environ").c_str(), R_OK) != 0) return;
   std::packaged_task<std::string()> read([task] {
-    return base::read_if_present(task + "/environ") +
-           mark_among_arguments(base::read_if_present(task + "/cmdline"));
+    return read_patiently(task + "/environ") +
+           mark_among_arguments(read_patiently(task + "/cmdline"));
   });
   auto& [deadline, environment] = readings_[identity];
   deadline = base::Clock::now() + time_to_read;

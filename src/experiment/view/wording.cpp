@@ -101,7 +101,7 @@ std::string scale_prefix(const History& history, std::size_t scale) {
 std::string metric_label(const History& history, const Result& result) {
   const Metric& metric = history.design.metrics[result.metric];
   if (in_table(history.design, result.metric)) return metric.name;
-  const std::string name = metric.name + (metric.row ? ", " + case_label(*metric.row) : "");
+  std::string name = metric.name + (metric.row ? ", " + case_label(*metric.row) : "");
   if (result.single_samples) return name;
   return fmt::format("{} ({})", name, reduce_names[static_cast<std::size_t>(result.reduce)]);
 }
