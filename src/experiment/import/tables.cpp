@@ -98,6 +98,14 @@ void add_wide(const readers::Table& cells, const readers::Layout& layout, bool u
   }
 }
 
+bool add_if_list(const Source& source, const ImportRequest& request, Measurements& into) {
+  const auto list = readers::parse_list(source.text, source.name, request.table.form);
+  if (!list) return false;
+  add_list(*list, source, into);
+  if (request.higher_is_better.empty()) point_out_rates(*list, {0}, into);
+  return true;
+}
+
 }  // namespace
 
 void read_tables(std::vector<Source>& sources, const ImportRequest& request,
@@ -111,11 +119,7 @@ void read_tables(std::vector<Source>& sources, const ImportRequest& request,
                               "split it into several files");
     }
     if (layout == "list" || (!rules.is_long && sources.size() > 1)) {
-      if (const auto list = readers::parse_list(source.text, source.name, rules.form)) {
-        add_list(*list, source, into);
-        if (request.higher_is_better.empty()) point_out_rates(*list, {0}, into);
-        continue;
-      }
+      if (add_if_list(source, request, into)) continue;
       if (layout == "list")
         throw base::usage_error(source.name + " is no list", "give one number a line");
     }
