@@ -41,7 +41,11 @@ std::string word_in(const fs::path& file) {
   return word;
 }
 
-int code_in(const fs::path& file) { return std::atoi(word_in(file).c_str()); }
+int number_or_zero(const std::string& word) {
+  return static_cast<int>(std::strtol(word.c_str(), nullptr, 10));
+}
+
+int code_in(const fs::path& file) { return number_or_zero(word_in(file)); }
 
 unsigned count_in(const fs::path& folder) {
   unsigned count = 0;
@@ -54,7 +58,7 @@ unsigned count_in(const fs::path& folder) {
 void add_pids(const fs::path& device, const char* list, std::vector<unsigned>& pids) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(device / list, ignored)) {
-    const int pid = std::atoi(entry.path().filename().c_str());
+    const int pid = number_or_zero(entry.path().filename());
     if (kill(pid, 0) == 0 || word_in(entry.path()) == "foreign") pids.push_back(pid);
   }
   for (const auto& slice : fs::directory_iterator(device / "slices", ignored)) {
