@@ -60,7 +60,7 @@ class Package : public InstallTest {
     for (const char* name :
          {"lib/assay/flux/collectives.so", "lib/assay/flux/collectives.lua",
           "share/doc/assay/README.md", "share/doc/assay/LICENSE", "share/doc/assay/docs/install.md",
-          "share/bash-completion/completions/assay", "share/modulefiles/assay/" ASSAY_VERSION}) {
+          "share/bash-completion/completions/assay", ("share/modulefiles/assay/" ASSAY_VERSION)}) {
       EXPECT_TRUE(is_regular_file(root / name)) << name;
     }
     const std::string rest = run({"find", root / "share/man", root / "share/zsh"}).out;
@@ -78,8 +78,9 @@ TEST_F(Package, AUsersInstallIsWholeAndComparesMpiProgramsAfterAMove) {
 TEST_F(Package, TheDebInstallsWithDpkgAndComparesMpiPrograms) {
   if (!has("dpkg-shlibdeps")) GTEST_SKIP() << "dpkg-shlibdeps is not on the PATH";
   if (uses_local_dependencies()) GTEST_SKIP() << "a .deb needs the system's libraries";
-  const Reply packed = run({ASSAY_CPACK, "--config", ASSAY_BUILD_DIR "/CPackConfig.cmake", "-B",
-                            dir.path(), "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip"});
+  const Reply packed =
+      run({ASSAY_CPACK, "--config", std::string(ASSAY_BUILD_DIR "/CPackConfig.cmake"), "-B",
+           dir.path(), "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip"});
   ASSERT_EQ(packed.status, 0) << packed.out << packed.err;
   const std::string depends = shell("dpkg-deb --field assay_*.deb Depends").out;
   for (const char* library : {"libc6 (>=", "libhwloc", "libcurl", "libdw", "libre2", "libssl"})
@@ -104,7 +105,8 @@ using SlowPackage = Package;
 TEST_F(SlowPackage, ACloneOfAGitUrlInstallsATreeThatOutlivesIt) {
   if (!std::filesystem::exists(ASSAY_SOURCE_DIR "/.git")) GTEST_SKIP() << "this is no git checkout";
   if (uses_local_dependencies()) GTEST_SKIP() << "a clone would have to fetch .deps again";
-  const Reply cloned = run({"git", "clone", "--quiet", "file://" ASSAY_SOURCE_DIR, "clone"});
+  const Reply cloned =
+      run({"git", "clone", "--quiet", std::string("file://" ASSAY_SOURCE_DIR), "clone"});
   ASSERT_EQ(cloned.status, 0) << cloned.err;
   const Reply made = run({"make", "-C", "clone", "install", "PREFIX=" + prefix.string()});
   ASSERT_EQ(made.status, 0) << made.out << made.err;
