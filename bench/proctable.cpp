@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "proctable/formats.hpp"
+#include "proctable/mpir_table.hpp"
 
 namespace {
 
@@ -42,11 +43,7 @@ std::vector<Process> launch_on(const std::vector<std::string>& hosts, int per_no
 double seconds_to_expand(const std::string& text, const std::vector<Process>& truth) {
   const std::clock_t start = std::clock();
   const auto table = assay::proctable::read_table(text, "the benchmark");
-  std::vector<MpirEntry> entries;
-  entries.reserve(static_cast<std::size_t>(table.size()));
-  table.for_each([&](const Process& row) {
-    entries.push_back({row.host.data(), row.executable.data(), row.pid});
-  });
+  const auto entries = assay::proctable::mpir_table<MpirEntry>(table);
   const double taken = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   for (const Process& row : truth) {
     const MpirEntry& entry = entries.at(static_cast<std::size_t>(row.rank));

@@ -7,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "debug/mpir_symbols.hpp"
+#include "proctable/mpir_table.hpp"
 
 namespace assay::debug {
 
@@ -15,13 +16,7 @@ void publish_table(const proctable::Table& table) {
   static std::vector<MPIR_PROCDESC> entries;
   MPIR_proctable_size = 0;
   strings = table;
-  entries.clear();
-  entries.reserve(static_cast<std::size_t>(table.size()));
-  strings->for_each([](const proctable::Process& process) {
-    // A table's views end in a NUL.
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
-    entries.push_back({process.host.data(), process.executable.data(), process.pid});
-  });
+  entries = proctable::mpir_table<MPIR_PROCDESC>(table);
   MPIR_proctable = entries.data();
   MPIR_proctable_size = table.size();
   MPIR_debug_state = MPIR_DEBUG_SPAWNED;

@@ -1,7 +1,6 @@
 #include "launch/fold.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include <fmt/format.h>
 
@@ -26,7 +25,7 @@ Fold::Fold(std::filesystem::path folder, Log& log, Outcome& outcome)
     : folder_(std::move(folder)), log_(log), outcome_(outcome) {}
 
 bool Fold::take_new() {
-  constexpr std::size_t tails_kept = 32;
+  constexpr std::ptrdiff_t tails_kept = 32;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, ignored)) {
     if (!entry.path().filename().string().starts_with('.')) offsets_.try_emplace(entry.path(), 0);
@@ -36,7 +35,7 @@ bool Fold::take_new() {
         file, offset,
         [&](rank::Kind kind, int rank, std::string_view body) { take(kind, rank, body); });
     // Only now is it known which of this node's ranks failed.
-    if (tails_.size() > 2 * tails_kept) keep_tails(tails_kept);
+    if (std::ssize(tails_) > 2 * tails_kept) keep_tails(tails_kept);
   }
   write_lines();
   return ended_ == outcome_.ranks.size();
@@ -74,7 +73,7 @@ void Fold::take(rank::Kind kind, int rank, std::string_view body) {
 void Fold::take_output(StreamKey key, std::string_view bytes) {
   constexpr std::size_t tail_bytes = 4096;
   constexpr std::size_t batch_bytes = std::size_t{1} << 18;
-  Tail& tail = tails_[key];
+  Tail& tail = tail_of(key);
   tail.bytes += bytes.substr(bytes.size() - std::min(bytes.size(), tail_bytes));
   tail.bytes.erase(0, tail.bytes.size() - std::min(tail.bytes.size(), tail_bytes));
   tail.last_heard = ++pieces_;
@@ -87,6 +86,19 @@ void Fold::take_output(StreamKey key, std::string_view bytes) {
   write_lines();
   open_lines_[key].add(bytes, log_);
   if (bytes.ends_with('\n')) open_lines_.erase(key);
+}
+
+Fold::Tail& Fold::tail_of(StreamKey key) {
+  // Ranks mostly come in order.
+  const bool is_last = tails_.empty() || tails_.rbegin()->first < key;
+  const auto at = is_last ? tails_.end() : tails_.lower_bound(key);
+  if (!is_last && at->first == key) return at->second;
+  if (spare_tails_.empty()) return tails_.try_emplace(at, key)->second;
+  Tails::node_type spare = std::move(spare_tails_.back());
+  spare_tails_.pop_back();
+  spare.key() = key;
+  spare.mapped().bytes.clear();
+  return tails_.insert(at, std::move(spare))->second;
 }
 
 void Fold::take_start(RankOutcome& result, std::string_view body) {
@@ -150,32 +162,35 @@ void Fold::write_lines() {
   lines_.clear();
 }
 
-std::vector<Fold::StreamKey> Fold::keep_tails(std::size_t count) {
-  using Interest = std::tuple<bool, bool, std::uint64_t>;
-  std::vector<std::pair<Interest, StreamKey>> streams;
+std::vector<Fold::StreamKey> Fold::keep_tails(std::ptrdiff_t count) {
+  struct Stream {
+    std::uint64_t interest;
+    Tails::iterator tail;
+  };
+  std::vector<Stream> streams;
   streams.reserve(tails_.size());
-  for (const auto& [key, tail] : tails_) {
-    const auto rank = static_cast<std::size_t>(key.first);
+  for (auto tail = tails_.begin(); tail != tails_.end(); ++tail) {
+    const auto rank = static_cast<std::size_t>(tail->first.first);
     const auto* end = rank < outcome_.ranks.size() ? &outcome_.ranks[rank].end : nullptr;
     const bool failed_itself =
         end != nullptr && *end && !(*end)->succeeded() && !(*end)->stopped_by;
-    streams.emplace_back(Interest(failed_itself, key.second == rank::Kind::err, tail.last_heard),
-                         key);
+    // A failure counts for most, then stderr, then being recent.
+    const std::uint64_t weight =
+        (failed_itself ? 2U : 0U) + (tail->first.second == rank::Kind::err ? 1U : 0U);
+    streams.push_back({weight << 62U | tail->second.last_heard, tail});
   }
-  std::ranges::sort(streams, std::greater{});
-  streams.resize(std::min(streams.size(), count));
+  const auto dropped = streams.begin() + std::min(std::ssize(streams), count);
+  std::ranges::nth_element(streams, dropped, std::greater{}, &Stream::interest);
+  std::ranges::sort(streams.begin(), dropped, std::greater{}, &Stream::interest);
   std::vector<StreamKey> keys;
-  std::map<StreamKey, Tail> kept;
-  for (const auto& [interest, key] : streams) {
-    keys.push_back(key);
-    kept.insert(tails_.extract(key));
-  }
-  tails_ = std::move(kept);
+  for (auto at = streams.begin(); at != dropped; ++at) keys.push_back(at->tail->first);
+  for (auto at = dropped; at != streams.end(); ++at)
+    spare_tails_.push_back(tails_.extract(at->tail));
   return keys;
 }
 
 std::string Fold::finish() {
-  constexpr std::size_t streams_shown = 4;
+  constexpr std::ptrdiff_t streams_shown = 4;
   std::ranges::sort(outcome_.stacks, {}, &node::RankStack::rank);
   while (!open_lines_.empty()) end_line(open_lines_.begin()->first);
   std::string text;

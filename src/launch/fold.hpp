@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "launch/log.hpp"
 #include "launch/outcome.hpp"
@@ -31,16 +32,18 @@ class Fold {
     std::string bytes;
     std::uint64_t last_heard = 0;
   };
+  using Tails = std::map<StreamKey, Tail>;
 
   void take(rank::Kind kind, int rank, std::string_view body);
   void take_output(StreamKey key, std::string_view bytes);
+  Tail& tail_of(StreamKey key);
   void take_start(RankOutcome& result, std::string_view body);
   void take_seen(RankOutcome& result, std::string_view body);
   std::uint32_t cpu_set(std::string_view text);
   void end_line(StreamKey key);
   void write_lines();
   /// Drops all but the `count` most telling tails, and returns those, the most telling first.
-  std::vector<StreamKey> keep_tails(std::size_t count);
+  std::vector<StreamKey> keep_tails(std::ptrdiff_t count);
 
   std::filesystem::path folder_;
   Log& log_;
@@ -48,7 +51,8 @@ class Fold {
   std::map<std::filesystem::path, std::uint64_t> offsets_;
   std::string lines_;                           ///< whole, and not yet in the log
   std::map<StreamKey, LineJoiner> open_lines_;  ///< only of streams that are within a line
-  std::map<StreamKey, Tail> tails_;
+  Tails tails_;
+  std::vector<Tails::node_type> spare_tails_;  ///< dropped ones, whose memory serves the next
   std::unordered_map<std::string, std::uint32_t> cpu_sets_;
   std::uint32_t host_ = 0;  ///< of the last start record
   std::uint64_t pieces_ = 0;

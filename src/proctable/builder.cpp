@@ -28,8 +28,8 @@ std::vector<std::string> renumber(std::vector<int>& numbers, const std::vector<s
 
 int Names::number_of(std::string_view name) {
   if (!names_.empty() && names_[last_] == name) return static_cast<int>(last_);
-  auto entry = numbers_.find(name);
-  if (entry == numbers_.end()) {
+  auto entry = numbers_.lower_bound(name);
+  if (entry == numbers_.end() || entry->first != name) {
     const bool host = kind_ == Kind::host;
     const std::string_view noun = host ? "host" : "executable";
     const std::size_t longest = host ? longest_host : longest_executable;
@@ -43,7 +43,7 @@ int Names::number_of(std::string_view name) {
       throw Fault(fmt::format("the {}s pass the limit of {} names or {} MiB", noun, most_nodes,
                               most_name_bytes >> 20U));
     }
-    entry = numbers_.emplace(name, static_cast<int>(names_.size())).first;
+    entry = numbers_.emplace_hint(entry, name, static_cast<int>(names_.size()));
     names_.emplace_back(name);
   }
   last_ = static_cast<std::size_t>(entry->second);

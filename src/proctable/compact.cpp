@@ -50,8 +50,8 @@ std::int64_t count_hosts(std::string_view list) {
 
 void add_distinct(Names& names, std::string_view escaped) {
   const std::string name = percent_unescaped(escaped);
-  if (names.contains(name)) throw Fault(excerpt(name) + " is listed twice");
-  names.number_of(name);
+  const auto next = std::ssize(names.all());
+  if (names.number_of(name) != next) throw Fault(excerpt(name) + " is listed twice");
 }
 
 std::vector<std::string> parse_hosts(std::string_view list, int nodes) {
@@ -81,6 +81,21 @@ TaskMap parse_map(std::string_view text) {
     seen = std::max(seen, block.first_node + block.nodes);
   }
   return map;
+}
+
+// Whether the segments' headers alone prove every value valid, as they do for most tables.
+bool is_plainly_valid(const Table::Parts& parts) {
+  int most_on_node = 0;
+  for (int node = 0; node < parts.map.nodes(); ++node)
+    most_on_node = std::max(most_on_node, parts.map.ranks_on(node));
+  const Numbers::Bounds programs = parts.programs.bounds();
+  const Numbers::Bounds shifts = parts.local_shifts.bounds();
+  const Numbers::Bounds firsts = parts.first_pids.bounds();
+  const Numbers::Bounds steps = parts.pid_steps.bounds();
+  return programs.least >= 0 && programs.most < std::ssize(parts.executables) &&
+         shifts.least >= 0 && shifts.most + most_on_node <= most_ranks && firsts.least >= 1 &&
+         steps.least >= 0 &&
+         firsts.most + steps.most * most_on_node <= std::numeric_limits<int>::max();
 }
 
 // One pass that stores nothing, after which no look-up can fail.
@@ -180,7 +195,7 @@ Table from_compact(std::string_view text) {
   parts->pid_steps = numbers("steps", ranks - nodes);
   if (!rest.empty()) throw Fault(excerpt(rest) + " follows the last field");
   parts->node_starts = node_starts_of(parts->map);
-  check_values(*parts);
+  if (!is_plainly_valid(*parts)) check_values(*parts);
   return Table(std::move(parts));
 }
 

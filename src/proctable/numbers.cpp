@@ -1,6 +1,7 @@
 #include "proctable/numbers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include <fmt/format.h>
@@ -13,6 +14,13 @@ namespace {
 
 constexpr std::string_view base64_digits =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+
+constexpr auto digit_of_letter = [] {
+  std::array<std::uint8_t, 256> digits{};
+  for (std::size_t letter = 0; letter < digits.size(); ++letter)
+    digits[letter] = static_cast<std::uint8_t>(base64_digits.find(static_cast<char>(letter)));
+  return digits;
+}();
 
 struct Stretch {
   int count;
@@ -103,9 +111,9 @@ Numbers Numbers::parse(std::string_view text, int count) {
     if (data.size() != digits_for(*length, *width)) throw malformed();
     numbers.segments_.push_back({begin, *length, *least, *width, numbers.digits_.size()});
     for (const char letter : data) {
-      const std::size_t digit = base64_digits.find(letter);
-      if (digit == std::string_view::npos) throw malformed();
-      numbers.digits_.push_back(static_cast<std::uint8_t>(digit));
+      const std::uint8_t digit = digit_of_letter[static_cast<unsigned char>(letter)];
+      if (digit >= base64_digits.size()) throw malformed();
+      numbers.digits_.push_back(digit);
     }
     begin += *length;
   }
@@ -134,6 +142,16 @@ std::int64_t Numbers::sum(int begin, int end) const {
     begin = stop;
   }
   return total;
+}
+
+Numbers::Bounds Numbers::bounds() const {
+  if (segments_.empty()) return {};
+  Bounds bounds{segments_[0].base, segments_[0].base};
+  for (const Segment& segment : segments_) {
+    bounds.least = std::min<std::int64_t>(bounds.least, segment.base);
+    bounds.most = std::max(bounds.most, segment.base + (std::int64_t{1} << segment.width) - 1);
+  }
+  return bounds;
 }
 
 Numbers::Reader::Reader(const Numbers& numbers, int from) : numbers_(&numbers) {

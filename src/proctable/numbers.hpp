@@ -21,6 +21,13 @@ class Numbers {
   std::int64_t sum(int begin, int end) const;
   std::string to_string() const;
 
+  struct Bounds {
+    std::int64_t least = 0;
+    std::int64_t most = 0;
+  };
+  /// Not tight, since no number is read.
+  Bounds bounds() const;
+
   /// Reads in order, with no search.
   class Reader {
    public:

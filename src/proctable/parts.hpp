@@ -27,6 +27,31 @@ struct Table::Parts {
   Numbers pid_steps;     ///< by node, without each node's first rank
 
   std::vector<int> node_starts;  ///< where each node begins in a list that is by node
+
+  /// Calls `visit(node, pid, program)` for each rank in turn.
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    struct Progress {
+      Numbers::Reader steps;
+      pid_t pid;
+      bool started;
+    };
+    std::vector<Progress> nodes;
+    nodes.reserve(hosts.size());
+    Numbers::Reader firsts(first_pids);
+    for (const int start : node_starts) {
+      const int first_step = start - static_cast<int>(nodes.size());
+      nodes.push_back(
+          {Numbers::Reader(pid_steps, first_step), static_cast<pid_t>(firsts.next()), false});
+    }
+    Numbers::Reader program(programs);
+    map.for_each([&](int number) {
+      Progress& node = nodes[static_cast<std::size_t>(number)];
+      if (node.started) node.pid = static_cast<pid_t>(node.pid + node.steps.next());
+      node.started = true;
+      visit(static_cast<std::size_t>(number), node.pid, static_cast<std::size_t>(program.next()));
+    });
+  }
 };
 
 std::vector<int> node_starts_of(const TaskMap& map);

@@ -48,27 +48,14 @@ Process Table::at(int rank) const {
 
 void Table::for_each(const std::function<void(const Process&)>& visit) const {
   const Parts& parts = *parts_;
-  struct Progress {
-    Numbers::Reader steps;
-    Numbers::Reader shifts;
-    std::int64_t pid;
-    int index;
-  };
-  std::vector<Progress> nodes;
-  nodes.reserve(parts.hosts.size());
-  for (int node = 0; node < parts.map.nodes(); ++node) {
-    const int start = parts.node_starts[static_cast<std::size_t>(node)];
-    nodes.push_back({Numbers::Reader(parts.pid_steps, start - node),
-                     Numbers::Reader(parts.local_shifts, start), parts.first_pids.at(node), 0});
-  }
-  Numbers::Reader programs(parts.programs);
+  std::vector<Numbers::Reader> shifts;
+  shifts.reserve(parts.hosts.size());
+  for (const int start : parts.node_starts) shifts.emplace_back(parts.local_shifts, start);
+  std::vector<int> seen(parts.hosts.size());
   int rank = 0;
-  parts.map.for_each([&](int number) {
-    Progress& node = nodes[static_cast<std::size_t>(number)];
-    if (node.index > 0) node.pid += node.steps.next();
-    visit({rank++, parts.hosts[static_cast<std::size_t>(number)],
-           static_cast<int>(node.index++ + node.shifts.next()), static_cast<pid_t>(node.pid),
-           parts.executables[static_cast<std::size_t>(programs.next())]});
+  parts.for_each([&](std::size_t node, pid_t pid, std::size_t program) {
+    visit({rank++, parts.hosts[node], static_cast<int>(seen[node]++ + shifts[node].next()), pid,
+           parts.executables[program]});
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <charconv>
+
 #include "base/file.hpp"
 #include "base/text.hpp"
 
@@ -14,19 +16,28 @@ std::string nanoseconds(base::Seconds time) {
   return std::to_string(std::chrono::round<std::chrono::nanoseconds>(time).count());
 }
 
+// Takes a number and the byte that ends it from the start of `text`.
+template <typename Number>
+bool take_number(std::string_view& text, Number& number, char end) {
+  const char* last = text.data() + text.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
+  const auto [stop, fault] = std::from_chars(text.data(), last, number);
+  if (fault != std::errc{} || stop == last || *stop != end) return false;
+  text = {stop + 1, last};
+  return true;
+}
+
 // The length of the record that starts `bytes`, after visiting it; 0 unless it is whole.
-std::size_t visit_record(std::string_view bytes, const RecordVisitor& visit) {
-  const std::size_t newline = bytes.substr(0, 32).find('\n');
-  if (newline == std::string_view::npos || newline < 5) return 0;
-  const std::string_view numbers = bytes.substr(2, newline - 2);
-  const std::size_t space = numbers.find(' ');
-  const auto rank = base::to_number<int>(numbers.substr(0, space));
-  const auto length = base::to_number<std::uint32_t>(numbers.substr(space + 1));
-  if (space == std::string_view::npos || !rank || !length) return 0;
-  const std::size_t end = newline + 1 + *length;
-  if (end >= bytes.size() || bytes[end] != '\n') return 0;
-  visit(static_cast<Kind>(bytes[0]), *rank, bytes.substr(newline + 1, *length));
-  return end + 1;
+// Flattened, like the readers of fields, so that from_chars is compiled for base 10 alone.
+[[gnu::flatten]] std::size_t visit_record(std::string_view bytes, const RecordVisitor& visit) {
+  if (bytes.size() < 2) return 0;
+  std::string_view rest = bytes.substr(2);
+  int rank = 0;
+  std::uint32_t length = 0;
+  if (!take_number(rest, rank, ' ') || !take_number(rest, length, '\n')) return 0;
+  if (length >= rest.size() || rest[length] != '\n') return 0;
+  visit(static_cast<Kind>(bytes[0]), rank, rest.substr(0, length));
+  return bytes.size() - rest.size() + length + 1;
 }
 
 }  // namespace
@@ -53,7 +64,7 @@ Fields fields_of(const base::Ending& ending) {
   return fields;
 }
 
-base::Ending ending_of(std::string_view body) {
+[[gnu::flatten]] base::Ending ending_of(std::string_view body) {
   base::Ending ending;
   for_each_field(body, [&](std::string_view name, std::string_view value) {
     const auto large = [&] { return base::to_number<std::uint64_t>(value).value_or(0); };

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cmath>
+#include <cstring>
 
 #include "base/text.hpp"
 
@@ -18,11 +20,25 @@ bool take(std::string_view& text, std::string_view start) {
   return true;
 }
 
+// The value of eight digits, with three multiplications: a raw row has three dates of thirteen.
+[[gnu::always_inline]] inline bool read_eight_digits(std::string_view text, std::uint64_t& value) {
+  if (std::endian::native != std::endian::little || text.size() < 8) return false;
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  std::uint64_t word = 0;
+  std::memcpy(&word, text.data(), 8);
+  word ^= each_byte * '0';
+  if (((word | (word + each_byte * 6)) & each_byte * 0xf0) != 0) return false;
+  word = (word * 10 + (word >> 8U)) & 0x00ff00ff00ff00ff;
+  word = (word * 100 + (word >> 16U)) & 0x0000ffff0000ffff;
+  value = (word * 10000 + (word >> 32U)) & 0xffffffff;
+  return true;
+}
+
 // At most 19, which fit. Inlining the numbers matters: a row has a dozen.
 [[gnu::always_inline]] inline std::size_t take_digits(std::string_view& text,
                                                       std::uint64_t& value) {
   const std::size_t most = std::min<std::size_t>(text.size(), 19);
-  std::size_t count = 0;
+  std::size_t count = read_eight_digits(text, value) ? 8 : 0;
   for (; count < most && is_digit(text[count]); ++count) {
     value = value * 10 + static_cast<unsigned>(text[count] - '0');
   }
@@ -99,9 +115,11 @@ std::optional<int> exit_code(std::string_view text) {
   return base::to_number<int>(text);
 }
 
+// Each returns a value, not an optional that it just wrote: copying one stalls the processor.
 std::optional<double> number(std::string_view text) {
   const auto value = take_number(text);
-  return text.empty() ? value : std::nullopt;
+  if (!value || !text.empty()) return std::nullopt;
+  return *value;
 }
 
 [[gnu::flatten]] std::optional<double> percent(std::string_view text) {
@@ -123,14 +141,16 @@ std::optional<double> number(std::string_view text) {
     if (!count || unit == 0) return std::nullopt;
     milliseconds += *count * unit;
   } while (take(text, " "));
-  return text.empty() ? std::optional(milliseconds / 1000) : std::nullopt;
+  if (!text.empty()) return std::nullopt;
+  return milliseconds / 1000;
 }
 
 std::optional<double> bytes(std::string_view text) {
   const auto count = take_number(text);
-  if (!count || text.empty()) return count;
+  if (!count) return std::nullopt;
+  if (text.empty()) return *count;
   take(text, " ");
-  if (text == "B") return count;
+  if (text == "B") return *count;
   if (text.size() != 2 || text[1] != 'B') return std::nullopt;
   const std::size_t power = std::string_view("KMGTPE").find(text[0]);
   if (power == std::string_view::npos) return std::nullopt;

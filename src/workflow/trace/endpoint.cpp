@@ -50,9 +50,8 @@ struct Gate::State {
       ++seen.unproven;
       return;
     }
-    ++(keys.insert(task.key) ? seen.done : seen.duplicates);
+    keys.add(task.key);
     seen.time = std::max(seen.time, task.complete);
-    seen.reached = seen.done >= endpoint.expected.value_or(1);
   }
 };
 
@@ -76,10 +75,16 @@ bool Gate::take(const Task& task) {
   return true;
 }
 
-const GateState& Gate::state() const { return state_->seen; }
+const GateState& Gate::state() const {
+  GateState& seen = state_->seen;
+  seen.done = static_cast<std::int64_t>(state_->keys.distinct());
+  seen.duplicates = static_cast<std::int64_t>(state_->keys.added()) - seen.done;
+  seen.reached = seen.done > 0 && seen.done >= state_->endpoint.expected.value_or(1);
+  return seen;
+}
 
 std::vector<std::string> Gate::faults() const {
-  const GateState& seen = state_->seen;
+  const GateState& seen = state();
   const Endpoint& endpoint = state_->endpoint;
   const auto many = [](std::int64_t count, std::string_view noun) {
     return base::counted(static_cast<std::size_t>(count), noun);

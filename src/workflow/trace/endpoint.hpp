@@ -45,6 +45,7 @@ class Gate {
 
   /// Returns whether the task is part of the measured workload.
   bool take(const Task& task);
+  /// Good until the next task is taken.
   const GateState& state() const;
   /// Why the rows so far, taken as a whole trace, make no valid run. Empty if they do.
   std::vector<std::string> faults() const;

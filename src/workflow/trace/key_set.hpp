@@ -1,31 +1,41 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace assay::workflow {
 
-/// A set of texts in one flat table. For a million keys, std::unordered_set spends longer on its
-/// nodes than the reader does on the whole trace.
+/// Counts distinct texts, in one flat table. For a million keys, std::unordered_set spends longer
+/// on its nodes than the reader does on the whole trace.
 class KeySet {
  public:
-  /// Whether the key is new.
-  bool insert(std::string_view key) {
-    if (ends_.size() * 2 > slots_.size()) grow();
-    const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>()(key));
-    std::size_t at = hash & (slots_.size() - 1);
-    for (; slots_[at].number != 0; at = (at + 1) & (slots_.size() - 1)) {
-      if (slots_[at].hash == hash && text_of(slots_[at].number) == key) return false;
-    }
-    slots_[at] = {hash, static_cast<std::uint32_t>(ends_.size())};
+  void add(std::string_view key) {
+    hashes_.push_back(static_cast<std::uint32_t>(std::hash<std::string_view>()(key)));
     texts_ += key;
     ends_.push_back(texts_.size());
-    return true;
+  }
+
+  std::size_t added() const { return hashes_.size(); }
+
+  /// Keys enter the table only here, where the next ones are known and their slots can be fetched
+  /// ahead. One at a time, each would wait for memory once the table outgrew the cache.
+  std::size_t distinct() {
+    if (added() * 2 > slots_.size()) {
+      slots_.assign(std::bit_ceil(added() * 2), {});
+      entered_ = distinct_ = 0;
+    }
+    constexpr std::size_t ahead = 16;
+    for (; entered_ < added(); ++entered_) {
+      __builtin_prefetch(&slots_[slot_of(hashes_[std::min(entered_ + ahead, added() - 1)])]);
+      if (enter(entered_)) ++distinct_;
+    }
+    return distinct_;
   }
 
  private:
@@ -34,22 +44,31 @@ class KeySet {
     std::uint32_t number = 0;  ///< of its key, from 1; 0 in a free slot
   };
 
+  std::size_t slot_of(std::size_t hash) const { return hash & (slots_.size() - 1); }
+
   std::string_view text_of(std::size_t number) const {
     return std::string_view(texts_).substr(ends_[number - 1], ends_[number] - ends_[number - 1]);
   }
 
-  void grow() {
-    for (const Slot slot : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
-      if (slot.number == 0) continue;
-      std::size_t at = slot.hash & (slots_.size() - 1);
-      while (slots_[at].number != 0) at = (at + 1) & (slots_.size() - 1);
-      slots_[at] = slot;
+  // Whether the key is new.
+  bool enter(std::size_t index) {
+    const Slot slot{hashes_[index], static_cast<std::uint32_t>(index + 1)};
+    std::size_t at = slot_of(slot.hash);
+    for (; slots_[at].number != 0; at = slot_of(at + 1)) {
+      if (slots_[at].hash == slot.hash && text_of(slots_[at].number) == text_of(slot.number)) {
+        return false;
+      }
     }
+    slots_[at] = slot;
+    return true;
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(16);
+  std::vector<Slot> slots_;
+  std::vector<std::uint32_t> hashes_;
   std::string texts_;
   std::deque<std::size_t> ends_{0};
+  std::size_t entered_ = 0;
+  std::size_t distinct_ = 0;
 };
 
 }  // namespace assay::workflow
