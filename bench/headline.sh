@@ -30,14 +30,16 @@ build_program() {
 }
 
 # Prints the launch's milliseconds and their deviation, then the work to add and its deviation, so
-# that a whole run has the wanted noise. A noisy launch is diluted, but only so far.
+# that a whole run has the wanted noise. The launch's own noise comes and goes, so it is diluted to
+# half of that, as far as time allows, and the injected part alone keeps the case hard enough.
 calibrate() {
   timed calibration hyperfine -N --warmup 3 --runs 60 --export-json "$scratch/peer.json" "$launch 0 0"
   jq -L bench/lib -r --argjson noise $noise 'include "headline";
     [.results[0].times[] * 1e3] as $times | ($times | median) as $launch
     | ([range(1; $times | length) | $times[.] - $times[. - 1]] | robust_deviation / (2 | sqrt)) as $own
-    | ([$launch / (1 - 4 * $noise), ([$own / $noise, 1.5 * $launch] | min)] | max) as $whole
-    | [$launch, $own, $whole - $launch, ([pow($noise * $whole; 2) - $own * $own, 0] | max | sqrt)]
+    | ([$launch / (1 - 4 * $noise), ([2 * $own / $noise, 2.5 * $launch] | min)] | max) as $whole
+    | [$launch, $own, $whole - $launch,
+       (pow($noise * $whole; 2) - ([$own * $own, pow($noise * $whole / 2; 2)] | min) | sqrt)]
     | @tsv' "$scratch/peer.json"
 }
 

@@ -1,27 +1,27 @@
-assay_folder(base LIBRARIES fmt::fmt OpenSSL::Crypto tomlplusplus::tomlplusplus Threads::Threads)
+assay_folder(base LIBRARIES fmt::fmt OpenSSL::Crypto tomlplusplus::tomlplusplus Threads::Threads
+             nlohmann_json::nlohmann_json)
 set_source_files_properties(base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
 assay_folder(stats USES base LIBRARIES Boost::headers)
 # The acceptance tests put millions of pairs through it, so even a debug build optimises it.
 target_compile_options(assay_stats PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
-assay_folder(journal USES base LIBRARIES nlohmann_json::nlohmann_json Boost::headers)
-assay_folder(readers USES base LIBRARIES PkgConfig::re2 nlohmann_json::nlohmann_json)
-assay_folder(report USES base LIBRARIES nlohmann_json::nlohmann_json)
+assay_folder(journal USES base LIBRARIES Boost::headers)
+assay_folder(readers USES base LIBRARIES PkgConfig::re2)
+assay_folder(report USES base)
 assay_folder(placement USES base)
 assay_folder(installs USES base)
-assay_folder(proctable USES base LIBRARIES nlohmann_json::nlohmann_json)
-assay_folder(fabric USES base LIBRARIES nlohmann_json::nlohmann_json)
+assay_folder(proctable USES base)
+assay_folder(fabric USES base)
 assay_folder(courier USES base fabric LIBRARIES CURL::libcurl)
 assay_folder(rank USES base placement)
-assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc nlohmann_json::nlohmann_json
-             ${CMAKE_DL_LIBS})
+assay_folder(node USES base placement LIBRARIES PkgConfig::hwloc ${CMAKE_DL_LIBS})
 # In an object of its own, so that only assay-node loads hwloc.
 set_source_files_properties(node/topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_folder(sampler USES base node rank LIBRARIES PkgConfig::libdw)
-assay_folder(cluster USES base placement rank LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
+assay_folder(cluster USES base placement rank LIBRARIES PkgConfig::re2)
 assay_folder(sweep USES base cluster fabric)
 assay_folder(launch USES base cluster placement proctable rank node)
-assay_folder(debug USES base launch proctable report LIBRARIES nlohmann_json::nlohmann_json)
+assay_folder(debug USES base launch proctable report)
 # MPIR tools take the table's layout from debug information, so this one file has it in every build.
 set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-g2;-gdwarf-4;-O0;-fno-lto;-fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.")

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-
 namespace assay::base {
 namespace {
 
@@ -24,6 +22,8 @@ std::size_t end_of_string(std::string_view text, std::size_t at) {
   return text.size();
 }
 
+}  // namespace
+
 // TOML's strings and comments cover JSON's, so one scan serves both.
 bool nests_too_deep(std::string_view text) {
   int brackets = 0;
@@ -39,19 +39,6 @@ bool nests_too_deep(std::string_view text) {
     if (brackets + dots > deepest_nesting) return true;
   }
   return false;
-}
-
-}  // namespace
-
-std::string_view require_shallow(std::string_view text, const std::string& name) {
-  if (!nests_too_deep(text)) return text;
-  throw usage_error(
-      name + " is nested over the limit of " + std::to_string(deepest_nesting) + " levels",
-      "check that it is the right file");
-}
-
-std::string_view if_shallow(std::string_view text) {
-  return nests_too_deep(text) ? std::string_view("") : text;
 }
 
 }  // namespace assay::base

@@ -11,7 +11,7 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/host_list.hpp"
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "cluster/features.hpp"
@@ -177,7 +177,7 @@ std::optional<JobNote> read_job_note(const std::filesystem::path& folder) {
   const std::string content = base::read_if_present(path);
   // Its owner may remove it at any moment.
   if (content.empty() && !has_job_note(folder)) return std::nullopt;
-  const auto note = nlohmann::json::parse(base::if_shallow(content), nullptr, false);
+  const auto note = base::try_parse_json(content);
   const auto text = [&](const char* key) {
     return note.contains(key) && note[key].is_string() ? note[key].get<std::string>() : "";
   };

@@ -9,7 +9,7 @@
 
 #include "base/host_list.hpp"
 #include "base/id_set.hpp"
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace assay::cluster::flux {
@@ -78,7 +78,7 @@ std::string reason_in(const Json& job) {
 
 std::optional<std::vector<Node>> parse_resources(std::string_view text) {
   try {
-    return nodes_in(Json::parse(base::if_shallow(text)).at("execution"));
+    return nodes_in(base::parse_json(text).at("execution"));
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -113,7 +113,7 @@ std::optional<std::vector<Node>> parse_listing(std::string_view text,
 
 std::optional<Job> parse_job(std::string_view text) {
   try {
-    const Json record = Json::parse(base::if_shallow(text));
+    const Json record = base::parse_json(text);
     Job job{.state = record.at("state"),
             .reason = reason_in(record),
             .queue = record.value("queue", ""),

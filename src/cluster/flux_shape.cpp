@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/id_set.hpp"
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "cluster/job_shape.hpp"
 
 namespace assay::cluster::flux {
@@ -16,7 +16,7 @@ std::optional<JobShape> parse_shape(std::string_view resources, const std::vecto
     return base::IdSet::parse(object.value(key, "")).value();
   };
   try {
-    nlohmann::json execution = nlohmann::json::parse(base::if_shallow(resources)).at("execution");
+    nlohmann::json execution = base::parse_json(resources).at("execution");
     std::map<int, NodeGroup> held;
     for (const nlohmann::json& entry : execution.at("R_lite")) {
       const nlohmann::json& children = entry.at("children");

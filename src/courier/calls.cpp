@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "courier/session.hpp"
 
@@ -21,7 +21,7 @@ std::string session_token(const Response& response) {
 
 // A gateway's page of HTML can come with a 200, and then proves nothing.
 void require_managers_reply(const Response& response) {
-  if (!base::trim(response.body).empty() && !nlohmann::json::accept(response.body)) {
+  if (!base::trim(response.body).empty() && base::try_parse_json(response.body).is_discarded()) {
     throw Setback("the fabric manager's reply is not JSON");
   }
 }
@@ -69,7 +69,7 @@ void release_for(Session& session, const fabric::Call& call) {
 }
 
 std::vector<std::string> ids_in(const Response& response) {
-  const auto list = nlohmann::json::parse(base::if_shallow(response.body), nullptr, false);
+  const auto list = base::try_parse_json(response.body);
   const auto links = list.find("documentLinks");
   if (links == list.end() || !links->is_array()) {
     throw Setback("the fabric manager's reply is no list of reservations");

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "courier/censor.hpp"
 
 namespace assay::courier {
@@ -17,7 +17,7 @@ constexpr int most_attempts = 6;
 constexpr std::size_t longest_token = 16384;
 
 std::string text_in(const std::string& body, const char* name) {
-  const auto object = nlohmann::json::parse(base::if_shallow(body), nullptr, false);
+  const auto object = base::try_parse_json(body);
   const auto member = object.find(name);
   return member != object.end() && member->is_string() ? member->get<std::string>() : "";
 }

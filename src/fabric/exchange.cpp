@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 
 namespace assay::fabric {
 namespace {
@@ -20,7 +20,7 @@ base::Error foreign_message() {
 }
 
 nlohmann::json message_in(std::string_view text) {
-  auto message = nlohmann::json::parse(base::if_shallow(text));
+  auto message = base::parse_json(text);
   if (message.at("schema") != exchange_schema) throw foreign_message();
   return message;
 }

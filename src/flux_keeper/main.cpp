@@ -10,6 +10,7 @@
 #include <limits>
 #include <vector>
 
+#include "base/json.hpp"
 #include "base/signals.hpp"
 #include "flux_keeper/keeper.hpp"
 
@@ -38,7 +39,7 @@ int main() try {
   close_inherited_descriptors();
   std::string line;
   std::getline(std::cin, line);
-  const auto question = nlohmann::json::parse(line).get<flux_shell::Question>();
+  const auto question = base::parse_json(line).get<flux_shell::Question>();
   if (const pid_t child = fork(); child != 0) _exit(child < 0 ? 1 : 0);
   // A signal for the whole job may be one that its tasks survive.
   base::watch_signals();

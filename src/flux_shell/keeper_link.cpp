@@ -17,6 +17,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/json.hpp"
+
 namespace assay::flux_shell {
 namespace {
 
@@ -87,7 +89,7 @@ nlohmann::json KeeperLink::receive() {
     line += byte;
   }
   // Without exceptions, since theirs would quote the token.
-  return nlohmann::json::parse(line, nullptr, false);
+  return base::try_parse_json(line);
 }
 
 void KeeperLink::hang_up() {

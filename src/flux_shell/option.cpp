@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json.hpp"
+
 namespace assay::flux_shell {
 namespace {
 
@@ -39,9 +41,9 @@ void apply_table(const nlohmann::json& table, Option& option) {
 
 Option read_option(const char* conf, const char* given) {
   Option option;
-  if (conf != nullptr) apply_table(nlohmann::json::parse(conf), option);
+  if (conf != nullptr) apply_table(base::parse_json(conf), option);
   if (given == nullptr) return option;
-  const auto value = nlohmann::json::parse(given);
+  const auto value = base::parse_json(given);
   option.mode = value.is_object() ? "on" : mode_of(value);
   if (value.is_object()) apply_table(value, option);
   return option;

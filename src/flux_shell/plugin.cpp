@@ -7,6 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "base/json.hpp"
 #include "flux_shell/flux_api.hpp"
 #include "flux_shell/keeper_link.hpp"
 #include "flux_shell/option.hpp"
@@ -50,7 +51,7 @@ bool starts_instance(const nlohmann::json& command) {
 Question question_of(Shell* shell) {
   char* text = nullptr;
   if (flux_shell_get_info(shell, &text) != 0) throw std::runtime_error("Flux describes no job");
-  const auto info = nlohmann::json::parse(FluxText(text, std::free).get());
+  const auto info = base::parse_json(FluxText(text, std::free).get());
   Question question{
       .job = std::to_string(info.at("jobid").get<std::uint64_t>()),
       .nodes = info.at("size"),
@@ -95,8 +96,8 @@ void set_variables(Plugin* plugin) {
     flux_shell_unsetenv(shell, name);
   }
   if (option.mode == "off") return;
-  const auto variables = nlohmann::json::parse(
-      relay(shell, line_of(state.outcome.variables), option.wait), nullptr, false);
+  const auto variables =
+      base::try_parse_json(relay(shell, line_of(state.outcome.variables), option.wait));
   for (const auto& [name, value] : variables.get<decltype(Outcome::variables)>()) {
     if (flux_shell_setenvf(shell, 1, name.c_str(), "%s", value.c_str()) != 0) {
       throw std::runtime_error("cannot set " + name);

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/json.hpp"
 #include "base/nesting.hpp"
 
 namespace assay::journal {
@@ -107,12 +108,12 @@ Extent read(const std::filesystem::path& path,
             const std::function<void(const Record&, std::uint64_t line)>& visit) {
   const base::File file(path, O_RDONLY, base::Exit::usage);
   return read_lines(file, [&](std::string_view text, std::uint64_t line) {
-    if (base::if_shallow(text).empty()) {
+    if (base::nests_too_deep(text)) {
       throw damage(
           file, line,
           fmt::format("the line is nested over the limit of {} levels", base::deepest_nesting));
     }
-    Record record = Record::parse(text, nullptr, false);
+    Record record = base::try_parse_json<Record>(text);
     if (!record.is_object()) throw damage(file, line, "the line is not a JSON object");
     record.erase("crc");
     visit(record, line);

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "node/probe.hpp"
 
@@ -71,7 +71,7 @@ placement::Gpu gpu_from(const Json& json) {
 }
 
 std::optional<Answer> decode(const std::string& text) try {
-  const Json json = Json::parse(base::if_shallow(text));
+  const Json json = base::parse_json(text);
   Answer answer{.shape = {.host = json.at("host")}};
   json.at("cpu_model").get_to(answer.cpu_model);
   json.at("governor").get_to(answer.governor);

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "node/answer_lines.hpp"
 #include "node/stack_exchange.hpp"
 
@@ -20,7 +20,7 @@ std::size_t place_in(nlohmann::json& table, std::map<std::string, std::size_t>& 
 }
 
 std::vector<RankStack> stacks_in(const std::string& host, const std::string& text) try {
-  const auto json = nlohmann::json::parse(base::if_shallow(text));
+  const auto json = base::parse_json(text);
   std::vector<RankStack> stacks;
   for (const auto& rank : json.at("ranks")) {
     const auto& shared = json.at("stacks").at(rank.at(2).get<std::size_t>());

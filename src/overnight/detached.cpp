@@ -7,7 +7,7 @@
 
 #include "base/console.hpp"
 #include "base/detach.hpp"
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "overnight/journalled.hpp"
 
@@ -94,8 +94,8 @@ void leave_last_words(const std::filesystem::path& folder, const std::string& ma
 
 std::optional<LastWords> last_words(const std::filesystem::path& folder, const std::string& mark) {
   try {
-    const auto note = nlohmann::ordered_json::parse(
-        base::if_shallow(base::read_if_present(folder / last_words_name)));
+    const auto note =
+        base::parse_json<nlohmann::ordered_json>(base::read_if_present(folder / last_words_name));
     if (note.value("schema", last_words_schema) != last_words_schema) return std::nullopt;
     if (note.value("mark", "") != mark) return std::nullopt;
     LastWords words{.message = note.value("message", ""), .fix = note.value("fix", "")};

@@ -16,7 +16,8 @@ std::vector<Entry> mpir_table(const Table& table) {
   std::vector<Entry> entries;
   entries.reserve(static_cast<std::size_t>(table.size()));
 #ifdef MADV_POPULATE_WRITE
-  // Half of the time goes in page faults, unless the pages are asked for at once. It is only a hint.
+  // Half of the time goes in page faults, unless the pages are asked for at once. It is only a
+  // hint.
   constexpr std::size_t page = 4096;
   auto* bytes = reinterpret_cast<char*>(entries.data());
   const std::size_t size = entries.capacity() * sizeof(Entry);

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "fuzz/parsers.hpp"
 #include "journal/lines.hpp"
@@ -16,7 +16,7 @@ namespace assay::fuzz {
 inline std::filesystem::path sealed_journal(const std::string& text) {
   std::string lines;
   for (const std::string_view line : base::split(text, '\n')) {
-    const auto record = journal::Record::parse(base::if_shallow(line), nullptr, false);
+    const auto record = base::try_parse_json<journal::Record>(line);
     if (record.is_object() && !record.empty() && !record.contains("crc")) {
       lines += journal::to_line(record);
     }

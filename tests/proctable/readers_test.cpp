@@ -88,6 +88,18 @@ TEST(Refusal, InconsistentCompactFieldsAreNamed) {
   expect_refused(compact_with("steps=", "steps= more=1"), "follows the last field");
 }
 
+TEST(Refusal, AValueThatLeavesItsRangeOnlyAtANodesLastRankIsFound) {
+  const auto table = [](const std::string& programs, const std::string& rest) {
+    return sealed("assay.proctable/1 map=[[0,1,3,1]] hosts=n executables=a; programs=" + programs +
+                  " " + rest);
+  };
+  EXPECT_EQ(refusal(table("3:0", "locals=3:0 pids=1:2147483645 steps=2:1")), "");
+  expect_refused(table("3:0", "locals=3:0 pids=1:2147483646 steps=2:1"), "a pid is 2147483648");
+  expect_refused(table("3:0", "locals=3:0 pids=1:2 steps=2:-1"), "a pid is 0");
+  expect_refused(table("3:0", "locals=3:8388606 pids=1:7 steps=2:1"), "a local id is 8388608");
+  expect_refused(table("3:0:1:I", "locals=3:0 pids=1:7 steps=2:1"), "an executable's number is 1");
+}
+
 TEST(Refusal, InconsistentRowsAreNamed) {
   expect_refused(tsv_header + "0\tn\t0\t7\ta\n0\tn\t1\t8\ta\n", "rank 0 is listed twice");
   expect_refused(tsv_header + "1\tn\t0\t7\ta\n", "rank 0 is missing");

@@ -91,5 +91,22 @@ TEST_F(EndpointGate, ABrokenPatternIsAUsageError) {
   EXPECT_THAT(test::thrown([&] { after(""); }), testing::StartsWith("2: the pattern"));
 }
 
+TEST_F(EndpointGate, ItsCountsAreExactHoweverOftenItIsAsked) {
+  for (const int asked_every : {1, 7, 1000}) {
+    Gate gate(endpoint);
+    for (int rows = 1; rows <= 3000; ++rows) {
+      const std::string key = std::to_string(rows % 1100);
+      gate.take({.process = "END",
+                 .key = key,
+                 .status = TaskStatus::completed,
+                 .exit = 0,
+                 .complete = 1});
+      if (rows % asked_every != 0) continue;
+      ASSERT_EQ(gate.state().done, std::min(rows, 1100));
+      ASSERT_EQ(gate.state().duplicates, std::max(rows - 1100, 0));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace assay::workflow

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <random>
 
 #include <gmock/gmock.h>
 
@@ -11,6 +12,7 @@
 #include "support/temp_dir.hpp"
 #include "support/thrown.hpp"
 #include "workflow/trace/cells.hpp"
+#include "workflow/trace/layout.hpp"
 
 namespace assay::workflow {
 namespace {
@@ -189,6 +191,36 @@ TEST(Trace, EverySharedSampleIsRead) {
     ++files;
   }
   EXPECT_GE(files, 13);
+}
+
+TEST(TraceCells, ARowIsCutAtEverySeparatorWhereverItFalls) {
+  std::mt19937 random(1);
+  const TraceLayout layout = layout_of("name\tstatus");
+  // The others differ from a tab in one bit.
+  const std::string letters =
+      "\t\t\x08\x89"
+      "a";
+  for (std::size_t trial = 0; trial < 2000; ++trial) {
+    std::string row(trial % 40, ' ');
+    for (char& letter : row) letter = letters[random() % letters.size()];
+    Cells cut;
+    cut_row(layout, row, cut);
+    ASSERT_EQ(cut.size(), std::ranges::count(row, '\t') + 1);
+    ASSERT_EQ(base::join(std::vector<std::string>(cut.begin(), cut.end()), "\t"), row);
+  }
+}
+
+TEST(TraceCells, ANumberOfAnyLengthIsExactAndHoldsDigitsAlone) {
+  const std::string digits = "908172635443219";
+  for (std::size_t size = 1; size <= digits.size(); ++size) {
+    const std::string text = digits.substr(0, size);
+    EXPECT_EQ(cells::number(text), std::stod(text));
+    for (std::size_t at = 0; at < size; ++at) {
+      for (const char other : {'/', ':', '?', '\xb5', '\xcf'}) {
+        EXPECT_EQ(cells::number(std::string(text).replace(at, 1, 1, other)), std::nullopt);
+      }
+    }
+  }
 }
 
 }  // namespace

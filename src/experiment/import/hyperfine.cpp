@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/json.hpp"
 #include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
@@ -38,7 +39,7 @@ nlohmann::json parse_export(const Source& source) {
                             "export fewer runs");
   }
   try {
-    return nlohmann::json::parse(base::require_shallow(source.text, source.name));
+    return base::parse_json(base::require_shallow(source.text, source.name));
   } catch (const nlohmann::json::exception& error) {
     const std::string_view cause = error.what();
     throw bad_export(source, readers::excerpt(cause.substr(cause.find(']') + 2), 200));

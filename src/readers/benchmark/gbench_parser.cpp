@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "readers/benchmark/sheet.hpp"
 #include "readers/number.hpp"
@@ -118,7 +119,7 @@ class GbenchParser : public Parser {
     for (auto found = undefined.find(text); !found.empty(); found = undefined.find(text))
       text.replace(static_cast<std::size_t>(found[1].data() - text.data()), found[1].size(),
                    "null");
-    const auto result = nlohmann::json::parse(text, nullptr, false);
+    const auto result = base::try_parse_json(text);
     if (!result.is_object()) return sheet_.report_torn();
     const auto member = [&](const char* key) {
       return result.contains(key) && result[key].is_string() ? result[key].get<std::string>() : "";

@@ -9,7 +9,7 @@
 
 #include "base/decode.hpp"
 #include "base/file.hpp"
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "workflow/analysis/wftune.hpp"
 
@@ -48,8 +48,7 @@ bool holds_replicates(const SurveyPath& folder) {
 std::string recorded_reason(const SurveyPath& folder) {
   std::vector<std::string> reasons;
   for (const char* name : {replaced_name, aborted_name}) {
-    const auto json = nlohmann::json::parse(
-        base::if_shallow(base::read_if_present(file_in_run(folder, name))), nullptr, false);
+    const auto json = base::try_parse_json(base::read_if_present(file_in_run(folder, name)));
     if (json.contains("reason") && json["reason"].is_string()) reasons.push_back(json["reason"]);
   }
   const std::string lines = base::read_if_present(file_in_run(folder, "manual/aborted.env"));

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/decode.hpp"
+#include "base/json.hpp"
 #include "base/nesting.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
@@ -171,8 +172,7 @@ RunRecord wftune_record(const WftuneFields& fields) {
 RunRecord read_any_record(const std::filesystem::path& folder) {
   const auto path = file_in_run(folder, record_name);
   const std::string text = base::read_text_file(path, std::size_t{1} << 20);
-  const auto json =
-      nlohmann::json::parse(base::require_shallow(text, path.string()), nullptr, false);
+  const auto json = base::try_parse_json(base::require_shallow(text, path.string()));
   if (json.is_object() && json.contains("schema_version")) {
     return wftune_record({json, path.string()});
   }

@@ -6,6 +6,8 @@
 #include <re2/re2.h>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "report/strings.hpp"
 #include "workflow/sdiag/sdiag.hpp"
@@ -131,11 +133,7 @@ std::optional<std::int64_t> sdiag_number(const nlohmann::json& object, const cha
 }
 
 void read_sdiag_json(std::string_view text, Snapshot& snapshot) {
-  const auto shallow = [&](int depth, auto /*event*/, const auto& /*value*/) {
-    if (depth > 20) throw bad_sdiag(snapshot.name, "the JSON is nested over 20 deep");
-    return true;
-  };
-  const nlohmann::json root = nlohmann::json::parse(text, shallow);
+  const nlohmann::json root = base::parse_json(base::require_shallow(text, snapshot.name));
   const nlohmann::json& all = root.at("statistics");
   snapshot.time = sdiag_number(all, "req_time");
   if (const auto since = sdiag_number(all, "req_time_start")) {

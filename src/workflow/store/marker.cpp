@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/nesting.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "workflow/store/folder.hpp"
 
@@ -69,8 +69,7 @@ std::optional<Marker> read_marker(const std::filesystem::path& path, uid_t owner
                                   uid_t distrusted) {
   const auto file = open_owned(path, owner, distrusted);
   if (!file) return std::nullopt;
-  const auto object =
-      nlohmann::json::parse(base::if_shallow(read_whole(*file, 1 << 20, path)), nullptr, false);
+  const auto object = base::try_parse_json(read_whole(*file, 1 << 20, path));
   if (!object.is_object()) throw damaged(path, "it is not a JSON object");
   Marker marker{.path = path};
   for (const auto& [key, value] : object.items()) {

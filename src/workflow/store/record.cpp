@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/json.hpp"
 #include "base/nesting.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
@@ -169,7 +170,7 @@ std::string record_text(const RunRecord& record) {
 }
 
 RunRecord parse_record(std::string_view text, const std::string& name) {
-  const RecordJson json = RecordJson::parse(base::require_shallow(text, name), nullptr, false);
+  const RecordJson json = base::try_parse_json<RecordJson>(base::require_shallow(text, name));
   if (!json.is_object()) throw damaged_record(name, "is not a JSON object");
   const RecordReader reader{json, name + ": "};
   std::string schema;
