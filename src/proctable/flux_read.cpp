@@ -54,18 +54,13 @@ bool may_be_a_repeat(const FluxList::Item& item) { return item.ascending && item
 // Follows the reply from shell to shell, and knows each entry's host.
 class Shells {
  public:
-  Shells(Reply& reply, const std::optional<FluxLayout>& layout) : hosts_(reply.lists.at("hosts")) {
+  explicit Shells(Reply& reply) : hosts_(reply.lists.at("hosts")) {
     if (reply.lists.contains("ranks")) brokers_ = &reply.lists.at("ranks");
-    if (!layout && reply.task_map.empty()) return;
+    if (reply.task_map.empty()) return;
     mapped_ = true;
-    map_ = TaskMap::parse(layout ? layout->task_map : reply.task_map);
+    map_ = TaskMap::parse(reply.task_map);
     if (map_.ranks() != hosts_.size())
       throw Fault(fmt::format("it has {} ranks, but its task map {}", hosts_.size(), map_.ranks()));
-    if (layout) node_list_ = layout->hosts;
-    if (!node_list_.empty() && std::ssize(node_list_) < map_.nodes()) {
-      throw Fault(fmt::format("its task map has {} nodes, but its node list {}", map_.nodes(),
-                              node_list_.size()));
-    }
   }
 
   const std::string& next_host(int rank) {
@@ -84,7 +79,7 @@ class Shells {
     if (node == shell_) return;
     if (node < shell_) throw Fault(fmt::format("rank {} is not where the task map puts it", rank));
     shell_ = node;
-    host_ = node_list_.empty() ? hosts_.name_of(host) : node_list_[static_cast<std::size_t>(node)];
+    host_ = hosts_.name_of(host);
   }
 
   void follow_brokers(const FluxList::Item& host, int rank) {
@@ -111,16 +106,15 @@ class Shells {
   FluxList* brokers_ = nullptr;
   bool mapped_ = false;
   TaskMap map_;
-  std::vector<std::string> node_list_;
   int shell_ = -1;
   std::string host_;
 };
 
 }  // namespace
 
-Table from_flux(std::string_view text, const std::optional<FluxLayout>& layout) {
+Table from_flux(std::string_view text) {
   Reply reply = parse_reply(text);
-  Shells shells(reply, layout);
+  Shells shells(reply);
   FluxList& ids = reply.lists.at("ids");
   FluxList& pids = reply.lists.at("pids");
   FluxList& executables = reply.lists.at("executables");

@@ -38,15 +38,4 @@ void write_table(const Table& table, Format format, const Filter& filter, const 
 /// `read_table` on a file or pipe, in any encoding in which people save text.
 Table read_table_file(const std::filesystem::path& path);
 
-/// Where Flux put a job's ranks.
-struct FluxLayout {
-  std::string task_map;            ///< as `flux job taskmap ID` prints it
-  std::vector<std::string> hosts;  ///< the job's node list; if empty, the shells' own names
-};
-
-/// The reply to a job shell's `proctable` request. Flux 0.88 can name the wrong hosts in it, which
-/// `layout` mends. Without one, a reply that may have that fault is refused.
-Table read_flux(std::string_view reply, const std::string& name,
-                const std::optional<FluxLayout>& layout = std::nullopt);
-
 }  // namespace assay::proctable

@@ -3,7 +3,6 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -100,7 +99,7 @@ std::string percent_unescaped(std::string_view text);
 Table from_compact(std::string_view text);
 Table from_tsv(std::string_view text);
 Table from_json(std::string_view text);
-Table from_flux(std::string_view text, const std::optional<FluxLayout>& layout);
+Table from_flux(std::string_view text);
 
 inline constexpr std::string_view ps_schema = "assay.ps/1";
 inline constexpr std::array<std::string_view, 5> column_names{"rank", "host", "local_id", "pid",

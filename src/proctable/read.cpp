@@ -24,16 +24,17 @@ Table from_any(std::string_view text) {
   if (start.empty()) throw Fault("it is empty");
   if (start.starts_with("assay.proctable/")) return from_compact(text);
   if (!start.starts_with('{')) return from_tsv(text);
-  return is_flux_reply(text) ? from_flux(text, std::nullopt) : from_json(text);
+  return is_flux_reply(text) ? from_flux(text) : from_json(text);
 }
 
-template <typename Reader>
-Table read_named(std::string_view text, const std::string& name, const Reader& reader) {
+}  // namespace
+
+Table read_table(std::string_view text, const std::string& name) {
   try {
     if (text.size() > most_text_bytes)
       throw Fault(fmt::format("it is over {} MiB", most_text_bytes >> 20U));
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-    return reader(text);
+    return from_any(text);
   } catch (const Fault& fault) {
     throw base::usage_error(
         fmt::format("cannot read the process table in {}: {}", name, fault.what()),
@@ -42,19 +43,8 @@ Table read_named(std::string_view text, const std::string& name, const Reader& r
   }
 }
 
-}  // namespace
-
-Table read_table(std::string_view text, const std::string& name) {
-  return read_named(text, name, from_any);
-}
-
 Table read_table_file(const std::filesystem::path& path) {
   return read_table(base::read_text_file(path, most_text_bytes), path.string());
-}
-
-Table read_flux(std::string_view reply, const std::string& name,
-                const std::optional<FluxLayout>& layout) {
-  return read_named(reply, name, [&](std::string_view text) { return from_flux(text, layout); });
 }
 
 }  // namespace assay::proctable

@@ -133,26 +133,18 @@ const Lines uneven_truth{"0 node01 0 500 sh", "1 node02 0 499 sh", "2 node02 1 5
                          "3 node02 2 505 sh"};
 
 TEST(Flux, OneTaskThenThreeComesOutRightWithTheTaskMap) {
-  EXPECT_EQ(lines_of(read_flux(uneven_reply, "t", FluxLayout{uneven_map})), uneven_truth);
-  EXPECT_EQ(lines_of(read_flux(uneven_reply, "t", FluxLayout{uneven_map, {"node01", "node02"}})),
-            uneven_truth);
-  EXPECT_EQ(lines_in(R"({"taskmap":")" + uneven_map + "\"," + uneven_reply.substr(1)),
-            uneven_truth);
-  EXPECT_EQ(read_flux(uneven_reply, "t", FluxLayout{"[[0,4,1,1]]"}).at(3).host, "node04");
+  EXPECT_EQ(lines_in(with_map(uneven_reply, uneven_map)), uneven_truth);
+  EXPECT_EQ(lines_in(with_map(uneven_reply, "[[0,4,1,1]]")).at(3), "3 node04 0 505 sh");
 }
 
 // Recorded from four brokers on one machine. Its `ranks` should be 0,1,1,1,2,2,3.
 TEST(Flux, ARecordedUnevenJobMatchesWhatItsTasksReported) {
-  const Table table =
-      read_flux(R"({"hosts":[["vm",[[-1,-6]]]],"executables":[["sh",[[-1,-6]]]],"ids":[[0,6]],)"
-                R"("pids":[2908,-11,3,13,-14,12,-13],"ranks":[[0,3],[-1,-1],1]})",
-                "t",
-                FluxLayout{"[[0,1,1,1],[1,1,3,1],[2,1,2,1],[3,1,1,1]]",
-                           {"node01", "node02", "node03", "node04"}});
-  EXPECT_EQ(
-      lines_of(table),
-      (Lines{"0 node01 0 2908 sh", "1 node02 0 2897 sh", "2 node02 1 2900 sh", "3 node02 2 2913 sh",
-             "4 node03 0 2899 sh", "5 node03 1 2911 sh", "6 node04 0 2898 sh"}));
+  const std::string reply =
+      R"({"hosts":[["vm",[[-1,-6]]]],"executables":[["sh",[[-1,-6]]]],"ids":[[0,6]],)"
+      R"("pids":[2908,-11,3,13,-14,12,-13],"ranks":[[0,3],[-1,-1],1]})";
+  EXPECT_EQ(lines_in(with_map(reply, "[[0,1,1,1],[1,1,3,1],[2,1,2,1],[3,1,1,1]]")),
+            (Lines{"0 vm 0 2908 sh", "1 vm 1 2897 sh", "2 vm 2 2900 sh", "3 vm 3 2913 sh",
+                   "4 vm 4 2899 sh", "5 vm 5 2911 sh", "6 vm 6 2898 sh"}));
 }
 
 TEST(Flux, AReplyThatReadsTwoWaysIsRefusedWithoutTheTaskMap) {
@@ -160,17 +152,13 @@ TEST(Flux, AReplyThatReadsTwoWaysIsRefusedWithoutTheTaskMap) {
 }
 
 TEST(Flux, AssaysOwnReplyForOneTaskThenThreeNeedsNoTaskMap) {
-  EXPECT_EQ(lines_in(written(read_flux(uneven_reply, "t", FluxLayout{uneven_map}), Format::flux)),
+  EXPECT_EQ(lines_in(written(read_table(with_map(uneven_reply, uneven_map), "t"), Format::flux)),
             uneven_truth);
 }
 
 TEST(Flux, ATaskMapThatDoesNotFitIsRefused) {
-  const auto with = [](const FluxLayout& layout) {
-    return test::thrown([&] { read_flux(uneven_reply, "t", layout); });
-  };
-  EXPECT_THAT(with({"[[0,2,1,1]]"}), testing::HasSubstr("4 ranks, but its task map 2"));
-  EXPECT_THAT(with({"[[0,2,1,2]]"}), testing::HasSubstr("rank 2 is not where"));
-  EXPECT_THAT(with({uneven_map, {"node01"}}), testing::HasSubstr("its node list 1"));
+  expect_refused(with_map(uneven_reply, "[[0,2,1,1]]"), "4 ranks, but its task map 2");
+  expect_refused(with_map(uneven_reply, "[[0,2,1,2]]"), "rank 2 is not where");
 }
 
 TEST(Flux, InconsistentListsAreRefused) {

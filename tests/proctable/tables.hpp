@@ -36,6 +36,11 @@ inline std::string refusal(std::string_view text) {
   return test::thrown([&] { read_table(text, "t"); });
 }
 
+/// A reply of Flux's, with a task map added as the manual says.
+inline std::string with_map(std::string_view reply, const std::string& map) {
+  return R"({"taskmap":")" + map + "\"," + std::string(reply.substr(1));
+}
+
 inline std::string sealed(const std::string& body) {
   return body + " check=" + base::sha256(body).substr(0, 8);
 }

@@ -128,9 +128,10 @@ TEST_F(Published, RepliesOfRealShellsGiveWhatTheTasksReported) {
     if (lines[i].starts_with(R"({"hosts")")) replies.push_back(i);
   }
   ASSERT_EQ(replies.size(), 5U);
-  const auto host_pids = [&](int reply, const std::optional<FluxLayout>& layout) {
+  const auto host_pids = [&](int reply, const std::string& map) {
     Lines found;
-    read_flux(lines[replies[reply]], "t", layout).for_each([&](const Process& row) {
+    const std::string line(lines[replies[reply]]);
+    read_table(map.empty() ? line : with_map(line, map), "t").for_each([&](const Process& row) {
       found.push_back(fmt::format("{}:{}", row.host, row.pid));
     });
     return base::join(found, ",");
@@ -138,11 +139,10 @@ TEST_F(Published, RepliesOfRealShellsGiveWhatTheTasksReported) {
   // Each reply is followed by what `flux job hostpids` printed, which is right for even layouts.
   EXPECT_EQ(host_pids(0, {}), lines[replies[0] + 1]);
   EXPECT_EQ(host_pids(1, {}), lines[replies[1] + 1]);
-  EXPECT_EQ(host_pids(2, FluxLayout{"[[0,1,1,1],[1,1,3,1]]"}),
+  EXPECT_EQ(host_pids(2, "[[0,1,1,1],[1,1,3,1]]"),
             "node01:8178,node02:8177,node02:8180,node02:8183");
-  EXPECT_EQ(host_pids(3, FluxLayout{"[[0,1,1,1],[1,1,2,1]]"}),
-            "node01:8206,node02:8205,node02:8207");
-  EXPECT_EQ(read_flux(lines[replies[4]], "t").at(95).local_id, 95);
+  EXPECT_EQ(host_pids(3, "[[0,1,1,1],[1,1,2,1]]"), "node01:8206,node02:8205,node02:8207");
+  EXPECT_EQ(read_table(lines[replies[4]], "t").at(95).local_id, 95);
 }
 
 }  // namespace
