@@ -1,6 +1,7 @@
 #include "base/settings_file.hpp"
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -15,69 +16,50 @@ namespace {
 
 constexpr std::size_t largest_settings_file = std::size_t{4} << 20;
 
-class TableReader {
- public:
-  explicit TableReader(std::string path) : path_(std::move(path)) {}
+std::string place_of(const toml::node& node, const std::string& file) {
+  return fmt::format("{}:{}", file, node.source().begin.line);
+}
 
-  std::string place(const toml::node& node) const {
-    return fmt::format("{}:{}", path_, node.source().begin.line);
+std::string scalar(const toml::node& node, const std::string& origin) {
+  if (const auto* text = node.as_string()) {
+    if (text->get().find('\0') == std::string::npos) return text->get();
   }
+  if (const auto* number = node.as_integer()) return std::to_string(number->get());
+  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
+  if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+  throw usage_error(origin + " must be one text, number or truth value",
+                    "write it in quotes, as you would type it after its flag");
+}
 
-  void read_key(const std::string& key, const toml::node& node,
-                const std::vector<OptionGroup>& options, Layer& layer) const {
-    std::string name = key;
-    std::ranges::replace(name, '_', '-');
-    const std::string origin = place(node) + ": " + key;
-    if (layer.contains(name)) throw usage_error(origin + " is set twice", "keep one of the two");
-    layer[name] = values_of(node, find_option(options, name)->arity, origin);
-  }
-
- private:
-  static std::string scalar(const toml::node& node, const std::string& origin) {
-    if (const auto* text = node.as_string()) {
-      if (text->get().find('\0') == std::string::npos) return text->get();
+std::vector<Value> named_values(const toml::table& table, const std::string& origin) {
+  // A table's keys come sorted, but their order in the file has meaning.
+  std::map<toml::source_position, Value> in_order;
+  for (const auto& [key, node] : table) {
+    // 1.10 would reach the program as 1.1.
+    if (node.is_floating_point()) {
+      throw usage_error(origin + "." + key.data() + " is not text", "put its value in quotes");
     }
-    if (const auto* number = node.as_integer()) return std::to_string(number->get());
-    if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
-    if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
-    throw usage_error(origin + " must be one text, number or truth value",
-                      "write it in quotes, as you would type it after its flag");
+    in_order[node.source().begin] = {fmt::format("{}={}", key.str(), scalar(node, origin)), origin};
   }
+  std::vector<Value> values;
+  values.reserve(in_order.size());
+  for (const auto& [position, value] : in_order) values.push_back(value);
+  return values;
+}
 
-  static std::vector<Value> named_values(const toml::table& table, const std::string& origin) {
-    // A table's keys come sorted, but their order in the file has meaning.
-    std::map<toml::source_position, Value> in_order;
-    for (const auto& [key, node] : table) {
-      // 1.10 would reach the program as 1.1.
-      if (node.is_floating_point()) {
-        throw usage_error(origin + "." + key.data() + " is not text", "put its value in quotes");
-      }
-      in_order[node.source().begin] = {fmt::format("{}={}", key.str(), scalar(node, origin)),
-                                       origin};
-    }
-    std::vector<Value> values;
-    values.reserve(in_order.size());
-    for (const auto& [position, value] : in_order) values.push_back(value);
-    return values;
+std::vector<Value> values_of(const toml::node& node, Arity arity, const std::string& origin) {
+  if (node.is_table() && arity == Arity::named) return named_values(*node.as_table(), origin);
+  if (!node.is_array() || arity == Arity::one || arity == Arity::flag) {
+    return {{scalar(node, origin), origin}};
   }
-
-  static std::vector<Value> values_of(const toml::node& node, Arity arity,
-                                      const std::string& origin) {
-    if (node.is_table() && arity == Arity::named) return named_values(*node.as_table(), origin);
-    if (!node.is_array() || arity == Arity::one || arity == Arity::flag) {
-      return {{scalar(node, origin), origin}};
-    }
-    std::vector<std::string> texts;
-    for (const toml::node& item : *node.as_array()) texts.push_back(scalar(item, origin));
-    if (arity == Arity::commas) texts = {join(texts, ",")};
-    std::vector<Value> values;
-    values.reserve(texts.size());
-    for (std::string& text : texts) values.push_back({std::move(text), origin});
-    return values;
-  }
-
-  std::string path_;
-};
+  std::vector<std::string> texts;
+  for (const toml::node& item : *node.as_array()) texts.push_back(scalar(item, origin));
+  if (arity == Arity::commas) texts = {join(texts, ",")};
+  std::vector<Value> values;
+  values.reserve(texts.size());
+  for (std::string& text : texts) values.push_back({std::move(text), origin});
+  return values;
+}
 
 toml::table parse_toml(std::string_view text, const std::string& origin) {
   try {
@@ -91,37 +73,45 @@ toml::table parse_toml(std::string_view text, const std::string& origin) {
   }
 }
 
-void check_key(const std::string& place, const std::string& key,
-               const std::vector<OptionGroup>& options, const FileShape& shape) {
-  std::string name = key;
-  std::ranges::replace(name, '_', '-');
-  if (find_option(options, name) != nullptr) return;
+std::string fix_for_key(const std::string& name, const std::vector<OptionGroup>& options,
+                        const FileShape& shape) {
+  if (find_option(shape.options, name) != nullptr)
+    return fmt::format("move it above the first [[{}]]", shape.section);
+  if (find_option(shape.section_options, name) != nullptr)
+    return fmt::format("move it under a line [[{}]]", shape.section);
   std::vector<std::string> known = option_names(options);
   if (!shape.section.empty()) known.emplace_back(shape.section);
-  std::string fix = "the keys here are: " + join(known, ", ");
-  if (find_option(shape.options, name) != nullptr) {
-    fix = fmt::format("move it above the first [[{}]]", shape.section);
-  } else if (find_option(shape.section_options, name) != nullptr) {
-    fix = fmt::format("move it under a line [[{}]]", shape.section);
-  } else if (const auto guess = nearest(name, known)) {
-    fix = "did you mean " + *guess + "?";
-  }
-  throw usage_error(fmt::format("{}: unknown key '{}'", place, key), fix);
+  const auto guess = nearest(name, known);
+  return guess ? "did you mean " + *guess + "?" : "the keys here are: " + join(known, ", ");
 }
 
-std::vector<Section> read_sections(const TableReader& reader, const toml::node& node,
+void read_key(const std::string& place, const std::string& key, const toml::node& node,
+              const std::vector<OptionGroup>& options, const FileShape& shape, Layer& layer) {
+  std::string name = key;
+  std::ranges::replace(name, '_', '-');
+  const Option* option = find_option(options, name);
+  if (option == nullptr) {
+    throw usage_error(fmt::format("{}: unknown key '{}'", place, key),
+                      fix_for_key(name, options, shape));
+  }
+  const std::string origin = place + ": " + key;
+  if (layer.contains(name)) throw usage_error(origin + " is set twice", "keep one of the two");
+  layer[name] = values_of(node, option->arity, origin);
+}
+
+std::vector<Section> read_sections(const std::string& file, const toml::node& node,
                                    const FileShape& shape) {
   if (!node.is_array_of_tables()) {
     throw usage_error(
-        fmt::format("{}: {} is not a list of tables", reader.place(node), shape.section),
+        fmt::format("{}: {} is not a list of tables", place_of(node, file), shape.section),
         fmt::format("start each with the line [[{}]]", shape.section));
   }
   std::vector<Section> sections;
   for (const toml::node& table : *node.as_array()) {
-    Section& section = sections.emplace_back(Section{reader.place(table)});
+    Section& section = sections.emplace_back(Section{place_of(table, file)});
     for (const auto& [key, value] : *table.as_table()) {
-      check_key(reader.place(value), key.data(), shape.section_options, shape);
-      reader.read_key(key.data(), value, shape.section_options, section.settings);
+      read_key(place_of(value, file), key.data(), value, shape.section_options, shape,
+               section.settings);
     }
   }
   return sections;
@@ -148,20 +138,19 @@ SettingsFile read_settings_file(const std::filesystem::path& path, const FileSha
 SettingsFile parse_settings(std::string_view text, const std::string& origin,
                             const FileShape& shape) {
   const toml::table root = parse_toml(text, origin);
-  const TableReader reader(origin);
   if (const toml::node* schema = root.get("schema");
       schema != nullptr && schema->value_or(std::string()) != shape.schema) {
-    throw usage_error(fmt::format("{}: the schema is not {}", reader.place(*schema), shape.schema),
-                      "check that it is the right kind of file, and not one for a newer Assay");
+    throw usage_error(
+        fmt::format("{}: the schema is not {}", place_of(*schema, origin), shape.schema),
+        "check that it is the right kind of file, and not one for a newer Assay");
   }
   SettingsFile file;
   for (const auto& [key, node] : root) {
     if (key.str() == "schema") continue;
     if (!shape.section.empty() && key.str() == shape.section) {
-      file.sections = read_sections(reader, node, shape);
+      file.sections = read_sections(origin, node, shape);
     } else {
-      check_key(reader.place(node), key.data(), shape.options, shape);
-      reader.read_key(key.data(), node, shape.options, file.settings);
+      read_key(place_of(node, origin), key.data(), node, shape.options, shape, file.settings);
     }
   }
   return file;

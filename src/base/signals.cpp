@@ -6,17 +6,21 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <csignal>
 #include <map>
+#include <utility>
 
 #include "base/file.hpp"
 #include "base/nudge.hpp"
+#include "base/waiting.hpp"
 
 namespace assay::base {
 namespace {
 
 constexpr int signal_exit_base = 128;
+constexpr std::array stop_signals{SIGINT, SIGTERM, SIGHUP};
 
 bool is_ignored(int signal) {
   struct sigaction action{};
@@ -38,11 +42,13 @@ struct SignalWatch {
   std::vector<Signal> arrived;
   std::optional<int> stop;
   std::uint64_t continued = 0;
+  bool hung_up = false;
+  bool nudged = false;
 
   SignalWatch() {
     sigemptyset(&watched);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGCONT, nudge_signal})
-      sigaddset(&watched, signal);
+    for (const int signal : stop_signals) sigaddset(&watched, signal);
+    for (const int signal : {SIGCHLD, SIGCONT, nudge_signal}) sigaddset(&watched, signal);
     pthread_sigmask(SIG_BLOCK, &watched, nullptr);
     // An inherited SIG_IGN would have the kernel discard children's statuses.
     std::signal(SIGCHLD, SIG_DFL);
@@ -53,34 +59,32 @@ struct SignalWatch {
     if (!descriptor) throw system_error("cannot watch signals");
   }
 
-  bool asks_for_stop(const signalfd_siginfo& info) const {
+  bool asks_for_stop(int signal, bool from_terminal) const {
     // A script's `&` shields a program from its terminal, but not from kill(1).
-    const bool shielded = interrupt_ignored && info.ssi_code == SI_KERNEL;
-    if (info.ssi_signo == SIGHUP) return !hangup_ignored && !background && !shielded;
-    if (info.ssi_signo == SIGINT) return !shielded;
-    return info.ssi_signo == SIGTERM;
+    const bool shielded = interrupt_ignored && from_terminal;
+    if (signal == SIGHUP) return !hangup_ignored && !background && !shielded;
+    if (signal == SIGINT) return !shielded;
+    return signal == SIGTERM;
   }
 
   void read_pending() {
     signalfd_siginfo info{};
     while (::read(descriptor.get(), &info, sizeof info) == sizeof info) {
       const auto number = static_cast<int>(info.ssi_signo);
-      if (asks_for_stop(info) || number == SIGUSR1 || number == SIGUSR2) {
-        arrived.push_back({number, info.ssi_code == SI_KERNEL, asks_for_stop(info)});
-      }
-      if (!stop && asks_for_stop(info)) stop = static_cast<int>(info.ssi_signo);
+      const bool from_terminal = info.ssi_code == SI_KERNEL;
+      const bool stops = asks_for_stop(number, from_terminal);
+      if (stops || number == SIGUSR1 || number == SIGUSR2)
+        arrived.push_back({number, from_terminal, stops});
+      if (stops && !stop) stop = number;
       if (number == nudge_signal) nudged = true;
       // A hang-up brings a SIGCONT with it, which ends no suspension.
-      if (info.ssi_signo == SIGHUP) hung_up = true;
-      if (info.ssi_signo == SIGCONT && !std::exchange(hung_up, false)) {
+      if (number == SIGHUP) hung_up = true;
+      if (number == SIGCONT && !std::exchange(hung_up, false)) {
         ++continued;
         background = background || in_terminal_background();
       }
     }
   }
-
-  bool hung_up = false;
-  bool nudged = false;
 };
 
 SignalWatch& signal_watch() {
@@ -95,6 +99,14 @@ int watch_signals() { return signal_watch().descriptor.get(); }
 std::optional<int> stop_signal() {
   signal_watch().read_pending();
   return signal_watch().stop;
+}
+
+bool stop_is_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return std::ranges::any_of(stop_signals, [&](int signal) {
+    return sigismember(&pending, signal) == 1 && signal_watch().asks_for_stop(signal, false);
+  });
 }
 
 std::vector<Signal> take_signals() {

@@ -14,14 +14,8 @@ inline bool has_exited(pid_t child) {
          ended.si_pid != 0;
 }
 
-/// Whether a signal waits that `watch_signals` would take for a request to stop.
-inline bool stop_is_pending() {
-  sigset_t pending;
-  sigpending(&pending);
-  struct sigaction hangup{};
-  sigaction(SIGHUP, nullptr, &hangup);
-  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1 ||
-         (sigismember(&pending, SIGHUP) == 1 && hangup.sa_handler != SIG_IGN);
-}
+/// Whether a signal waits that `watch_signals` would take for a request to stop. Its sender cannot
+/// be seen yet, so one from the terminal counts even where a script's `&` shields this process.
+bool stop_is_pending();
 
 }  // namespace assay::base
