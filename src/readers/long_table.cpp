@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -19,18 +20,30 @@ std::string label_in(const Table& table, const Row& row, std::optional<std::size
 }
 
 // A row of means would pass for an arm with one run, or for one more run.
-void check_is_no_summary(const Table& table, const Row& row, const Layout& layout) {
+void check_for_summaries(const Table& table, std::size_t column, Role role) {
   constexpr std::array<std::string_view, 8> words{"total",   "sum",     "mean", "median",
                                                   "geomean", "average", "avg",  "stddev"};
-  for (const Role role : {Role::arm, Role::pair, Role::ignore}) {
-    const auto column = layout.column(role);
-    if (column && std::ranges::count(words, base::lower_case(row.cells[*column])) > 0 &&
-        (role != Role::arm || std::ranges::count_if(table.rows, [&](const Row& other) {
-                                return other.cells[*column] == row.cells[*column];
-                              }) == 1)) {
-      throw table.error(row, *column,
-                        "'" + excerpt(row.cells[*column]) + "' marks a summary, not a run",
-                        "remove the row");
+  std::map<std::string_view, std::size_t> uses;
+  for (const Row& row : table.rows) {
+    if (std::ranges::count(words, base::lower_case(row.cells[column])) > 0)
+      ++uses[row.cells[column]];
+  }
+  for (const Row& row : table.rows) {
+    const auto found = uses.find(row.cells[column]);
+    if (found == uses.end() || (role == Role::arm && found->second > 1)) continue;
+    throw table.error(row, column,
+                      "'" + excerpt(row.cells[column]) + "' marks a summary, not a run",
+                      "remove the row");
+  }
+}
+
+void check_for_summaries(const Table& table, const Layout& layout) {
+  for (const auto& [role, columns] : layout.columns) {
+    if (role != Role::arm && role != Role::pair && role != Role::ignore) continue;
+    for (const std::size_t column : columns) {
+      // A further column of words may well say `sum`, as one of MPI operations does.
+      const bool numbered = std::ranges::any_of(table.rows.front().cells[column], is_digit);
+      if (numbered || column == columns.front()) check_for_summaries(table, column, role);
     }
   }
 }
@@ -60,12 +73,12 @@ void read_long_table(const Table& table, const Layout& layout,
                       "a column of metrics or units goes with one of values",
                       "pass --column value=NAME once");
   }
+  check_for_summaries(table, layout);
   const auto order = layout.has(Role::pair) ? layout.column(Role::order) : std::nullopt;
   for (const std::size_t column : values) {
     const std::vector<Cell> cells = read_cells(table, column, layout.column(Role::unit));
     for (std::size_t index = 0; index < table.rows.size(); ++index) {
       const Row& row = table.rows[index];
-      check_is_no_summary(table, row, layout);
       LongRow run{.row = index,
                   .arm = label_in(table, row, layout.column(Role::arm)),
                   .pair = label_in(table, row, layout.column(Role::pair)),

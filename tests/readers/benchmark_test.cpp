@@ -152,6 +152,37 @@ TEST(BenchmarkReader, AMessageWithinASizeTearsItsRow) {
             "512=1e-06 s; 1024=2e-06 s");
 }
 
+TEST(BenchmarkReader, AMessageWithinTheFirstSizeOrAfterAWideStepTearsItsRow) {
+  const std::string header = "# Size  Latency (us)\n";
+  for (const std::string before : {"", "1  1.0\n"}) {
+    for (const std::uint64_t size : {16, 64, 128, 1024, 65536, 1000}) {
+      const std::string digits = std::to_string(size);
+      for (std::size_t cut = 1; cut < digits.size(); ++cut) {
+        const std::string stray = digits.substr(0, cut) + "[warn] x";
+        const Reading reading =
+            read_as("osu", header + before + stray + "\n" + digits.substr(cut) + "  2.0\n" +
+                               std::to_string(2 * size) + "  3.0\n");
+        ASSERT_THAT(shown(reading), HasSubstr("torn")) << before << stray;
+        EXPECT_EQ(reading.problem->text, stray);
+      }
+    }
+  }
+  // 18 and 20 would fit too, but not as well.
+  EXPECT_EQ(shown(read_as("osu", header + "1 more process has sent help\n8  1.0\n32  2.0\n")),
+            "8=1e-06 s; 32=2e-06 s");
+  EXPECT_EQ(shown(read_as("osu", header + "2 more processes have sent help\n0  1.0\n1024  2.0\n")),
+            "0=1e-06 s; 1024=2e-06 s");
+}
+
+TEST(BenchmarkReader, HardSpacesPartATablesCells) {
+  const std::string header = "#\u00a0Size\u00a0\u00a0Latency\u00a0(us)\n";
+  EXPECT_EQ(shown(read_as("osu", header + "\u00a04\u00a0\u00a01.5\n8\u00a0125.5\n")),
+            "4=1.5e-06 s; 8=0.0001255 s");
+  EXPECT_THAT(shown(read_as("osu", header + "8  1\u202f125.5\n")), HasSubstr("torn"));
+  EXPECT_THAT(shown(read_as("osu", header + "8  1.5\nDATA\u00a0VALIDATION\u00a0ERROR\n")),
+              HasSubstr("check failed"));
+}
+
 TEST(BenchmarkReader, ZeroIsAValueAndNoRowsIsAnError) {
   const std::string stamp = "2026-08-06T09:30:29-07:00 ";
   EXPECT_EQ(shown(read_as("nccl", stamp + nccl_header + stamp + nccl_row, "busbw")), "8=0 B/s+");

@@ -1,12 +1,16 @@
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <span>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "readers/benchmark/sheet.hpp"
+#include "readers/benchmark/size_order.hpp"
 #include "readers/number.hpp"
 
 namespace assay::readers::benchmark {
@@ -46,7 +50,7 @@ class TableParser : public Parser {
     const bool starts_well = rules_.row ? rules_.row.is_in(line) : is_digit(line[0]);
     if (starts_well && is_row(cells)) return add_row(cells);
     if (is_torn(cells, starts_well)) sheet_.report_torn();
-    after_stray_digits_ = after_stray_digits_ || is_digit(line[0]);
+    if (is_digit(line[0])) sizes_.take_stray(sheet_.line(), line);
   }
 
  private:
@@ -69,8 +73,7 @@ class TableParser : public Parser {
     prefix_ = prefix.empty() || prefix.size() > longest_prefix ? Regex() : prefix_like(prefix);
     headings_.clear();
     unnamed_rows_ = 0;
-    last_size_ = 0;
-    after_stray_digits_ = false;
+    sizes_ = {};
     for (std::string_view rest = line.substr(start); headings_.size() < most_headings;) {
       const auto found = rules_.heading.find(rest);
       if (found.empty() || found[0].empty()) break;
@@ -134,19 +137,20 @@ class TableParser : public Parser {
 
   void add_row(Cells cells) {
     std::vector<std::string> keys;
-    std::optional<std::uint64_t> bytes;
+    std::string_view size_cell;
     std::string label;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const Heading& heading = headings_[i];
       if (heading.check && !rules_.passed.is_all_of(cells[i])) return sheet_.report_failed_check();
-      if (heading.size) bytes = base::to_number<std::uint64_t>(cells[i]);
+      if (heading.size) size_cell = cells[i];
       if (heading.key) keys.emplace_back(cells[i]);
       if (heading.label) label = cells[i].substr(0, cells[i].find_last_not_of(':') + 1);
     }
-    // A message within a size's digits leaves the last of them, which pass for a smaller size.
-    if (std::exchange(after_stray_digits_, false) && bytes && *bytes < last_size_)
+    const auto bytes = base::to_number<std::uint64_t>(size_cell);
+    if (const auto torn = bytes ? sizes_.take_row(*bytes, size_cell) : std::nullopt) {
+      sheet_.turn_to(torn->line, torn->text);
       return sheet_.report_torn();
-    last_size_ = bytes.value_or(0);
+    }
     // A barrier's table has no size and one row. More such rows would pass for samples of one.
     if ((rules_.size || rules_.label) && !bytes && label.empty() && keys.empty() &&
         ++unnamed_rows_ > 1) {
@@ -180,8 +184,7 @@ class TableParser : public Parser {
   std::vector<Heading> headings_;  // empty outside a table
   std::vector<Chosen> chosen_;
   int unnamed_rows_ = 0;
-  std::uint64_t last_size_ = 0;
-  bool after_stray_digits_ = false;  // since the last row, another line began with a digit
+  SizeOrder sizes_;
 };
 
 }  // namespace
