@@ -59,7 +59,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit = std
 /// The start of a /proc or /sys file; empty when it cannot be read.
 std::string read_if_present(const std::filesystem::path& path, std::size_t limit = 1 << 22);
 
-/// Replaces `path` durably: a reader sees the old content or the new, never a part.
+/// A reader sees the old content or the new, never a part. `sync_folder` makes the new one last.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// Makes the folder and its parents.

@@ -25,6 +25,45 @@ std::size_t cores_needed(const Request& request) {
          static_cast<std::size_t>(request.cpus_per_rank);
 }
 
+void check_fit(const std::string& node, std::size_t cores, const Request& request) {
+  if (cores_needed(request) <= cores || (request.oversubscribe && cores > 0)) return;
+  const auto each = static_cast<std::size_t>(request.cpus_per_rank);
+  const std::string fix = cores < each
+                              ? "lower --cpus-per-rank"
+                              : fmt::format(
+                                    "ask for at most {} on a node (ranks that share a core measure "
+                                    "each other)",
+                                    base::counted(cores / each, "rank"));
+  throw base::Error(base::Exit::too_many_ranks,
+                    fmt::format("{} {}, but {} offers {}",
+                                ranks_need(static_cast<std::size_t>(request.ranks_per_node)),
+                                base::counted(cores_needed(request), "core"), node, cores),
+                    fix + std::string(or_share));
+}
+
+void check_gpu_fit(const std::string& node, std::size_t gpus, const Request& request) {
+  const auto ranks = static_cast<std::size_t>(request.ranks_per_node);
+  const auto asked = static_cast<std::size_t>(*request.gpus_per_node);
+  const std::string need = ranks_need(ranks) + " " + base::counted(std::max(ranks, asked), "GPU");
+  if (gpus == 0) {
+    throw base::Error(base::Exit::no_gpu, fmt::format("{}, but {} offers none", need, node),
+                      "run in a job that holds GPUs, and check the driver and that "
+                      "CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or ZE_AFFINITY_MASK hides none; "
+                      "even --allow-oversubscribe needs one GPU");
+  }
+  if (request.oversubscribe || (ranks <= asked && asked <= gpus)) return;
+  if (std::max(ranks, asked) <= gpus) {
+    throw base::Error(base::Exit::too_many_ranks,
+                      fmt::format("{}, but the request is for {} of the {} that {} offers", need,
+                                  asked, gpus, node),
+                      fmt::format("ask for --gpus-per-node {}{}", ranks, or_share));
+  }
+  throw base::Error(base::Exit::too_many_ranks,
+                    fmt::format("{}, but {} offers {}", need, node, gpus),
+                    fmt::format("ask for at most {} and {} on a node{}",
+                                base::counted(gpus, "rank"), base::counted(gpus, "GPU"), or_share));
+}
+
 /// The GPUs that the request uses on a node.
 std::vector<Gpu> chosen_gpus(const NodeShape& node, const Request& request) {
   if (request.gpus_per_node.value_or(0) < 1) return {};
@@ -71,7 +110,7 @@ class CorePlans {
 
 Layout layout_of(const std::vector<base::IdSet>& cpus, Vendor vendor,
                  const std::vector<std::string>& entries, std::size_t ranks) {
-  Layout layout{.cpus = cpus, .vendor = vendor, .node_gpus = entries};
+  Layout layout{.cpus = cpus, .vendor = vendor};
   for (std::size_t rank = 0; rank < ranks && !entries.empty(); ++rank) {
     layout.gpus.push_back(entries[rank % entries.size()]);
   }
@@ -79,46 +118,6 @@ Layout layout_of(const std::vector<base::IdSet>& cpus, Vendor vendor,
 }
 
 }  // namespace
-
-void check_fit(const std::string& node, std::size_t cores, const Request& request) {
-  if (cores_needed(request) <= cores || (request.oversubscribe && cores > 0)) return;
-  const auto each = static_cast<std::size_t>(request.cpus_per_rank);
-  const std::string fix = cores < each
-                              ? "lower --cpus-per-rank"
-                              : fmt::format(
-                                    "ask for at most {} on a node (ranks that share a core measure "
-                                    "each other)",
-                                    base::counted(cores / each, "rank"));
-  throw base::Error(base::Exit::too_many_ranks,
-                    fmt::format("{} {}, but {} offers {}",
-                                ranks_need(static_cast<std::size_t>(request.ranks_per_node)),
-                                base::counted(cores_needed(request), "core"), node, cores),
-                    fix + std::string(or_share));
-}
-
-void check_gpu_fit(const std::string& node, std::size_t gpus, const Request& request) {
-  if (request.gpus_per_node.value_or(0) < 1) return;
-  const auto ranks = static_cast<std::size_t>(request.ranks_per_node);
-  const auto asked = static_cast<std::size_t>(*request.gpus_per_node);
-  const std::string need = ranks_need(ranks) + " " + base::counted(std::max(ranks, asked), "GPU");
-  if (gpus == 0) {
-    throw base::Error(base::Exit::no_gpu, fmt::format("{}, but {} offers none", need, node),
-                      "run in a job that holds GPUs, and check the driver and that "
-                      "CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or ZE_AFFINITY_MASK hides none; "
-                      "even --allow-oversubscribe needs one GPU");
-  }
-  if (request.oversubscribe || (ranks <= asked && asked <= gpus)) return;
-  if (std::max(ranks, asked) <= gpus) {
-    throw base::Error(base::Exit::too_many_ranks,
-                      fmt::format("{}, but the request is for {} of the {} that {} offers", need,
-                                  asked, gpus, node),
-                      fmt::format("ask for --gpus-per-node {}{}", ranks, or_share));
-  }
-  throw base::Error(base::Exit::too_many_ranks,
-                    fmt::format("{}, but {} offers {}", need, node, gpus),
-                    fmt::format("ask for at most {} and {} on a node{}",
-                                base::counted(gpus, "rank"), base::counted(gpus, "GPU"), or_share));
-}
 
 std::vector<Gpu> of_one_vendor(std::vector<Gpu> gpus, const base::Variables& environment) {
   const auto claim = [&](Vendor vendor) {

@@ -59,7 +59,6 @@ struct Layout {
   std::vector<base::IdSet> cpus;  ///< by local rank; none when unbound
   std::vector<std::string> gpus;  ///< entries by local rank; none without GPUs
   Vendor vendor = Vendor::nvidia;
-  std::vector<std::string> node_gpus;  ///< each entry in use once, those of no rank included
 };
 
 struct Plan {
@@ -75,16 +74,12 @@ struct Plan {
   int ranks() const { return uneven_ranks.value_or(nodes * ranks_per_node); }
 };
 
-/// More ranks than cores is Exit::too_many_ranks, unless they may share.
-void check_fit(const std::string& node, std::size_t cores, const Request& request);
-
-/// More ranks than GPUs is Exit::too_many_ranks, and no GPU at all Exit::no_gpu.
-void check_gpu_fit(const std::string& node, std::size_t gpus, const Request& request);
-
 /// Of GPUs by several vendors, those whose variable is set, and otherwise the more numerous.
 std::vector<Gpu> of_one_vendor(std::vector<Gpu> gpus, const base::Variables& environment);
 
 /// Local rank i gets a node's i-th GPU, and whole cores of its own, near that GPU.
+/// More ranks than cores or GPUs is Exit::too_many_ranks, unless they may share, and no GPU at all
+/// Exit::no_gpu.
 Plan plan(const std::vector<NodeShape>& nodes, const Request& request);
 
 /// "0,4/1,5", as `assay-rank` takes it.

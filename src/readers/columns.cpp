@@ -145,6 +145,10 @@ std::optional<Quantity> split_quantity(std::string_view cell) {
   return quantity;
 }
 
+bool is_unnamed(std::string_view heading) {
+  return heading.empty() || heading == "#" || heading.starts_with("unnamed: ");
+}
+
 bool counts_rows(const Table& table, std::size_t column) {
   std::size_t next = table.rows.front().cells[column] == "0" ? 0 : 1;
   return std::ranges::all_of(

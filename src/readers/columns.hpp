@@ -19,6 +19,9 @@ struct Quantity {
 /// `12 ms`, `0,5`, `inf` or `nan` in its two parts; nothing for other text.
 std::optional<Quantity> split_quantity(std::string_view cell);
 
+/// Whether a heading in lower case is none, or what a spreadsheet or pandas writes for none.
+bool is_unnamed(std::string_view heading);
+
 /// Whether the column holds 0, 1, 2... or 1, 2, 3...
 bool counts_rows(const Table& table, std::size_t column);
 

@@ -159,9 +159,7 @@ class LayoutFinder {
     take_named(Role::unit, {"unit", "units"});
     for (const std::size_t column : label_columns()) take(Role::ignore, column);
     for (const std::size_t column : free_columns([&](std::size_t each) {
-           return (names_[each].empty() || names_[each] == "#" ||
-                   names_[each].starts_with("unnamed: ")) &&
-                  counts_rows(table_, each);
+           return is_unnamed(names_[each]) && counts_rows(table_, each);
          })) {
       take(Role::ignore, column);
     }

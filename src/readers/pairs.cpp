@@ -60,7 +60,7 @@ Roles find_roles(const Table& table) {
       auto& role = name == "pair" ? roles.pair : roles.order;
       if (role) throw table.error(table.header, column, "the name is used twice", "remove one");
       role = column;
-    } else if (!name.empty() && name != "#" && !name.starts_with("unnamed: ")) {
+    } else if (!is_unnamed(name)) {
       roles.arms.push_back(column);
     } else if (roles.arms.empty() && counts_rows(table, column)) {
       roles.index = column;

@@ -154,8 +154,8 @@ struct Scanner::Patterns {
 };
 
 Scanner::Scanner(const std::vector<MetricPattern>& metrics,
-                 const std::vector<std::string>& required)
-    : patterns_(std::make_unique<Patterns>()) {
+                 const std::vector<std::string>& required) {
+  Patterns patterns;
   for (const auto& [name, regex] : metrics) {
     const std::string owner = base::printable(fmt::format("'{}' of the metric {}", regex, name));
     const Pattern pattern(regex, owner);
@@ -168,16 +168,13 @@ Scanner::Scanner(const std::vector<MetricPattern>& metrics,
           fmt::format("the pattern {} has {} groups", owner, pattern.groups()),
           "keep group 1 for the number and group 2 for its unit, and write (?:...) for the others");
     }
-    patterns_->metrics.push_back({name, pattern});
+    patterns.metrics.push_back({name, pattern});
   }
   for (const std::string& regex : required) {
-    patterns_->required.push_back({regex, Pattern(regex, "the required line '" + regex + "'")});
+    patterns.required.push_back({regex, Pattern(regex, "the required line '" + regex + "'")});
   }
+  patterns_ = std::make_shared<const Patterns>(std::move(patterns));
 }
-
-Scanner::Scanner(Scanner&&) noexcept = default;
-Scanner& Scanner::operator=(Scanner&&) noexcept = default;
-Scanner::~Scanner() = default;
 
 Scan Scanner::scan(const base::File& log, std::uint64_t begin, std::uint64_t end) const {
   const auto& [metrics, required] = *patterns_;

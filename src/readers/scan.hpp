@@ -17,9 +17,6 @@ inline constexpr std::size_t sample_limit = 10'000'000;
 inline constexpr std::size_t long_line = std::size_t{1} << 20;
 inline constexpr std::size_t long_line_match_limit = std::size_t{32} << 10;
 
-/// `values` must not be empty.
-Summary summarise(std::vector<double> values, std::string unit);
-
 /// A metric that a program prints: group 1 is the number, and an optional group 2 its unit.
 struct MetricPattern {
   std::string name;
@@ -46,16 +43,13 @@ class Scanner {
  public:
   /// A pattern that does not compile, or a metric with no group or over two, is a usage error.
   Scanner(const std::vector<MetricPattern>& metrics, const std::vector<std::string>& required);
-  Scanner(Scanner&&) noexcept;
-  Scanner& operator=(Scanner&&) noexcept;
-  ~Scanner();
 
   /// Reads bytes [begin, end) of `log`, a piece at a time. With no patterns it reads nothing.
   Scan scan(const base::File& log, std::uint64_t begin, std::uint64_t end) const;
 
  private:
   struct Patterns;
-  std::unique_ptr<Patterns> patterns_;
+  std::shared_ptr<const Patterns> patterns_;
 };
 
 }  // namespace assay::readers

@@ -4,8 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "readers/scan.hpp"
-
 namespace assay::readers {
 
 Summary summarise(std::vector<double> values, std::string unit) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace assay::readers {
 
@@ -17,5 +18,8 @@ struct Summary {
 
   bool operator==(const Summary&) const = default;
 };
+
+/// `values` must not be empty.
+Summary summarise(std::vector<double> values, std::string unit);
 
 }  // namespace assay::readers

@@ -81,7 +81,6 @@ TEST(GpuPlan, UnboundRanksStillGetGpusAndTheRequestCarriesOver) {
   const Plan made = plan({node, node}, {2, 1, Bind::none, 3, 3, GpuBind::all, Order::cyclic});
   EXPECT_THAT(made.layouts.at(0).cpus, ElementsAre());
   EXPECT_THAT(made.layouts.at(0).gpus, ElementsAre("0", "1"));
-  EXPECT_THAT(made.layouts.at(0).node_gpus, ElementsAre("0", "1", "2"));
   EXPECT_EQ(made.ranks(), 3);
   EXPECT_EQ(made.gpu_bind, GpuBind::all);
   EXPECT_EQ(made.order, Order::cyclic);
