@@ -19,6 +19,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+const std::filesystem::path frozen_job = ASSAY_SOURCE_DIR "/tests/data/frozen/workflow-job-1";
+
 // Logs of Snakemake 9.27.2.
 std::string recorded_snakemake_log(const std::string& name) {
   return base::read_file(ASSAY_SOURCE_DIR "/tests/data/snakemake/" + name);
@@ -60,6 +62,17 @@ TEST(SnakemakeRecords, ASlurmTaskHasItsIdAndTheTimesOfItsNode) {
           R"(1\|5_1\|work\|i=1\|work \(i=1\)\|COMPLETED\|0\|1\|[0-9]+\|1000\|[0-9]+\|250\|1.)"));
   EXPECT_THAT(rows[1], testing::MatchesRegex(R"(2\|6_4\|work\|i=0\|.*\|[0-9]+\|-\|[0-9]+\|-\|1.)"));
   EXPECT_THAT(log.partitions(), ElementsAre("main"));
+}
+
+TEST(SnakemakeRecords, TheFrozenNoteAndTraceAreRead) {
+  SnakemakeLog log(frozen_job / "task-notes");
+  EXPECT_THAT(snakemake_rows(log, recorded_snakemake_log("array.log")).at(0),
+              testing::ContainsRegex(R"(\|1798209088930\|[0-9]+\|278\|)"));
+  Gate gate({.process = "work", .expected = 2});
+  read_trace(frozen_job / live_trace_name, {}, [&](const Task& task) { gate.take(task); });
+  EXPECT_THAT(gate.faults(), IsEmpty());
+  EXPECT_EQ(gate.state().attempts, 4);
+  EXPECT_EQ(gate.state().time, 1798209089.567);
 }
 
 TEST(SnakemakeRecords, AQuotedCommandIsNoEvent) {
@@ -105,6 +118,8 @@ TEST_F(LeftoverJobs, SnakemakesAreThoseThatItsLogDoesNotEnd) {
   const std::string log = recorded_snakemake_log("array.log");
   dir.write("work/.snakemake/log/1.snakemake.log", log.substr(0, log.find("Finished jobid: 3")));
   EXPECT_THAT(of("snakemake", Backend::jobarray), ElementsAre("5_2", "5_3"));
+  dir.write("cancelled-jobs.txt", base::read_file(frozen_job / "cancelled-jobs.txt"));
+  EXPECT_THAT(of("snakemake", Backend::jobarray), IsEmpty());
 }
 
 TEST_F(LeftoverJobs, OnlyNumbersInPlainFilesCount) {
@@ -122,7 +137,7 @@ class PipelineJob : public testing::Test {
   JobEnd run(const std::string& script, const std::string& lines = "",
              const std::string& manager = "nextflow", Backend backend = Backend::local) const {
     const Campaign campaign = test::job_campaign(
-        manager, "[backend." + std::string(backend_names[static_cast<std::size_t>(backend)]) + "]",
+        manager, "[backend." + backend_text(backend) + "]",
         "launcher = ['" + dir.script("manager", script).string() + "']\n" + lines);
     base::make_folder(dir / "run");
     return run_pipeline({campaign, backend, dir / "run"});
@@ -152,6 +167,16 @@ TEST_F(PipelineJob, AUsedFolderIsRefusedAndKept) {
 
 TEST_F(PipelineJob, ASnakemakeThatLogsNoTaskIsAFault) {
   EXPECT_THAT(run("true", "", "snakemake").teardown_fault, HasSubstr("shows no task"));
+}
+
+TEST_F(PipelineJob, EveryLeftoverIsCancelledThoughTheListOfThemCannotBeWritten) {
+  dir.script("bin/scancel", R"(shift; printf '%s\n' "$@" >>seen)");
+  const std::string setup = "setup = 'PATH=" + (dir / "bin").string() + ":$PATH'";
+  const std::string manager = R"(mkdir cancelled-jobs.txt
+seq -f '[SLURM] submitted process A > jobId: %g; workDir: /w' 501 >nextflow.log)";
+  EXPECT_THAT(test::thrown([&] { run(manager, setup, "nextflow", Backend::native); }),
+              HasSubstr("cancelled-jobs.txt"));
+  EXPECT_EQ(std::ranges::count(dir.read("run/seen"), '\n'), 501);
 }
 
 TEST_F(PipelineJob, AServerThatDoesNotStartIsNamedWithItsLog) {

@@ -152,17 +152,14 @@ TEST_F(SharedSdiag, EverySampleGivesEachOfItsRows) {
     for (std::size_t at = 0; (at = text.find("total_time", at + 1)) != std::string::npos;) ++rows;
     const Snapshot snapshot = read(name);
     EXPECT_EQ(snapshot.by_type.size() + snapshot.by_user.size(), rows) << name;
-    EXPECT_TRUE(snapshot.jobs_submitted && snapshot.main_cycles && snapshot.backfill_cycles)
-        << name;
+    EXPECT_TRUE(snapshot.server_threads && snapshot.agent_queue) << name;
     ++files;
   }
   EXPECT_GE(files, 41);
 }
 
-TEST_F(SharedSdiag, ContextIsReadBySection) {
+TEST_F(SharedSdiag, AnOldOutputHasNoTablesAndJsonIsRead) {
   const Snapshot old = read("sdiag/2017-no-rpc-tables.txt");
-  EXPECT_EQ(old.main_cycles, 34585);
-  EXPECT_EQ(old.backfill_cycles, 529);
   EXPECT_THAT(test::thrown([&] { row_of(old, "root"); }), HasSubstr("no table of RPCs"));
   EXPECT_EQ(row_of(read("sdiag/23.02.4.json"), "root").rpcs.microseconds, 24828276785);
   EXPECT_EQ(read("sdiag/24.05.5.json").since, 1739822537);

@@ -62,6 +62,9 @@ TEST_F(StepsByHand, EachStepRefusesOutOfTurnAndTheUserMakesExactlyOneRpc) {
     times.push_back(run["times"][name]);
   }
   EXPECT_TRUE(std::ranges::is_sorted(times)) << run["times"];
+  EXPECT_THAT(dir.read(folder() + "/events.tsv"),
+              testing::MatchesRegex("[0-9.]+\topening\tassay.workflow-events/1\n"
+                                    "([0-9.]+\t[a-z-]+\t[^\t\n]*\n)+"));
   EXPECT_EQ(dir.read(folder() + "/validation.log"), "alice\n");
   EXPECT_EQ(dir.read(folder() + "/trace.txt"), dir.read(work() + "/trace.txt"));
   EXPECT_FALSE(locked());
@@ -82,6 +85,7 @@ TEST_F(StepsByHand, OpenCreatesNothingWhenItRefuses) {
   const auto minute = (std::time(nullptr) / 60 + 10) % 1440;
   timing["roll-time"] = fmt::format("'{:02}:{:02}'", minute / 60, minute % 60);
   EXPECT_THAT(refused(timing, "roll-guard", "'15m'"), exits_saying(75, "nothing was created"));
+  EXPECT_THAT(refused(timing, "roll-guard", "'24h'"), exits_saying(2, "no time of day"));
   EXPECT_THAT(refused(top, "cluster", "'other'"), exits_saying(2, "but this is lab"));
   EXPECT_THAT(refused(top, "user", "'nobody-at-all'"), exits_saying(2, "has no user"));
   EXPECT_THAT(as("root", {"open", "c.toml", "..", "1", "native"}), exits_saying(2, "venue"));
@@ -143,6 +147,26 @@ TEST_F(SlowStepsByHand, AnObserverNeedsNoRootAndCountsItsOwnCalls) {
   EXPECT_GE(rpcs_of("bob"), record()["observer_calls"]);
   EXPECT_LE(rpcs_of("bob"), 2 * record()["observer_calls"].get<int>());
   EXPECT_THAT(step("replace", {"--reason", "a switch failed"}), exits_saying(0, "invalidated-01"));
+}
+
+TEST_F(SlowStepsByHand, ARunWhoseEventsHaveNoVersionIsClosedAndCounted) {
+  go_through("stop");
+  edit(folder() + "/events.tsv", "assay.workflow-events/1", "");
+  ASSERT_THAT(step("close"), exits_saying(0, "complete"));
+  // All but the first boundary's.
+  EXPECT_EQ(record()["observer_calls"],
+            occurrences(dir.read(folder() + "/events.tsv"), "\tslurm\t") - 1);
+}
+
+TEST_F(SlowStepsByHand, AnOpenThatFailsLeavesNoSampler) {
+  // Its last write, after the sampler's start, holds the hash of job.sh.
+  dir.script("bin/sdiag", "rm -f " + folder() + R"(/job.sh; exec /usr/bin/sdiag "$@")");
+  variables["PATH"] = (dir / "bin").string() + ":/usr/bin";
+  EXPECT_THAT(step("open").err, HasSubstr("job.sh"));
+  EXPECT_TRUE(exists(folder() + "/sdiag/sampler.log"));
+  EXPECT_FALSE(locked());
+  EXPECT_TRUE(eventually(
+      [&] { return lab({"ps", "root"}).out.find("workflow sampler") == std::string::npos; }));
 }
 
 TEST_F(SlowStepsByHand, AbandonCensorsAndReplaceKeepsBothFolders) {

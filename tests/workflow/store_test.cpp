@@ -7,6 +7,7 @@
 #include "support/temp_dir.hpp"
 #include "support/thrown.hpp"
 #include "workflow/steps/checks.hpp"
+#include "workflow/store/events.hpp"
 #include "workflow/store/marker.hpp"
 #include "workflow/store/record.hpp"
 
@@ -68,6 +69,44 @@ TEST(RunMarker, EachFrozenMarkerOfARunGivesWhatTheStepsAskOfIt) {
   EXPECT_EQ(marker("handoff/finished.json").whole("exit_code"), 143);
   EXPECT_LT(marker("window.json").number("drained"), marker("window.json").number("after"));
   EXPECT_EQ(marker("validation.json").whole("status"), 124);
+}
+
+TEST(RunMarker, TheFrozenLockOrderAndReasonsAreRead) {
+  const test::TempDir dir;
+  const auto marker = [&](const std::string& name) {
+    const auto sample = frozen_run.parent_path() / "workflow-markers-1-aside" / name;
+    return read_marker(dir.write(name, base::read_file(sample)), geteuid(), 1).value();
+  };
+  EXPECT_EQ(marker("lab.lock").text("run"), "/tmp/example/monitor/site/rep1/native");
+  EXPECT_THAT(marker("order.json").list("order"), testing::ElementsAre("native", "local"));
+  EXPECT_EQ(marker(aborted_name).text("reason"), "a node died");
+  EXPECT_EQ(marker(replaced_name).text("suffix"), ".invalidated-01");
+}
+
+TEST(RunEvents, EachFrozenLogGivesTheCountThatItsRunRecorded) {
+  for (const char* kind : {"unmarked", "marked"}) {
+    const auto sample = frozen_run.parent_path() / "workflow-events-1" / kind;
+    const RunRecord record = parse_record(base::read_file(sample / record_name), kind);
+    EXPECT_GT(record.observer_calls, 0);
+    EXPECT_EQ(slurm_calls_between(sample / events_name, record.times.before, record.times.after),
+              record.observer_calls);
+  }
+}
+
+TEST(RunEvents, AnotherVersionIsRefusedButATornRowIsNot) {
+  const test::TempDir dir;
+  const auto calls_after = [&](const std::string& start) {
+    return slurm_calls_between(dir.write(events_name, start + "3\tslurm\tsdiag\n"), 0, 9);
+  };
+  EXPECT_THAT(thrown([&] { calls_after("1\topening\tassay.workflow-events/2\n"); }),
+              HasSubstr("events.tsv is assay.workflow-events/2, not assay.workflow-events/1"));
+  EXPECT_EQ(calls_after("1\topening\tassay.wo2\topening\tassay.workflow-events/1\n"), 1);
+}
+
+TEST(RunEvents, ADetailStaysInItsColumn) {
+  const test::TempDir dir;
+  append_event(dir / events_name, "aborted", "a\tb\nc");
+  EXPECT_THAT(dir.read(events_name), testing::MatchesRegex("[0-9.]+\taborted\ta b c\n"));
 }
 
 TEST(RunMarker, TheFirstOneWrittenStays) {

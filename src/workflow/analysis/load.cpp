@@ -10,11 +10,9 @@
 namespace assay::workflow {
 namespace {
 
-constexpr std::size_t snapshot_byte_limit = std::size_t{16} << 20;
-
 Snapshot snapshot_in_run(const std::filesystem::path& folder, const std::string& name) {
   const auto path = file_in_run(folder, name);
-  return parse_sdiag(base::read_text_file(path, snapshot_byte_limit), path.string());
+  return parse_sdiag(base::read_text_file(path, largest_sdiag), path.string());
 }
 
 Rpcs rpcs_of_type(const RpcDelta& delta, const std::string& type) {

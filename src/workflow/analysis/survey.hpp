@@ -46,8 +46,4 @@ std::string failure_of(const RunRecord& record);
 /// Fills in a run's faults and notes.
 void apply_run_rules(MeasuredRun& run);
 
-inline std::string backend_text(Backend backend) {
-  return std::string(backend_names.at(static_cast<std::size_t>(backend)));
-}
-
 }  // namespace assay::workflow

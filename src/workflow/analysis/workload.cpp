@@ -91,7 +91,7 @@ class WorkloadMeter {
     const SubmitSpan span{*task.submit, task.complete.value_or(record_.times.after)};
     std::size_t index = spans_.size();
     if (as_jobs_) {
-      if (task.native_id.empty() || task.native_id == "-") return;
+      if (task.native_id.empty()) return;
       const auto job = task.native_id.substr(0, task.native_id.find_first_of("_;"));
       index = jobs_.try_emplace(std::string(job), index).first->second;
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace assay::workflow {
@@ -13,5 +14,9 @@ inline constexpr std::array<std::string_view, 2> manager_names{"nextflow", "snak
 enum class Backend : std::uint8_t { native, jobarray, hyperqueue, flux, local };
 inline constexpr std::array<std::string_view, 5> backend_names{"native", "jobarray", "hyperqueue",
                                                                "flux", "local"};
+
+inline std::string backend_text(Backend backend) {
+  return std::string(backend_names.at(static_cast<std::size_t>(backend)));
+}
 
 }  // namespace assay::workflow

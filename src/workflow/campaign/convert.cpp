@@ -10,7 +10,6 @@
 #include "base/text.hpp"
 #include "workflow/campaign/campaign.hpp"
 #include "workflow/campaign/draft.hpp"
-#include "workflow/job/tuning.hpp"
 #include "workflow/trace/cells.hpp"
 
 namespace assay::workflow {
@@ -203,11 +202,7 @@ Conversion convert_settings(ShellSettings settings) {
   }
   draft.words("PIPELINE_ENV_FILE");
   try {
-    if (draft.open_items().empty()) {
-      const Campaign campaign = parse_campaign(draft.toml(), "campaign");
-      for (const auto& [backend, setting] : campaign.backends)
-        const Tuning tuning(campaign, backend);
-    }
+    if (draft.open_items().empty()) parse_campaign(draft.toml(), "campaign");
   } catch (const base::Error& error) {
     draft.to_do(base::printable(std::string(error.what()) + "; " + error.fix()));
   }

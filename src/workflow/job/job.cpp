@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <exception>
 
@@ -136,21 +137,25 @@ std::string cancel_leftovers(const JobSetting& setting, base::Command command) {
     if (name.starts_with("SCANCEL_")) value.reset();
   }
   command.variables.clear();
-  for (auto first = jobs.begin(); first != jobs.end();) {
+  std::string fault;
+  auto first = jobs.begin();
+  while (first != jobs.end()) {
     const auto last = first + std::min<std::ptrdiff_t>(batch_size, jobs.end() - first);
-    const std::vector<std::string> batch(std::exchange(first, last), last);
     command.argv = {"scancel", "--quiet"};
-    base::append(command.argv, batch);
+    command.argv.insert(command.argv.end(), first, last);
     base::echo(command);
     const auto run = base::capture(
         command, {.timeout = setting.campaign.timing.command_timeout, .interruptible = false});
     if (!run.ending.succeeded()) {
-      return fmt::format("scancel of the run's leftover jobs {}: {}", base::describe(run.ending),
-                         base::printable(base::trim(run.err).substr(0, 2000)));
+      fault = fmt::format("scancel of the run's leftover jobs {}: {}", base::describe(run.ending),
+                          base::printable(base::trim(run.err).substr(0, 2000)));
+      break;
     }
-    note_cancelled(setting.folder, batch);
+    first = last;
   }
-  return "";
+  // Last, since a full disk may be why the manager ended, and must not spare any job.
+  note_cancelled(setting.folder, {jobs.begin(), first});
+  return fault;
 }
 
 // A manager that finds earlier work would skip tasks, or leave an old trace in place.

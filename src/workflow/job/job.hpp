@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -35,9 +34,5 @@ struct JobEnd {
 /// Starts the back end, runs the manager, and takes both down, after a stop signal too. The run's
 /// own leftover jobs are cancelled by id, with no query.
 JobEnd run_pipeline(const JobSetting& setting);
-
-/// The Slurm jobs that the run submitted and did not see end, from the files in its folder.
-/// Those are the benchmark user's word, so root may cancel the ids only with `--user`.
-std::vector<std::string> leftover_jobs(const JobSetting& setting);
 
 }  // namespace assay::workflow

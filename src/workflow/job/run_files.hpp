@@ -35,6 +35,8 @@ class GrowingFile {
 /// Snakemake's own log, which unlike its stderr holds no task's output.
 std::optional<GrowingFile> find_snakemake_log(const std::filesystem::path& folder);
 
+/// The Slurm jobs that the run submitted and did not see end.
+std::vector<std::string> leftover_jobs(const JobSetting& setting);
 /// Takes these out of `leftover_jobs`.
 void note_cancelled(const std::filesystem::path& folder, const std::vector<std::string>& jobs);
 

@@ -66,15 +66,6 @@ std::optional<base::Seconds> tuning_duration(std::string text) {
   return value;
 }
 
-std::optional<SubmitRate> tuning_rate(const std::string& text) {
-  std::int64_t count = 0;
-  std::string span;
-  if (!RE2::FullMatch(text, "([1-9][0-9]{0,8}) */(.+)", &count, &span)) return std::nullopt;
-  const auto time = tuning_duration(span);
-  if (!time || time->count() != std::floor(time->count())) return std::nullopt;
-  return SubmitRate{count, std::llround(time->count())};
-}
-
 // What the value should have been; empty if it is good.
 std::string_view tuning_wanted(TuningKind kind, const std::string& value) {
   switch (kind) {
@@ -83,7 +74,7 @@ std::string_view tuning_wanted(TuningKind kind, const std::string& value) {
     case TuningKind::duration:
       return tuning_duration(value) ? "" : "a duration from 1ms to 365d, such as \"5s\"";
     case TuningKind::rate:
-      return tuning_rate(value) ? "" : "a count over whole seconds, such as \"100/1m\"";
+      return parse_submit_rate(value) ? "" : "a count over whole seconds, such as \"100/1m\"";
     case TuningKind::word:
       return RE2::FullMatch(value, R"(\w[\w,]{0,999})") ? "" : "names of letters, digits and _";
     case TuningKind::status_command:
@@ -112,14 +103,7 @@ Tuning::Tuning(const Campaign& campaign, Backend backend) {
     kinds[names.back()] = key.kind;
     if (!key.fallback.empty()) values_[names.back()] = key.fallback;
   }
-  if (names.empty()) {
-    throw base::usage_error(where + " does not run Snakemake", "use native, jobarray or local");
-  }
-  const auto declared = campaign.backends.find(backend);
-  if (declared == campaign.backends.end()) {
-    throw base::usage_error(where + " is not declared", "add it to the campaign");
-  }
-  for (const auto& [name, value] : declared->second.tuning) {
+  for (const auto& [name, value] : campaign.backends.at(backend).tuning) {
     if (!kinds.contains(name)) {
       const auto near = base::nearest(name, names);
       throw base::usage_error(
@@ -153,10 +137,17 @@ std::optional<base::Seconds> Tuning::duration(const std::string& key) const {
   return tuning_duration(text(key).value_or(""));
 }
 
-std::optional<SubmitRate> parse_submit_rate(const std::string& text) { return tuning_rate(text); }
+std::optional<SubmitRate> parse_submit_rate(const std::string& text) {
+  std::int64_t count = 0;
+  std::string span;
+  if (!RE2::FullMatch(text, "([1-9][0-9]{0,8}) */(.+)", &count, &span)) return std::nullopt;
+  const auto time = tuning_duration(span);
+  if (!time || time->count() != std::floor(time->count())) return std::nullopt;
+  return SubmitRate{count, std::llround(time->count())};
+}
 
 std::optional<SubmitRate> Tuning::rate() const {
-  return tuning_rate(text("submit-rate-limit").value_or(""));
+  return parse_submit_rate(text("submit-rate-limit").value_or(""));
 }
 
 }  // namespace assay::workflow

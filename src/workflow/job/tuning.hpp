@@ -20,7 +20,7 @@ std::optional<SubmitRate> parse_submit_rate(const std::string& text);
 /// A back end's tuning with its defaults; the keys are in docs/workflow-backends.md.
 class Tuning {
  public:
-  /// An unknown key, a bad value or a back end that the manager lacks is a usage error.
+  /// Of a back end that the campaign declares. An unknown key or a bad value is a usage error.
   Tuning(const Campaign& campaign, Backend backend);
 
   const std::map<std::string, std::string>& values() const { return values_; }

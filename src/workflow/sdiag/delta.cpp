@@ -70,25 +70,13 @@ void add_rpcs(Rpcs& sum, const Rpcs& more) {
   sum.microseconds += more.microseconds;
 }
 
-}  // namespace
-
+// Whether nodes send this type of message, as root, for each job.
 bool is_life_cycle(std::string_view type) {
   return type == "REQUEST_COMPLETE_PROLOG" || type == "REQUEST_STEP_COMPLETE" ||
          type == "REQUEST_COMPLETE_BATCH_SCRIPT" || type == "MESSAGE_EPILOG_COMPLETE";
 }
 
-const UserRow& row_of(const Snapshot& snapshot, const std::string& user) {
-  const auto named = std::ranges::count(snapshot.by_user, user, &UserRow::name);
-  if (named > 1) {
-    throw base::usage_error(fmt::format("{} has {} users named {}", snapshot.name, named, user),
-                            "give the uid instead");
-  }
-  if (named == 1) return *std::ranges::find(snapshot.by_user, user, &UserRow::name);
-  const auto uid = user == "root" ? 0U : base::to_number<std::uint32_t>(user);
-  if (const UserRow* row = uid ? row_with_uid(snapshot, *uid) : nullptr) return *row;
-  throw missing_user_row(snapshot, user);
-}
-
+// Returns whether the daily roll lies between the two.
 bool check_same_counters(const Snapshot& before, const Snapshot& after, double roll_time) {
   if (before.time && after.time && *after.time < *before.time) {
     throw base::usage_error(after.name + " was taken before " + before.name,
@@ -116,6 +104,20 @@ bool check_same_counters(const Snapshot& before, const Snapshot& after, double r
     }
   }
   return rolled;
+}
+
+}  // namespace
+
+const UserRow& row_of(const Snapshot& snapshot, const std::string& user) {
+  const auto named = std::ranges::count(snapshot.by_user, user, &UserRow::name);
+  if (named > 1) {
+    throw base::usage_error(fmt::format("{} has {} users named {}", snapshot.name, named, user),
+                            "give the uid instead");
+  }
+  if (named == 1) return *std::ranges::find(snapshot.by_user, user, &UserRow::name);
+  const auto uid = user == "root" ? 0U : base::to_number<std::uint32_t>(user);
+  if (const UserRow* row = uid ? row_with_uid(snapshot, *uid) : nullptr) return *row;
+  throw missing_user_row(snapshot, user);
 }
 
 RpcDelta rpcs_between(const Snapshot& before, const Snapshot& after, const std::string& user,

@@ -49,7 +49,7 @@ void add_sdiag_row(Snapshot& snapshot, bool of_user, const SdiagRow& row,
   if (of_user) snapshot.by_user.push_back({row.name, uid, row.rpcs});
 }
 
-// Labels repeat between sections, and some lines come and go.
+// Lines outside the two tables come and go between releases, so unknown ones are passed over.
 class SdiagText {
  public:
   explicit SdiagText(Snapshot& snapshot) : snapshot_(snapshot) {}
@@ -57,7 +57,7 @@ class SdiagText {
   void take(std::string_view line, std::size_t number, bool is_whole) {
     place_ = fmt::format("{}:{}", snapshot_.name, number);
     if (line.empty() || take_heading(line)) return;
-    if (section_ == Section::types || section_ == Section::users) return take_row(line, is_whole);
+    if (section_ != Section::other) return take_row(line, is_whole);
     if (line.starts_with("sdiag output at")) snapshot_.time = epoch_in(line);
     const auto counter = [line](std::string_view label, std::optional<std::int64_t>& value) {
       if (!line.starts_with(label)) return;
@@ -65,13 +65,10 @@ class SdiagText {
     };
     counter("Server thread count:", snapshot_.server_threads);
     counter("Agent queue size:", snapshot_.agent_queue);
-    counter("Jobs submitted:", snapshot_.jobs_submitted);
-    if (section_ == Section::main) counter("Total cycles:", snapshot_.main_cycles);
-    if (section_ == Section::backfill) counter("Total cycles:", snapshot_.backfill_cycles);
   }
 
  private:
-  enum class Section : std::uint8_t { other, main, backfill, types, users };
+  enum class Section : std::uint8_t { other, types, users };
 
   static std::optional<double> epoch_in(std::string_view line) {
     static const re2::RE2 epoch(R"(\((\d{1,12})\)$)");
@@ -85,10 +82,6 @@ class SdiagText {
       if (!snapshot_.since_text.empty()) throw bad_sdiag(place_, "a second output starts here");
       snapshot_.since_text = base::trim(line.substr(10));
       snapshot_.since = epoch_in(line);
-    } else if (line.starts_with("Main schedule statistics")) {
-      section_ = Section::main;
-    } else if (line.starts_with("Backfilling stats")) {
-      section_ = Section::backfill;
     } else if (line == "Remote Procedure Call statistics by message type") {
       section_ = Section::types;
     } else if (line == "Remote Procedure Call statistics by user") {
@@ -140,11 +133,8 @@ void read_sdiag_json(std::string_view text, Snapshot& snapshot) {
     snapshot.since = since;
     snapshot.since_text = fmt::format("({})", *since);
   }
-  snapshot.jobs_submitted = sdiag_number(all, "jobs_submitted");
   snapshot.server_threads = sdiag_number(all, "server_thread_count");
   snapshot.agent_queue = sdiag_number(all, "agent_queue_size");
-  snapshot.main_cycles = sdiag_number(all, "schedule_cycle_total");
-  snapshot.backfill_cycles = sdiag_number(all, "bf_cycle_counter");
   for (const bool of_user : {false, true}) {
     const char* const table = of_user ? "rpcs_by_user" : "rpcs_by_message_type";
     for (const nlohmann::json& row : all.value(table, nlohmann::json::array())) {

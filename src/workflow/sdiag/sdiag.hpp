@@ -28,11 +28,8 @@ struct Snapshot {
   std::optional<double> since;
   std::map<std::string, Rpcs> by_type;
   std::vector<UserRow> by_user;
-  std::optional<std::int64_t> jobs_submitted;
   std::optional<std::int64_t> server_threads;
   std::optional<std::int64_t> agent_queue;
-  std::optional<std::int64_t> main_cycles;
-  std::optional<std::int64_t> backfill_cycles;
 };
 
 inline constexpr std::size_t largest_sdiag = std::size_t{16} << 20;
@@ -52,14 +49,8 @@ struct RpcDelta {
   bool spans_midnight = false;
 };
 
-/// Whether nodes send this type of message, as root, for each job.
-bool is_life_cycle(std::string_view type);
-
-/// A reset or a restart between the two is an error. Returns whether the daily roll, `roll_time`
-/// seconds after midnight UTC, lies between them.
-bool check_same_counters(const Snapshot& before, const Snapshot& after, double roll_time = 0);
-
-/// Makes that check first.
+/// A reset or a restart between the two is an error. The daily roll, `roll_time` seconds after
+/// midnight UTC, is neither.
 RpcDelta rpcs_between(const Snapshot& before, const Snapshot& after, const std::string& user,
                       double roll_time = 0);
 

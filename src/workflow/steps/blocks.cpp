@@ -30,7 +30,7 @@ std::vector<Backend> order_of_block(const Campaign& campaign, const Run& any) {
   std::vector<std::string> names;
   std::map<std::string, Backend> declared;
   for (const auto& backend : campaign.backends) {
-    names.push_back(store::Cell{.backend = backend.first}.backend_name());
+    names.push_back(backend_text(backend.first));
     declared[names.back()] = backend.first;
   }
   std::shuffle(names.begin(), names.end(), std::mt19937_64(base::random_number()));
@@ -51,7 +51,7 @@ void open_after_any_roll(const Run& run, int position) {
   const Timing& timing = run.campaign.timing;
   while (const auto left =
              roll_is_near(timing, timing.before + timing.settle, store::epoch_now())) {
-    const base::Seconds wait = *left + base::Seconds(60);
+    const base::Seconds wait = *left + pause_after_roll;
     base::note("waiting " + base::describe_duration(wait) + ", until after sdiag's daily roll");
     base::pause_for(wait);
   }

@@ -27,6 +27,8 @@ void require_reason(const std::string& reason);
 /// Keeps a second process from the same work for as long as it lives.
 std::unique_ptr<base::FolderLock> take_turn(const std::filesystem::path& folder);
 
+/// `run` opens no sooner than this after a roll that it has waited for.
+inline constexpr base::Seconds pause_after_roll{60};
 /// How long until sdiag's daily roll, if that is at most `lead` plus the guard.
 std::optional<base::Seconds> roll_is_near(const Timing& timing, base::Seconds lead, double now);
 

@@ -10,8 +10,6 @@
 // The observer's dealings with Slurm. Once a run's folder exists, each call is logged there.
 namespace assay::workflow::steps {
 
-inline constexpr const char* slurm_event = "slurm";
-
 /// The stdout of a Slurm command. Any failure is an error, and never an empty answer.
 std::string ask_slurm(const store::Run& run, const base::Command& command);
 

@@ -63,7 +63,7 @@ void lay_out(const Run& run, std::optional<int> position) {
                          {"host", base::host_name()}};
   if (position) opening["position"] = static_cast<double>(*position);
   run.mark(store::opening_name, opening);
-  run.log("opening");
+  run.log(store::opening_event, store::events_schema);
   base::make_folder(run.folder / samples_folder);
   store::make_folder_for(run.folder / store::handoff_name, run.user);
   store::make_folder_for(run.pipeline_folder, run.user);

@@ -9,7 +9,6 @@
 
 #include "base/signals.hpp"
 #include "base/text.hpp"
-#include "workflow/job/job.hpp"
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
@@ -88,7 +87,14 @@ void check_setup(const Run& run) {
                             "run this step as root, or turn the reset off in the campaign");
   }
   if (run.phase() == Phase::none) store::require_trusted(campaign.file, "the campaign file");
-  for (const auto& declared : campaign.backends) backend_identity(campaign, declared.first);
+  const Timing& timing = campaign.timing;
+  if (roll_is_near(timing, timing.before + timing.settle,
+                   (timing.roll_time + pause_after_roll).count() + 1)) {
+    throw base::usage_error(
+        campaign.file.string() +
+            ": roll-guard, before and settle leave no time of day to open a run",
+        "make them add up to well under 24h, or set roll-guard = \"off\"");
+  }
   if (!campaign.validator.empty() && !run.has(store::validator_name)) trusted_validator(run);
   const std::filesystem::path block = run.folder.parent_path();
   for (const auto& folder :

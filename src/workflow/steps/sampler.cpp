@@ -10,6 +10,7 @@
 #include "base/spawn.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
+#include "workflow/store/lock.hpp"
 #include "workflow/store/record.hpp"
 
 namespace assay::workflow::steps {
@@ -28,6 +29,12 @@ bool sampler_comes_to(const Run& run, bool alive) {
     base::pause_for(base::Seconds(0.05));
   }
   return true;
+}
+
+// An `open` that fails gives up the lock, and the cluster may then be another run's.
+bool wants_samples(const Run& run) {
+  const Phase phase = run.phase();
+  return phase == Phase::open || (phase == Phase::opening && store::holds_lock(run));
 }
 
 void take_sample(const Run& run) {
@@ -80,8 +87,7 @@ void be_sampler(const Run& run) {
   auto last = base::Clock::now();
   bool stop_sampled = run.has(store::stop_request_name);
   try {
-    for (Phase phase = run.phase(); phase == Phase::opening || phase == Phase::open;
-         phase = run.phase()) {
+    while (wants_samples(run)) {
       // One more sample at the stop tells the workload's RPCs from its teardown's.
       const bool stop_is_new = !stop_sampled && run.has(store::stop_request_name);
       if (stop_is_new || base::Clock::now() - last >= timing.sample_interval) {

@@ -5,25 +5,10 @@
 #include "workflow/job/tuning.hpp"
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/steps/checks.hpp"
-#include "workflow/steps/observer.hpp"
 #include "workflow/steps/seal.hpp"
 
 namespace assay::workflow::steps {
 namespace {
-
-// The second boundary's own sdiag is counted in place of the first's, which is the one that Slurm
-// books inside the window.
-std::int64_t calls_in_window(const Run& run, const Instants& times) {
-  const std::string events = base::read_file(run.folder / store::events_name);
-  std::int64_t calls = 0;
-  for (const std::string_view line : base::split(events, '\n')) {
-    const auto fields = base::split(line, '\t');
-    if (fields.size() < 2 || fields[1] != slurm_event) continue;
-    const double time = base::to_number<double>(fields[0]).value_or(0);
-    if (time > times.before && time <= times.after) ++calls;
-  }
-  return calls;
-}
 
 void add_times(const Run& run, RunRecord& record) {
   const store::Marker window = run.observed(store::window_name);
@@ -37,7 +22,10 @@ void add_times(const Run& run, RunRecord& record) {
   if (window.has("drained")) times.drained = window.number("drained");
   times.after = window.number("after");
   times.closed = store::epoch_now();
-  record.observer_calls = calls_in_window(run, times);
+  // The second boundary's own sdiag is counted in place of the first's, which is the one that Slurm
+  // books inside the window.
+  record.observer_calls =
+      store::slurm_calls_between(run.folder / store::events_name, times.before, times.after);
 }
 
 void add_ending(const Run& run, RunRecord& record) {

@@ -3,13 +3,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "base/command.hpp"
 #include "base/settings.hpp"
-#include "base/text.hpp"
+#include "workflow/campaign/rules.hpp"
 #include "workflow/store/record.hpp"
 
 namespace assay::workflow::store {
@@ -25,24 +23,10 @@ uid_t owner_of(const std::filesystem::path& folder) {
   return status.st_uid;
 }
 
-void check_venue(const std::string& venue) {
-  constexpr std::string_view letters =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
-  if (venue.empty() || venue.size() > 64 || venue.starts_with('.') || venue.starts_with('-') ||
-      venue.find_first_not_of(letters) != std::string::npos) {
-    throw base::usage_error("'" + base::printable(venue) + "' cannot be a venue's name",
-                            "use up to 64 letters, digits, '_', '.' and '-', as in cluster-a");
-  }
-}
-
 }  // namespace
 
 std::string name_of(Phase phase) {
   return std::string(phase_names.at(static_cast<std::size_t>(phase)));
-}
-
-std::string Cell::backend_name() const {
-  return std::string(backend_names.at(static_cast<std::size_t>(backend)));
 }
 
 Phase Run::phase() const {
@@ -76,10 +60,7 @@ bool Run::mark(const char* name, Members members) const {
 }
 
 void Run::log(std::string_view event, std::string_view detail) const {
-  std::string line = base::printable(detail);
-  std::ranges::replace_if(line, [](char letter) { return letter == '\n' || letter == '\t'; }, ' ');
-  base::File(folder / events_name, O_WRONLY | O_CREAT | O_APPEND, base::Exit::failed, 0644)
-      .write(fmt::format("{:.6f}\t{}\t{}\n", epoch_now(), event, line));
+  append_event(folder / events_name, event, detail);
 }
 
 std::string Run::command(std::string_view step) const {
@@ -92,7 +73,7 @@ std::string Run::command(std::string_view step) const {
 }
 
 Run run_of(Campaign campaign, Cell cell) {
-  check_venue(cell.venue);
+  plain_name({cell.venue, "the venue"});
   if (!campaign.backends.contains(cell.backend)) {
     throw base::usage_error(fmt::format("{} does not declare the back end {}",
                                         campaign.file.string(), cell.backend_name()),

@@ -6,13 +6,14 @@
 #include <string>
 
 #include "workflow/campaign/campaign.hpp"
+#include "workflow/store/events.hpp"
 #include "workflow/store/folder.hpp"
 #include "workflow/store/marker.hpp"
 
 // A run's state is which of its markers exist. None is ever changed or removed.
 namespace assay::workflow::store {
 
-// The observer's files, beside those of record.hpp.
+// The observer's files, beside those of record.hpp and events.hpp.
 inline constexpr const char* campaign_name = "campaign.toml";
 inline constexpr const char* opening_name = "opening.json";
 inline constexpr const char* opened_name = "opened.json";
@@ -20,7 +21,6 @@ inline constexpr const char* window_name = "window.json";
 inline constexpr const char* validation_name = "validation.json";
 inline constexpr const char* script_name = "job.sh";
 inline constexpr const char* validator_name = "validator";
-inline constexpr const char* events_name = "events.tsv";
 
 // The benchmark user's.
 inline constexpr const char* handoff_name = "handoff";
@@ -44,7 +44,7 @@ struct Cell {
   int replicate = 1;
   Backend backend = Backend::native;
 
-  std::string backend_name() const;
+  std::string backend_name() const { return backend_text(backend); }
 };
 
 /// One run of a campaign, whether or not it has begun.

@@ -121,12 +121,13 @@ report::Document campaign_document(const CampaignSurvey& survey, const CampaignA
   report::Document document{"Workflow campaign " + survey.root.filename().string(),
                             audit_details(survey, audit)};
   document.blocks.insert(document.blocks.begin(), audit_headline(survey, audit));
+  const VenueSummaries all = summarise_backends(survey.runs);
   for (const std::string& venue : survey.venues) {
     ShownRuns runs;
     for (const MeasuredRun& run : survey.runs) {
       if (run.record.venue == venue) runs.push_back(&run);
     }
-    VenueSummaries summaries = summarise_backends(survey.runs);
+    VenueSummaries summaries = all;
     std::erase_if(summaries, [&](const BackendSummary& summary) { return summary.venue != venue; });
     if (!runs.empty()) add_venue(document.blocks, venue, runs, summaries);
   }
