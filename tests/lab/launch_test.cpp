@@ -85,6 +85,12 @@ TEST_P(Routes, ADryRunCreatesNothingAndItsLinesWorkWhenPasted) {
   expect_nothing_left();
 }
 
+// In /tmp, labs that run side by side would remove each other's.
+TEST_F(ClusterMpi, OpenMpiKeepsItsSessionInTheNodesOwnMemory) {
+  EXPECT_THAT(alice("mpirun.openmpi -n 1 --host node1 printenv PMIX_SERVER_TMPDIR"),
+              testing::StartsWith("/dev/shm/"));
+}
+
 TEST_F(ClusterMpi, InsideABatchJobSrunAndBothMpirunsUseThatJob) {
   for (const auto& [launcher, mpi] :
        {std::pair{"srun", "mpich"}, {"mpirun", "mpich"}, {"mpirun", "openmpi"}}) {
