@@ -1,5 +1,6 @@
 #include "base/console.hpp"
 #include "cli/command.hpp"
+#include "cli/gate.hpp"
 #include "cli/output.hpp"
 #include "experiment/import/import.hpp"
 #include "experiment/spec/options.hpp"

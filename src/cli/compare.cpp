@@ -2,6 +2,7 @@
 
 #include "apps/builds/builds.hpp"
 #include "cli/command.hpp"
+#include "cli/gate.hpp"
 #include "cli/output.hpp"
 #include "experiment/run/dry_run.hpp"
 #include "experiment/spec/options.hpp"
@@ -16,10 +17,9 @@ int run_and_print(const experiment::Spec& spec, const Arguments& arguments,
                   const std::function<void()>& on_started) {
   const experiment::Comparison done = experiment::compare(spec, on_started);
   // Only now is it known whether stdout is still a terminal.
-  experiment::Presentation how = presentation_for(arguments, "");
+  const experiment::Presentation how = presentation_for(arguments, done.folder);
   const bool json = how.format == experiment::Format::json;
   const experiment::History& history = done.stored.history;
-  how.folder = done.folder;
   if (done.error) {
     const auto has_pairs = [](const auto& scale) { return !scale.pairs.empty(); };
     const bool junit = how.format == experiment::Format::junit;
@@ -67,8 +67,7 @@ std::vector<base::OptionGroup> experiment_flags() {
       {"Options",
        {{"file", base::Arity::one, "FILE", "An experiment file, or a shipped one's name"},
         {"set", base::Arity::named, "NAME=VALUE", "A value for one of the file's parameters"},
-        {"detach", base::Arity::flag, "",
-         "Go on in the background, and after logout; see status and stop"},
+        overnight::detach_option,
         {"from-env", base::Arity::flag, "",
          "Take PLUGIN, N, TARGET and the like from variables"}}});
   groups.push_back(experiment::app_options());

@@ -1,14 +1,13 @@
 #include "cli/dispatch.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/command.hpp"
+#include "cli/help.hpp"
 #include "cli/output.hpp"
 
 namespace assay::cli {
@@ -23,95 +22,62 @@ std::vector<Command> all_commands() {
 
 namespace {
 
-std::string overview() {
-  std::string text = fmt::format("{}\n\nUsage: assay COMMAND [flags] ...\n\n", purpose);
-  for (const Command& command : all_commands()) {
-    text += fmt::format("  {:<10}{}\n", command.name, command.summary);
-  }
-  return text + "\n`assay COMMAND --help` lists a command's flags.\n";
-}
-
 std::string suggestion(const std::string& word, const std::vector<std::string>& known,
                        const std::string& prefix, const std::string& help) {
   const auto guess = base::nearest(word, known);
   return guess ? "did you mean " + prefix + *guess + "?" : "see " + help;
 }
 
-void declare(CLI::App& app, const base::OptionGroup& group, const base::Option& option) {
-  const std::string flag = base::join(spellings(option), ",");
-  std::string help(option.help);
-  if (!option.fallback.empty()) help += fmt::format(" (default: {})", option.fallback);
-  CLI::Option* declared = option.arity == base::Arity::flag
-                              ? app.add_flag(flag, std::as_const(help))
-                              : app.add_option(flag, CLI::callback_t(), help)
-                                    ->type_name(std::string(option.value_name));
-  declared->take_all()->group(std::string(group.title));
+// `flag` is a word up to any `=`.
+const base::Option& option_named(const Command& command, const std::string& flag) {
+  const std::string name = flag == "-f" ? "file" : flag.substr(flag.starts_with("--") ? 2 : 1);
+  const base::Option* option = base::find_option(command.options, name);
+  if (option != nullptr && (flag == "-f" || flag.starts_with("--"))) return *option;
+  throw base::usage_error(
+      fmt::format("{} has no flag {}", command.name, flag),
+      suggestion(
+          name, base::option_names(command.options), "--",
+          fmt::format("assay {} --help; a command with arguments needs quotes", command.name)));
 }
 
-// CLI11 would call an unknown flag's value an operand, and suggest nothing.
-void check_flags(const Command& command, std::vector<std::string>& words) {
-  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
-    if (command.takes_the_rest && !word->starts_with('-')) {
-      words.insert(word, "--");
-      return;
-    }
-    if (!word->starts_with('-') || *word == "-" || *word == "-h" || *word == "--help" ||
-        *word == "--json")
-      continue;
-    const std::string flag = word->substr(0, word->find('='));
-    const std::string name = flag == "-f" ? "file" : flag.substr(flag.starts_with("--") ? 2 : 1);
-    const base::Option* option = base::find_option(command.options, name);
-    if (option == nullptr || (flag != "-f" && !flag.starts_with("--"))) {
-      throw base::usage_error(
-          fmt::format("{} has no flag {}", command.name, flag),
-          suggestion(
-              name, base::option_names(command.options), "--",
-              fmt::format("assay {} --help; a command with arguments needs quotes", command.name)));
-    }
-    if (option->arity == base::Arity::flag || flag != *word) continue;
-    if (++word == words.end()) {
-      throw base::usage_error(flag + " lacks its value",
-                              fmt::format("write {} {}", flag, option->value_name));
-    }
-  }
-}
-
-int parse_and_run(const Command& command, std::vector<std::string> words) {
-  check_flags(command, words);
-  CLI::App app(std::string(command.summary), "assay " + std::string(command.name));
-  app.footer(std::string(command.examples));
-  app.get_formatter()->column_width(32);
+// Not by CLI11, which would take the next word for the value of `--setup=`, and the value of an
+// unknown flag for an operand.
+int parse_and_run(const Command& command, const std::vector<std::string>& words) {
   Arguments arguments;
-  app.add_flag("--json", arguments.json, std::string(json_help));
-  app.allow_extras();
-  for (const base::OptionGroup& group : command.options) {
-    for (const base::Option& option : group.options) declare(app, group, option);
-  }
-  const auto operands_from = std::ranges::find(words, "--");
-  std::vector<std::string> reversed(std::make_reverse_iterator(operands_from), words.rend());
-  try {
-    app.parse(reversed);
-  } catch (const CLI::CallForHelp&) {
-    std::string help = app.help();
-    print(help.replace(help.find("[OPTIONS]"), 9, fmt::format("[flags] {}", command.operands)));
-    return 0;
-  } catch (const CLI::ParseError& error) {
-    throw base::usage_error(error.what(), fmt::format("see assay {} --help", command.name));
-  }
-  arguments.operands = app.remaining();
-  arguments.before_dashes = arguments.operands.size();
-  if (operands_from != words.end())
-    base::append(arguments.operands, {operands_from + 1, words.end()});
-  for (const std::string& name : base::option_names(command.options)) {
-    for (const std::string& text : app.get_option("--" + name)->results()) {
-      arguments.flags[name].push_back({text, "--" + name});
+  bool asks_for_help = false;
+  auto word = words.begin();
+  for (; word != words.end() && *word != "--"; ++word) {
+    if (!word->starts_with('-') || *word == "-") {
+      if (command.takes_the_rest) break;
+      arguments.operands.push_back(*word);
+    } else if (*word == "-h" || *word == "--help") {
+      asks_for_help = true;
+    } else if (*word == "--json") {
+      arguments.json = true;
+    } else {
+      const std::string flag = word->substr(0, word->find('='));
+      const base::Option& option = option_named(command, flag);
+      base::Value value{"true", spellings(option).back()};
+      if (flag != *word) {
+        value.text = word->substr(flag.size() + 1);
+      } else if (option.arity != base::Arity::flag) {
+        if (++word == words.end() || *word == "--") {
+          throw base::usage_error(flag + " lacks its value",
+                                  fmt::format("write {} {}", flag, option.value_name));
+        }
+        value.text = *word;
+      }
+      arguments.flags[std::string(option.name)].push_back(value);
     }
   }
+  if (asks_for_help) {
+    print(command_help(command));
+    return 0;
+  }
+  arguments.before_dashes = arguments.operands.size();
+  if (word != words.end() && *word == "--") ++word;
+  base::append(arguments.operands, {word, words.end()});
   return command.run(arguments);
-}
-
-std::string_view last_word(const Command& command) {
-  return command.name.substr(command.name.rfind(' ') + 1);
 }
 
 int run_group(const Command& group, std::vector<std::string> words) {
@@ -123,20 +89,15 @@ int run_group(const Command& group, std::vector<std::string> words) {
   const std::string word = std::move(*named);
   words.erase(named);
   std::vector<std::string> names;
-  std::string list;
   for (const Command& command : group.subcommands()) {
     if (last_word(command) == word) return parse_and_run(command, words);
     names.emplace_back(last_word(command));
-    list += fmt::format("  {:<17}{}\n", last_word(command), command.summary);
   }
   if (word != "--help" && word != "-h" && word != "help") {
     throw base::usage_error(fmt::format("{} has no command '{}'", group.name, word),
                             suggestion(word, names, "", help));
   }
-  print(
-      fmt::format("{0}\n\nUsage: assay {1} COMMAND [flags] ...\n\n{2}\n"
-                  "`assay {1} COMMAND --help` lists a command's flags.\n",
-                  group.summary, group.name, list));
+  print(group_help(group));
   return 0;
 }
 
@@ -155,7 +116,7 @@ int dispatch(const std::vector<std::string>& words) {
     return dispatch(asked);
   }
   if (*named == "--help" || *named == "-h" || *named == "help") {
-    print(overview());
+    print(overview(all_commands()));
     return 0;
   }
   std::vector<std::string> rest(words.begin(), named);

@@ -11,6 +11,7 @@
 #include "cluster/site.hpp"
 #include "experiment/spec/options.hpp"
 #include "fabric/manager.hpp"
+#include "report/json.hpp"
 #include "report/render.hpp"
 #include "sweep/sweep.hpp"
 
@@ -79,7 +80,7 @@ int fabric_plan(const base::Settings& settings, bool json) {
                                       {"on_request", !policy.always},
                                       {"why", decision.why}};
   const char* when = policy.always && nodes >= fabric::threshold(policy) ? "on" : "on if requested";
-  print(json ? object.dump(2) + "\n"
+  print(json ? report::json_text(object)
              : fmt::format("Collectives are {}: {}.\n", decision.enabled ? when : "off",
                            decision.why));
   return 0;
@@ -103,7 +104,7 @@ int fabric_list(const base::Settings& settings, bool json) {
     table.rows.push_back({job, id});
   }
   if (json) {
-    print(object.dump(2) + "\n");
+    print(report::json_text(object));
   } else {
     print_fabric_table(table, fmt::format("Cluster {} holds {}.", access.cluster,
                                           base::counted(table.rows.size(), "reservation")));
@@ -138,7 +139,7 @@ int fabric_sweep(const base::Settings& settings, bool json) {
     return std::ranges::count(swept, outcome, &sweep::Swept::outcome);
   };
   if (json) {
-    print(object.dump(2) + "\n");
+    print(report::json_text(object));
   } else {
     print_fabric_table(table,
                        fmt::format("{} {} of {}.", orders.dry_run ? "Would free" : "Freed",

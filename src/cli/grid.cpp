@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "report/json.hpp"
 
 namespace assay::cli {
 namespace {
@@ -70,7 +71,7 @@ int run_grid(const Arguments& arguments) {
   const placement::Grid grid = placement::require_grid(
       ranks, grid_rules({{arguments.flags, base::variable_layer(grid_options())}}));
   const nlohmann::ordered_json object{{"schema", "assay.grid/1"}, {"ranks", ranks}, {"grid", grid}};
-  print((arguments.json ? object.dump(2) : placement::grid_text(grid)) + "\n");
+  print(arguments.json ? report::json_text(object) : placement::grid_text(grid) + "\n");
   return 0;
 }
 

@@ -13,6 +13,7 @@
 #include "cli/output.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/starter_file.hpp"
+#include "report/json.hpp"
 
 namespace assay::cli {
 namespace {
@@ -72,13 +73,12 @@ int run_init(const Arguments& arguments) {
                                       {"file", path.text},
                                       {"command", next},
                                       {"withheld", file.withheld}};
-  print(arguments.json
-            ? object.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n"
-            : base::printable(fmt::format("wrote {}; {}: {}\n", path.text,
-                                          arguments.operands.empty()
-                                              ? "put your commands at its end, and run"
-                                              : "run it with",
-                                          next)));
+  print(arguments.json ? report::json_text(object)
+                       : base::printable(fmt::format("wrote {}; {}: {}\n", path.text,
+                                                     arguments.operands.empty()
+                                                         ? "put your commands at its end, and run"
+                                                         : "run it with",
+                                                     next)));
   return 0;
 }
 

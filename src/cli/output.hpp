@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,15 +30,23 @@ void print_error(const base::Error& error, bool json);
 
 void print_dry_run(const std::vector<std::string>& lines, bool json);
 
+/// What `--json` or `--format` asks for. `names` lists the enumerators in order.
+template <typename Format>
+Format chosen_format(const Arguments& arguments, const base::Settings& settings,
+                     std::span<const std::string_view> names) {
+  if (arguments.json && !arguments.flags.contains("format")) return Format::json;
+  const auto format = settings.at("format").choice<Format>(names);
+  if (arguments.json && format != Format::json) {
+    throw settings.at("format").wrong("cannot go with --json", "leave out one of the two");
+  }
+  return format;
+}
+
 /// `--format FORMAT`.
 base::OptionGroup format_options();
 experiment::Presentation presentation_for(const Arguments& arguments, const std::string& folder);
 
 /// A usage error if `how` asks for JUnit, which has no meaning for `subject`.
 void refuse_junit(const experiment::Presentation& how, std::string_view subject);
-
-/// Exit::gate, with a word on why, if a primary result trips `--fail-if`; otherwise 0.
-/// A gate that passes only for want of evidence says so.
-int gate_status(const experiment::History& history, const std::vector<experiment::Result>& results);
 
 }  // namespace assay::cli

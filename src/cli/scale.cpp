@@ -49,9 +49,7 @@ int run_scale(const Arguments& arguments) {
 Command scale_command() {
   auto groups = study::scale_options();
   groups.push_back(format_options());
-  groups.back().options.push_back(
-      {"detach", base::Arity::flag, "",
-       "Go on in the background, and after logout; see status and stop"});
+  groups.back().options.push_back(overnight::detach_option);
   return {"scale",
           "Run an app at several scales, check its answers, and plot its efficiency",
           "APP|FILE [-- ARGUMENT...]",

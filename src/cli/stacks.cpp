@@ -20,16 +20,6 @@ base::OptionGroup sampling_options() {
            {"dry-run", Arity::flag, "", "Print the commands, and stop no rank"}}};
 }
 
-debug::StackFormat stack_format(const Arguments& arguments, const base::Settings& settings) {
-  using debug::StackFormat;
-  if (arguments.json && !arguments.flags.contains("format")) return StackFormat::json;
-  const auto format = settings.at("format").choice<StackFormat>(debug::stack_format_names);
-  if (arguments.json && format != StackFormat::json) {
-    throw settings.at("format").wrong("cannot go with --json", "leave out one of the two");
-  }
-  return format;
-}
-
 int run_stacks(const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands;
   if (operands.size() > 1 || (operands.size() == 1 && operands[0].empty())) {
@@ -38,7 +28,8 @@ int run_stacks(const Arguments& arguments) {
   }
   const base::Settings settings{{arguments.flags, base::variable_layer({sampling_options()}),
                                  base::default_layer({sampling_options()})}};
-  const debug::StackFormat format = stack_format(arguments, settings);
+  const auto format =
+      chosen_format<debug::StackFormat>(arguments, settings, debug::stack_format_names);
   const debug::StackQuestion question{debug::ids_given(settings, "rank"),
                                       {settings.is_on("full"), settings.is_on("lines")},
                                       settings.at("wait").duration()};

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/output.hpp"
 #include "cli/workflow.hpp"
+#include "report/json.hpp"
 #include "workflow/campaign/convert.hpp"
 
 namespace assay::cli {
@@ -25,7 +26,7 @@ int run_workflow_convert(const Arguments& arguments) {
                                       {"toml", result.toml},
                                       {"to_do", result.to_do},
                                       {"dropped", result.dropped}};
-  print(arguments.json ? object.dump(2) + "\n" : result.toml);
+  print(arguments.json ? report::json_text(object) : result.toml);
   return 0;
 }
 

@@ -11,16 +11,13 @@
 #include "base/text.hpp"
 #include "cli/output.hpp"
 #include "cli/workflow.hpp"
+#include "report/json.hpp"
 #include "report/strings.hpp"
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/trace/trace.hpp"
 
 namespace assay::cli {
 namespace {
-
-void print_reading(const nlohmann::ordered_json& object) {
-  print(object.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
-}
 
 /// Rows by TaskStatus, and then all of them.
 using StatusCounts = std::array<std::int64_t, 6>;
@@ -68,7 +65,7 @@ int run_workflow_trace(const Arguments& arguments) {
     for (const auto& [name, counts] : tally.by_process) {
       object["processes"].push_back(with_status_counts({{"process", name}}, counts));
     }
-    print_reading(object);
+    print(report::json_text(object));
     return 0;
   }
   std::string text = fmt::format("{:>10}  process\n", fmt::join(status_count_names, ""));
@@ -114,7 +111,7 @@ int run_workflow_rpc(const Arguments& arguments) {
     for (const auto& [type, rpcs] : types) {
       object["types"].push_back(with_rpcs({{"type", type}}, rpcs));
     }
-    print_reading(object);
+    print(report::json_text(object));
     return 0;
   }
   const auto row = [](const std::string& label, const workflow::Rpcs& rpcs) {

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/output.hpp"
 #include "cli/workflow.hpp"
+#include "report/json.hpp"
 #include "report/render.hpp"
 #include "workflow/steps/steps.hpp"
 #include "workflow/store/lock.hpp"
@@ -90,7 +91,7 @@ int present_step(const Arguments& arguments, const steps::Outcome& outcome,
   nlohmann::ordered_json object{{"schema", "assay.workflow-step/1"}};
   object.update(outcome_json(outcome, run));
   const std::string name = run != nullptr ? run->folder.string() + ": " : "";
-  print(arguments.json ? object.dump(2) + "\n"
+  print(arguments.json ? report::json_text(object)
                        : base::printable(name + outcome.summary + "\n" + next_step_line(outcome)));
   return static_cast<int>(outcome.exit);
 }
@@ -168,7 +169,7 @@ int run_workflow_status(const Arguments& arguments) {
   }
   const std::string lock = fmt::format("Cluster {} is {}.\n", runs.front().campaign.cluster,
                                        holder ? "locked by " + *holder : "not locked");
-  print(arguments.json ? object.dump(2) + "\n"
+  print(arguments.json ? report::json_text(object)
                        : report::render_text({"", {table}}, false) + base::printable(lock + next));
   return 0;
 }

@@ -9,10 +9,6 @@
 
 namespace assay::cluster::flux {
 
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 bool is_about_no_job(const base::Captured& reply) {
   return std::ranges::any_of(
       std::array{" unknown\n", "invalid JobID", "unknown job", "job is inactive"},

@@ -13,13 +13,6 @@ struct Instance {
   std::vector<std::string> names;  ///< by its own broker ranks
 };
 
-template <typename Value>
-Value understood(std::optional<Value> value, const base::Command& asked, const std::string& reply) {
-  if (!value) throw unreadable(asked, reply);
-  return std::move(*value);
-}
-
-bool mentions(std::string_view text, std::string_view part);
 /// Flux exits with 1 both for a job that it does not know and when it cannot be reached.
 bool is_about_no_job(const base::Captured& reply);
 bool answers_about_a_job(const base::Captured& reply);

@@ -52,8 +52,7 @@ base::Captured ask(const base::Command& command, const Asking& how) {
     const std::string failure = fmt::format("`{}` {}: {}", base::quote_all(command.argv),
                                             base::describe(reply.ending), last_words(reply));
     // Slurm's commands are installed here, but there is no cluster to wait for.
-    const bool hopeless =
-        reply.err.find("Could not establish a configuration source") != std::string::npos;
+    const bool hopeless = mentions(reply.err, "Could not establish a configuration source");
     if (hopeless ||
         waited + pause > (hurried ? std::min(how.retry_for, one_query) : how.retry_for)) {
       throw base::Error(base::Exit::failed, "the scheduler gives no answer: " + failure,

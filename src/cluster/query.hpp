@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/supervise.hpp"
 
@@ -25,6 +27,16 @@ int repeated_queries();
 
 /// For a reply that cannot be read.
 base::Error unreadable(const base::Command& command, const std::string& reply);
+
+template <typename Value>
+Value understood(std::optional<Value> value, const base::Command& asked, const std::string& reply) {
+  if (!value) throw unreadable(asked, reply);
+  return std::move(*value);
+}
+
+inline bool mentions(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
 
 /// The last line that says anything, for a message.
 std::string last_words(const base::Captured& reply);

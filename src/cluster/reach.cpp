@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cluster/flux_commands.hpp"
 #include "cluster/flux_queries.hpp"
+#include "cluster/slurm_output.hpp"
 
 namespace assay::cluster {
 namespace {
@@ -41,10 +42,7 @@ Reach reach_slurm_job(const std::string& job) {
   // An array's element and a heterogeneous job's part each have a plain id too.
   base::Command query{.argv = {"squeue", "-h", "-t", "all", "-j", job, "-o", "%A %T %U %N"}};
   drop_variables(query, {"SQUEUE_"});
-  const auto is_answer = [](const base::Captured& reply) {
-    return reply.ending.succeeded() || flux::mentions(reply.err, "Invalid job id");
-  };
-  const std::string reply = ask(query, {reach_patience, is_answer}).out;
+  const std::string reply = ask(query, {reach_patience, is_squeue_answer}).out;
   std::vector<std::vector<std::string_view>> rows;
   for (const std::string_view line : base::split(reply, '\n')) {
     if (base::words(line).size() >= 3) rows.push_back(base::words(line));
@@ -60,7 +58,7 @@ Reach reach_slurm_job(const std::string& job) {
                       "only its owner can look at its processes");
   }
   return reach_nodes({.kind = Kind::slurm, .tool = "srun"}, std::string(row[0]),
-                     flux::understood(base::expand_hosts(row[3]), query, reply));
+                     understood(base::expand_hosts(row[3]), query, reply));
 }
 
 // The job's own shells run the command, which needs no rights in the instance. A node is named by
@@ -74,10 +72,10 @@ Reach reach_flux_job(const std::string& job) {
   if (row[1] != "RUN" || row.size() != 4) {
     throw not_running(job, "its state is " + std::string(row[1]), "flux jobs");
   }
-  const auto ranks = flux::understood(base::IdSet::parse(row[2]), query, reply.out).ids();
-  const auto hosts = flux::understood(base::expand_hosts(row[3]), query, reply.out);
+  const auto ranks = understood(base::IdSet::parse(row[2]), query, reply.out).ids();
+  const auto hosts = understood(base::expand_hosts(row[3]), query, reply.out);
   if (hosts.size() != ranks.size()) throw unreadable(query, reply.out);
-  Reach reach{.job = flux::understood(flux::parse_id(row[0]), query, reply.out)};
+  Reach reach{.job = understood(flux::parse_id(row[0]), query, reply.out)};
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     reach.host_names[reach.nodes.emplace_back(std::to_string(ranks[i]))] = hosts[i];
   }

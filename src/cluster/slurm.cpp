@@ -29,10 +29,6 @@ base::Command slurm_command(std::vector<std::string> argv, base::Command command
   return command;
 }
 
-bool is_squeue_answer(const base::Captured& reply) {
-  return reply.ending.succeeded() || reply.err.find("Invalid job id") != std::string::npos;
-}
-
 class Slurm : public Scheduler {
  public:
   explicit Slurm(const Where& where) : where_(where) {}
@@ -45,13 +41,12 @@ class Slurm : public Scheduler {
     const bool narrowed = !where_.job && !where_.partition.empty();
     command.argv.push_back(narrowed ? "--partition=" + where_.partition : "--all");
     const std::string text = ask(command, {where_.retry_for}).out;
-    auto nodes = parse_sinfo(text);
-    if (!nodes) throw unreadable(command, text);
-    if (nodes->empty() && narrowed) {
+    auto nodes = understood(parse_sinfo(text), command, text);
+    if (nodes.empty() && narrowed) {
       throw base::usage_error("Slurm has no nodes in a partition '" + where_.partition + "'",
                               "sinfo lists the partitions");
     }
-    return *nodes;
+    return nodes;
   }
 
   std::string submit(const JobRequest& request) override {
@@ -102,7 +97,10 @@ class Slurm : public Scheduler {
       base::capture(command, {.timeout = base::Seconds(60), .interruptible = false});
       return query_status(job, true).state == JobState::ended;
     });
-    if (!ended) throw base::Error(base::Exit::failed, "job " + job + " goes on after scancel", "");
+    if (!ended) {
+      throw base::Error(base::Exit::failed, "job " + job + " goes on after scancel",
+                        "run `scancel " + job + "` by hand, to see why");
+    }
     await_cleanup(base::Seconds(10),
                   [&] { return query_status(job, true).reason != "COMPLETING"; });
     salloc_.reset();
@@ -169,9 +167,7 @@ class Slurm : public Scheduler {
     const auto command =
         slurm_command({"squeue", "-h", "-t", "all", "-j", job, "-o", "%T|%N|%L|%r"});
     const std::string text = ask(command, {where_.retry_for, is_squeue_answer, is_cleanup}).out;
-    const auto status = parse_squeue(text);
-    if (!status) throw unreadable(command, text);
-    return *status;
+    return understood(parse_squeue(text), command, text);
   }
 
   // --no-kill keeps the job when a node fails, which is what spares are for.

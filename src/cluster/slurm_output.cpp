@@ -6,6 +6,7 @@
 
 #include "base/host_list.hpp"
 #include "base/text.hpp"
+#include "cluster/query.hpp"
 #include "cluster/slurm_gres.hpp"
 
 namespace assay::cluster {
@@ -13,8 +14,7 @@ namespace {
 
 template <std::size_t size>
 bool mentions_any(std::string_view text, const std::array<const char*, size>& parts) {
-  return std::ranges::any_of(
-      parts, [&](const char* part) { return text.find(part) != std::string_view::npos; });
+  return std::ranges::any_of(parts, [&](const char* part) { return mentions(text, part); });
 }
 
 // "9:51", "2:00:00" or "1-02:04:00". While a job overruns its limit, it reads INVALID.
@@ -80,6 +80,10 @@ std::optional<JobStatus> parse_squeue(std::string_view text) {
   const auto left = parse_time_left(fields[2]);
   if (!nodes || (!left && fields[2] != "UNLIMITED" && fields[2] != "NOT_SET")) return std::nullopt;
   return JobStatus{.state = JobState::running, .nodes = *nodes, .time_left = left};
+}
+
+bool is_squeue_answer(const base::Captured& reply) {
+  return reply.ending.succeeded() || mentions(reply.err, "Invalid job id");
 }
 
 std::optional<std::string> job_in_salloc(std::string_view errors) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/supervise.hpp"
 #include "cluster/scheduler.hpp"
 
 // Reads what Slurm's commands print. Text with -o is the one form common to 22.05 through 26.05.
@@ -15,6 +16,9 @@ std::optional<std::vector<Node>> parse_sinfo(std::string_view text);
 
 /// A line of "STATE|NODES|TIME LEFT|REASON"; no line is a job that has ended.
 std::optional<JobStatus> parse_squeue(std::string_view text);
+
+/// squeue and scontrol exit with 1 for a job that they do not know, which is an answer too.
+bool is_squeue_answer(const base::Captured& reply);
 
 /// The id in salloc's stderr, once it has given one.
 std::optional<std::string> job_in_salloc(std::string_view errors);

@@ -1,9 +1,9 @@
 #include "cluster/ssh.hpp"
 
-#include <cstdlib>
 #include <functional>
 
 #include "base/supervise.hpp"
+#include "base/temp_folder.hpp"
 #include "base/text.hpp"
 
 namespace assay::cluster {
@@ -30,14 +30,13 @@ class Ssh : public Scheduler {
   Ssh& operator=(const Ssh&) = delete;
 
   ~Ssh() override {
-    if (sockets_.empty()) return;
+    if (!sockets_) return;
     try {
       const auto close = [&](std::size_t i) {
         return ssh_line({"-O", "exit"}, where_.hosts[i], {});
       };
       base::capture(at_once(where_.hosts.size(), close, {}),
                     {.timeout = base::Seconds(10), .interruptible = false});
-      std::filesystem::remove_all(sockets_);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they time out by themselves
     }
   }
@@ -65,14 +64,13 @@ class Ssh : public Scheduler {
 
   // A socket's path must be short, which TMPDIR often is not.
   void connect() override {
-    std::string folder = "/tmp/assay-ssh-XXXXXX";
-    if (sockets_.empty() && mkdtemp(folder.data()) != nullptr) sockets_ = folder;
+    if (!sockets_) sockets_ = base::TempFolder::make("/tmp/assay-ssh-");
   }
 
   std::vector<std::string> ssh_options() const override {
     std::vector<std::string> words{"-oBatchMode=yes", "-oConnectTimeout=8",
                                    "-oServerAliveInterval=10"};
-    if (!sockets_.empty()) words.push_back("-oControlPath=" + sockets_ + "/%C");
+    if (sockets_) words.push_back("-oControlPath=" + (sockets_->path() / "%C").string());
     return words;
   }
 
@@ -98,7 +96,7 @@ class Ssh : public Scheduler {
       std::vector<std::string> named = argv;
       named.push_back("--name=" + step.hosts[node]);
       std::vector<std::string> options{"-n"};
-      if (!sockets_.empty()) base::append(options, {"-oControlMaster=auto", "-oControlPersist=20"});
+      if (sockets_) base::append(options, {"-oControlMaster=auto", "-oControlPersist=20"});
       return ssh_line(options, step.hosts[node], named);
     };
     return at_once(step.hosts.size(), line, {});
@@ -130,7 +128,7 @@ class Ssh : public Scheduler {
   }
 
   const Where& where_;
-  std::string sockets_;
+  std::unique_ptr<base::TempFolder> sockets_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "cluster/exec.hpp"
 #include "cluster/features.hpp"
 #include "cluster/flux.hpp"
+#include "cluster/job_id.hpp"
 #include "cluster/slurm.hpp"
 #include "cluster/ssh.hpp"
 
@@ -38,8 +39,7 @@ std::vector<std::string> hosts_in(const base::Settings& settings, const char* op
 void detect_cluster(Where& where) {
   const auto slurm_job = base::variable("SLURM_JOB_ID");
   if (where.job) {
-    const bool numeric = base::to_number<std::uint32_t>(*where.job).has_value();
-    where.kind = numeric || !base::find_program("flux") ? Kind::slurm : Kind::flux;
+    where.kind = fits_slurm(*where.job) || !base::find_program("flux") ? Kind::slurm : Kind::flux;
   } else if (base::variable("FLUX_URI") && base::find_program("flux")) {
     where.kind = Kind::flux;
     where.job = this_job;
@@ -143,14 +143,7 @@ Where resolve_where(const base::Settings& settings) {
               .interface = settings.text("interface"),
               .ssh_options = ssh_words(settings),
               .mpirun_arguments = words_in(settings, "mpirun-arg")};
-  if (const auto job = settings.find("job")) {
-    // An unset $SLURM_JOB_ID must not turn into a new allocation.
-    if (job->text.empty() || job->text.starts_with('-') ||
-        job->text.find(',') != std::string::npos) {
-      throw job->wrong("is no job id", "give the id of one running job");
-    }
-    where.job = job->text;
-  }
+  if (const auto job = settings.find("job")) where.job = job_id(*job);
   if (const auto gpus = settings.find("gpus-per-node"); gpus && gpus->count(0) > 0) {
     where.gpus_per_node = gpus->count();
   }

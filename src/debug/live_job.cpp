@@ -6,7 +6,7 @@
 
 #include "base/console.hpp"
 #include "base/signals.hpp"
-#include "base/text.hpp"
+#include "cluster/job_id.hpp"
 #include "debug/sighted.hpp"
 
 namespace assay::debug {
@@ -20,23 +20,17 @@ struct JobChoice {
   std::string step;
 };
 
-// Slurm writes 4412, 4412_3 or 4412+1, and a step after a dot. Flux's decimal ids are far longer.
-JobChoice job_choice(const base::Settings& settings) {
-  const base::Value job = settings.at("job");
-  if (job.text.empty() || job.text.starts_with('-') || job.text.find(',') != std::string::npos) {
-    throw job.wrong("is no job id", "give the id of one running job");
-  }
-  const std::string id = job.text.substr(0, job.text.find('.'));
-  const bool fits_slurm =
-      base::to_number<std::uint32_t>(id.substr(0, id.find_first_of("_+"))).has_value();
-  bool is_slurm = fits_slurm && (base::find_program("squeue") || !base::find_program("flux"));
+// Slurm writes a step after a dot.
+JobChoice job_choice(const base::Settings& settings, const std::string& job) {
+  const std::string id = job.substr(0, job.find('.'));
+  bool is_slurm =
+      cluster::fits_slurm(id) && (base::find_program("squeue") || !base::find_program("flux"));
   if (const auto kind = settings.find("cluster"); kind && kind->text != "auto") {
     constexpr std::array<std::string_view, 2> names{"slurm", "flux"};
     is_slurm = kind->index_in(names) == 0;
   }
-  if (!is_slurm) return {cluster::Kind::flux, job.text, settings.text("step")};
-  return {cluster::Kind::slurm, id,
-          id == job.text ? settings.text("step") : job.text.substr(id.size() + 1)};
+  if (!is_slurm) return {cluster::Kind::flux, job, settings.text("step")};
+  return {cluster::Kind::slurm, id, id == job ? settings.text("step") : job.substr(id.size() + 1)};
 }
 
 void refuse_several(const std::vector<launch::Start>& starts) {
@@ -70,7 +64,7 @@ LiveJob look_until_whole(const std::function<Attempt()>& look) {
 }
 
 // Assay's own launch is known by its note, even where its ranks lack the job's variables.
-LiveJob find_in_job(const base::Settings& settings) {
+LiveJob find_in_job(const base::Settings& settings, const std::string& given) {
   const std::vector<launch::Start> starts = launch::live_starts();
   const auto launches_in_job = [&](const std::string& job, const std::string& step) {
     std::vector<launch::Start> own = starts;
@@ -82,9 +76,9 @@ LiveJob find_in_job(const base::Settings& settings) {
     refuse_several(own);
     return own;
   };
-  const auto named = launches_in_job(settings.text("job"), settings.text("step"));
+  const auto named = launches_in_job(given, settings.text("step"));
   if (!named.empty()) return look_until_whole([&] { return look_at_start(named[0]); });
-  const JobChoice choice = job_choice(settings);
+  const JobChoice choice = job_choice(settings, given);
   const cluster::Reach reach = cluster::reach_job(choice.kind, choice.job);
   return look_until_whole([&] {
     const auto own = launches_in_job(reach.job, choice.step);
@@ -105,11 +99,10 @@ std::vector<base::OptionGroup> live_job_options() {
 
 LiveJob find_live_job(const base::Settings& settings, const std::filesystem::path& folder) {
   const auto job = settings.find("job");
-  if (job && job->text.empty()) throw job->wrong("is no job id", "give the id of one running job");
   if (job && !folder.empty()) {
     throw base::usage_error("--job cannot go with " + folder.string(), "name one of the two");
   }
-  if (job) return find_in_job(settings);
+  if (job) return find_in_job(settings, cluster::job_id(*job));
   std::vector<launch::Start> starts = launch::live_starts(folder);
   const std::string step = settings.text("step");
   keep_step(starts, step);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <set>
 
 #include <fmt/format.h>
@@ -10,6 +9,7 @@
 #include "base/console.hpp"
 #include "base/file.hpp"
 #include "base/supervise.hpp"
+#include "base/temp_folder.hpp"
 #include "base/text.hpp"
 #include "cluster/query.hpp"
 #include "launch/registry.hpp"
@@ -17,34 +17,16 @@
 namespace assay::debug {
 namespace {
 
-// Holds the list of whom to sample.
-class QuestionFolder {
- public:
-  // The nodes see a launch's records, even where they see no home folder. The name is hidden from
-  // those who read the records.
-  explicit QuestionFolder(const LiveJob& job) {
-    const std::filesystem::path parent = job.records.empty() ? launch::state_folder() : job.records;
-    if (job.records.empty()) base::make_folder(parent);
-    std::string name = parent / ".stacks-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-      if (errno != ENOENT) throw base::system_error("cannot make a folder in " + parent.string());
-      throw base::Error(base::Exit::failed, job.title + " ended before it could be sampled",
-                        "try again while a run is under way");
-    }
-    path_ = name;
-  }
-  QuestionFolder(const QuestionFolder&) = delete;
-  QuestionFolder& operator=(const QuestionFolder&) = delete;
-  ~QuestionFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
+// For the list of whom to sample. The nodes see a launch's records, even where they see no home
+// folder. The name is hidden from those who read the records.
+std::unique_ptr<base::TempFolder> question_folder(const LiveJob& job) {
+  const std::filesystem::path parent = job.records.empty() ? launch::state_folder() : job.records;
+  if (job.records.empty()) base::make_folder(parent);
+  if (auto folder = base::TempFolder::make(parent / ".stacks-")) return folder;
+  if (errno != ENOENT) throw base::system_error("cannot make a folder in " + parent.string());
+  throw base::Error(base::Exit::failed, job.title + " ended before it could be sampled",
+                    "try again while a run is under way");
+}
 
 base::IdSet ranks_asked_for(const LiveJob& job, const StackQuestion& question) {
   base::IdSet all;
@@ -82,9 +64,9 @@ base::Command sampling_command(const LiveJob& job, const base::IdSet& ranks,
 
 MergedStacks live_stacks(const LiveJob& job, const StackQuestion& question) {
   const base::IdSet ranks = ranks_asked_for(job, question);
-  const QuestionFolder folder(job);
+  const auto folder = question_folder(job);
   const base::Captured reply =
-      base::capture(sampling_command(job, ranks, folder.path()),
+      base::capture(sampling_command(job, ranks, folder->path()),
                     {.timeout = question.wait, .input = base::Input::idle_pipe});
   const bool late = reply.ending.timed_out;
   const std::string trouble = late ? "the time ran out" : cluster::last_words({.err = reply.err});
@@ -102,7 +84,7 @@ MergedStacks live_stacks(const LiveJob& job, const StackQuestion& question) {
                       fmt::format("no node of {} answered: {}", job.title, trouble),
                       late ? "raise --wait, and check that the nodes are up"
                            : "check that the job still runs, and that its nodes see Assay and " +
-                                 folder.path().parent_path().string());
+                                 folder->path().parent_path().string());
   }
   bool unheard = false;
   job.table.for_each([&](const proctable::Process& process) {
@@ -120,11 +102,11 @@ MergedStacks live_stacks(const LiveJob& job, const StackQuestion& question) {
 
 std::vector<std::string> live_stack_commands(const LiveJob& job, const StackQuestion& question) {
   const base::IdSet ranks = ranks_asked_for(job, question);
-  const QuestionFolder folder(job);
-  const std::string command = base::to_shell(sampling_command(job, ranks, folder.path()));
-  const std::string place = base::quote(folder.path().string());
+  const auto folder = question_folder(job);
+  const std::string command = base::to_shell(sampling_command(job, ranks, folder->path()));
+  const std::string place = base::quote(folder->path().string());
   std::vector<std::string> lines;
-  for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
+  for (const auto& file : std::filesystem::directory_iterator(folder->path())) {
     lines.push_back(fmt::format("printf %s {} >{}", base::quote(base::read_file(file.path())),
                                 base::quote(file.path().string())));
   }

@@ -48,10 +48,9 @@ NodeAnswers ask_nodes(const cluster::Reach& reach, const std::string& what,
       reach.probe(reach.nodes, {base::helper_program("assay-rank"), "--find", what, which}),
       {.timeout = base::Seconds(15 + 0.02 * static_cast<double>(reach.nodes.size())),
        .input = base::Input::idle_pipe});
-  NodeAnswers answers{
-      rank::parse_sightings(reply.out),
-      reply.ending.timed_out ? "the question timed out" : cluster::last_words({.err = reply.err})};
-  return answers;
+  return {rank::parse_sightings(reply.out), reply.ending.timed_out
+                                                ? "the question timed out"
+                                                : cluster::last_words({.err = reply.err})};
 }
 
 LiveJob job_of(const std::vector<rank::Sighting>& ranks, const cluster::Reach& reach,

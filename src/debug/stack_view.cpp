@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "debug/stack_finding.hpp"
 #include "debug/stack_json.hpp"
+#include "report/json.hpp"
 #include "report/render.hpp"
 #include "report/strings.hpp"
 
@@ -142,7 +143,7 @@ std::string present_stacks(const std::string& title, const MergedStacks& stacks,
   if (format == StackFormat::json) {
     nlohmann::ordered_json json{{"schema", "assay.stacks/1"}, {"title", title}};
     json.update(stacks_json(stacks));
-    return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+    return report::json_text(json);
   }
   const report::Document document{"assay stacks",
                                   stack_blocks(title, stacks, format == StackFormat::html)};

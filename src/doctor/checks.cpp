@@ -9,6 +9,7 @@
 #include "base/console.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "report/json.hpp"
 
 namespace assay::doctor {
 
@@ -51,8 +52,7 @@ std::string Checks::present(bool json, const char* schema) const {
     text += fmt::format("{:<9}{:<15}{}\n", state, check.name, check.detail);
     if (!ok) text += fmt::format("{:<24}fix: {}\n", "", check.fix);
   }
-  return json ? top.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
-              : base::printable(text);
+  return json ? report::json_text(top) : base::printable(text);
 }
 
 }  // namespace assay::doctor

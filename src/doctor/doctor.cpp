@@ -1,9 +1,8 @@
 #include "doctor/doctor.hpp"
 
-#include <cstdlib>
-
 #include "base/folder_lock.hpp"
 #include "base/signals.hpp"
+#include "base/temp_folder.hpp"
 #include "cluster/query.hpp"
 #include "cluster/site.hpp"
 #include "doctor/trial.hpp"
@@ -24,32 +23,15 @@ base::OptionGroup own_options() {
        {"queue-wait", Arity::one, "DURATION", "How long to wait for nodes", "60s"}}};
 }
 
-/// A folder that goes with the object, in the nearest part of `wanted` that exists.
-class Scratch {
- public:
-  explicit Scratch(const fs::path& wanted) {
-    fs::path place = fs::absolute(wanted);
-    for (std::error_code ignored; !fs::exists(place, ignored);) place = place.parent_path();
-    std::string name = fs::canonical(place) / ".assay-doctor-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-      throw base::Error(base::Exit::failed,
-                        base::system_error("cannot write in " + place.string()).what(),
-                        "name a folder that you can write in with --out");
-    }
-    path_ = name;
-  }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
+// In the nearest part of `wanted` that exists.
+std::unique_ptr<base::TempFolder> make_scratch(const fs::path& wanted) {
+  fs::path place = fs::absolute(wanted);
+  for (std::error_code ignored; !fs::exists(place, ignored);) place = place.parent_path();
+  if (auto folder = base::TempFolder::make(fs::canonical(place) / ".assay-doctor-")) return folder;
+  throw base::Error(base::Exit::failed,
+                    base::system_error("cannot write in " + place.string()).what(),
+                    "name a folder that you can write in with --out");
+}
 
 std::string try_locking(const fs::path& folder) {
   const base::FolderLock lock(folder);
@@ -84,7 +66,8 @@ class Examination {
     });
     checks_.run("folder", {}, [&] {
       const std::string out = settings_.text("out");
-      scratch_.emplace(spec_ && spec_->out ? *spec_->out : fs::path(out.empty() ? "." : out));
+      scratch_ =
+          make_scratch(spec_ && spec_->out ? *spec_->out : fs::path(out.empty() ? "." : out));
       base::replace_file(scratch_->path() / "written", "by assay doctor\n");
       return scratch_->path().parent_path().string() + " can be written";
     });
@@ -186,7 +169,7 @@ class Examination {
   Checks checks_;
   std::optional<experiment::Spec> spec_;
   std::optional<launch::Guard> guard_;
-  std::optional<Scratch> scratch_;
+  std::unique_ptr<base::TempFolder> scratch_;
   std::optional<Nodes> nodes_;
   std::optional<Trial> trial_;
 };

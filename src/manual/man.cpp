@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/dispatch.hpp"
+#include "cli/help.hpp"
 #include "manual/topic.hpp"
 
 namespace assay::manual {
@@ -72,9 +73,7 @@ std::string option_item(const base::Option& option) {
   for (const std::string& flag : cli::spellings(option)) flags.push_back(bold(flag));
   std::string tag = base::join(flags, ", ");
   if (option.arity != base::Arity::flag) tag += " \\fI" + roff(option.value_name) + "\\fR";
-  std::string help(option.help);
-  if (!option.fallback.empty()) help += fmt::format(" (default: {})", option.fallback);
-  return item(tag, help);
+  return item(tag, cli::option_help(option));
 }
 
 // Without a default, so that the compiler names a code that is missing here.

@@ -10,6 +10,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "overnight/journalled.hpp"
+#include "report/json.hpp"
 
 namespace assay::overnight {
 namespace {
@@ -79,7 +80,7 @@ std::string present(const Detached& run, bool json) {
                                       {"status", status},
                                       {"follow", follow},
                                       {"stop", stop}};
-  return object.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+  return report::json_text(object);
 }
 
 void leave_last_words(const std::filesystem::path& folder, const std::string& mark,

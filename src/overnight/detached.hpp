@@ -7,7 +7,13 @@
 #include <optional>
 #include <string>
 
+#include "base/settings.hpp"
+
 namespace assay::overnight {
+
+inline constexpr base::Option detach_option{
+    "detach", base::Arity::flag, "",
+    "Go on in the background, and after logout; see status and stop"};
 
 /// In the results folder: all that detached starts printed.
 inline constexpr const char* log_name = "detached.log";

@@ -101,7 +101,7 @@ std::string status_json(const Status& status) {
   }
   if (status.journal.study)
     top["points"] = Json::parse(apps::study::points_json(*status.journal.study));
-  return top.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return report::json_text(top);
 }
 
 void add_progress(report::Facts& facts, const experiment::Stored& stored) {

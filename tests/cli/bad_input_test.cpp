@@ -47,6 +47,30 @@ TEST_F(BadInput, ZeroAndNegativeValuesAreRefusedWithTheirLine) {
   expect_refusal({"--metric", "t=t=-?([0-9.]+)", "echo t=-2.5", "echo t=1"}, 2, {"| t=-2.5"});
 }
 
+TEST_F(BadInput, AnEmptyValueNeverTakesTheNextWord) {
+  const Words arms{"echo 1", "echo 2", "echo 3"};
+  EXPECT_EQ(assay(Words{"compare", "--dry-run", "--setup="} + arms).out,
+            "echo 1\necho 2\necho 3\n");
+  expect_refusal(Words{"--job="} + arms, 2, {"--job: '' is no job id"});
+  expect_refusal(Words{"--fresh="} + arms, 2, {"--fresh: '' is neither true nor false"});
+  expect_refusal(Words{"--seed", "--"} + arms, 2, {"--seed lacks its value"});
+  expect_refusal({"-f=absent.toml"}, 2, {"cannot open absent.toml"});
+}
+
+TEST_F(BadInput, AJobOfSlurmsFormIsSlurmsWhereThereIsFluxToo) {
+  dir.script("flux", "exit 1");
+  variables["PATH"] = dir.path();
+  for (const char* job : {"4412", "4412_3", "4412+1"}) {
+    expect_refusal({"--job", job, "--retry-for", "1s", "/bin/true", "/bin/true"}, 2,
+                   {"--cluster slurm needs srun"});
+  }
+}
+
+TEST_F(BadInput, TheOverviewNamesTheVersionFlag) {
+  EXPECT_THAT(assay({"--help"}).out, HasSubstr("assay --version"));
+  EXPECT_THAT(assay({"--version"}).out, testing::StartsWith("assay "));
+}
+
 TEST_F(BadInput, AMisspeltKeyOrFlagSuggestsTheNearest) {
   dir.write("run.toml", "warmup = 1\nmax-piars = 3\n");
   expect_refusal({"-f", "run.toml"}, 2, {"run.toml:2", "did you mean max-pairs?"});

@@ -16,6 +16,17 @@ TEST_F(Doctor, PassesHereAndLeavesNoFile) {
   EXPECT_TRUE(std::filesystem::is_empty(dir.path()));
 }
 
+TEST_F(Doctor, LeavesNoFileEvenIfItIsKilled) {
+  const std::string setup = "ls -d " + (dir / "out").string() + "/.assay-doctor-* >" +
+                            (dir / "seen").string() + "; sleep 100";
+  std::filesystem::create_directory(dir / "out");
+  Background live(command({"doctor", "--cluster", "local", "--out", "out", "--setup", setup}),
+                  dir / "live");
+  ASSERT_TRUE(eventually([&] { return lines_in("seen") == 1; })) << live.err();
+  live.end(SIGKILL);
+  EXPECT_TRUE(eventually([&] { return std::filesystem::is_empty(dir / "out"); }));
+}
+
 TEST_F(Doctor, ACheckThatCouldNotRunIsNotOk) {
   dir.write("file", "");
   const Reply reply = assay({"doctor", "--json", "--cluster", "local", "--out", "file/out"});

@@ -1,5 +1,8 @@
+#include <unistd.h>
+
 #include <gmock/gmock.h>
 
+#include "base/spawn.hpp"
 #include "cluster/allocation.hpp"
 #include "cluster/features.hpp"
 #include "support/temp_dir.hpp"
@@ -42,6 +45,16 @@ TEST(JobRequest, AMappedFeatureBecomesAnExclusionOfAllOtherNodes) {
   const JobRequest request = job_request(two_switches, where, 2, {});
   EXPECT_TRUE(request.features.empty());
   EXPECT_THAT(request.exclude, ElementsAre("n1", "n2", "n12"));
+}
+
+TEST(JobRequest, AMapFromAPipeServesAgainOnceTheJobRuns) {
+  base::Pipe pipe = base::make_pipe();
+  const std::string_view map = "n[1-2] sA\n";
+  ASSERT_EQ(write(pipe.write.get(), map.data(), map.size()), std::ssize(map));
+  pipe.write.close();
+  const Where where{.feature = "s.", .feature_map = "/dev/fd/" + std::to_string(pipe.read.get())};
+  EXPECT_THAT(job_request(two_switches, where, 2, {}).exclude, ElementsAre("n10", "n11", "n12"));
+  EXPECT_THAT(names_of(eligible_nodes(two_switches, where, {})), ElementsAre("n1", "n2"));
 }
 
 TEST(ChooseNodes, ASpareComesFromTheSameSwitchAndTheRestStay) {

@@ -113,8 +113,12 @@ TEST_F(Outage, AKilledAssayResumesOverSsh) {
   hold();
   Background live = start(experiment(ssh));
   await_held(live);
+  const std::string sockets =
+      alice("ps -eo args | grep -o '/tmp/assay-ssh-[[:alnum:]]\\{6\\}' | sort -u");
+  ASSERT_EQ(alice("test -d " + sockets + " && echo there"), "there");
   signal_assay("KILL");
   live.wait();
+  EXPECT_TRUE(eventually([&] { return shell("test -e " + sockets).status != 0; }));
   expect_whole(assay(experiment(ssh)), 2, 1);
 }
 
