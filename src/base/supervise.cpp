@@ -22,20 +22,26 @@ namespace {
 
 using Moment = std::chrono::time_point<Clock, Seconds>;
 
-bool has_children() {
+// A child whose end sends no signal, as a rank's scribe, counts only with __WALL.
+bool has_children(int flags = 0) {
   siginfo_t info{};
-  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | flags) == 0;
 }
 
-// A shell that execs us can leave us children, such as the `tee` of `> >(tee log)`.
-std::vector<pid_t> present_children() {
-  std::vector<pid_t> children;
-  if (!has_children()) return children;
-  for (const ProcessInfo& process : all_processes()) {
-    if (process.parent == getpid()) children.push_back(process.pid);
+// Whether orphans come to us. A callback may supervise a child of its own, so the choice is undone.
+class Adoption {
+ public:
+  explicit Adoption(bool adopts) {
+    prctl(PR_GET_CHILD_SUBREAPER, &before_);
+    prctl(PR_SET_CHILD_SUBREAPER, adopts ? 1 : 0);
   }
-  return children;
-}
+  Adoption(const Adoption&) = delete;
+  Adoption& operator=(const Adoption&) = delete;
+  ~Adoption() { prctl(PR_SET_CHILD_SUBREAPER, before_); }
+
+ private:
+  int before_ = 0;
+};
 
 Seconds seconds_of(const timeval& time) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
@@ -47,7 +53,6 @@ class Supervisor {
     Pipe out = make_pipe();
     Pipe err = make_pipe();
     const int input = open_input();
-    prctl(PR_SET_CHILD_SUBREAPER, how.end_strays ? 1 : 0);
     const auto output = how.output.value_or(std::array{out.write.get(), err.write.get()});
     if (how.on_signal) take_signals();
     child_ = spawn(command, {input, output[0], output[1]}, how.group);
@@ -62,7 +67,6 @@ class Supervisor {
     } else if (how_.end_strays) {
       end_strays();
     }
-    prctl(PR_SET_CHILD_SUBREAPER, 0);
     for (const Stream stream : {Stream::out, Stream::err}) drain(stream);
     ending_.suspended = times_continued() != continued_;
     if (failure_) std::rethrow_exception(failure_);
@@ -111,7 +115,7 @@ class Supervisor {
     }
   }
 
-  // The callback may supervise a child of its own, which takes our signals and our orphans.
+  // The callback may supervise a child of its own, which takes our signals.
   void pass_signals_on() {
     for (auto signals = take_signals(); !signals.empty(); signals = take_signals()) {
       for (const Signal& signal : signals) {
@@ -120,7 +124,6 @@ class Supervisor {
           patience_ = Clock::now() + Seconds(patience_ ? 0 : 10);
         }
         guarded([&] { how_.on_signal(signal); });
-        prctl(PR_SET_CHILD_SUBREAPER, how_.end_strays ? 1 : 0);
       }
     }
     reap();
@@ -157,10 +160,9 @@ class Supervisor {
   void reap() {
     int status = 0;
     rusage usage{};
-    const idtype_t whom = strangers_.empty() ? P_ALL : P_PID;
     for (;;) {
       siginfo_t ended{};
-      waitid(whom, static_cast<id_t>(child_.pid), &ended, WEXITED | WNOHANG | WNOWAIT);
+      waitid(whom_, static_cast<id_t>(child_.pid), &ended, WEXITED | WNOHANG | WNOWAIT);
       if (ended.si_pid == 0) return;
       const bool is_child = ended.si_pid == child_.pid && !reaped_;
       if (is_child && how_.before_reap)
@@ -223,7 +225,7 @@ class Supervisor {
   }
 
   void end_early() {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    const Adoption adoption(true);
     if (ending_.timed_out && how_.on_timeout) {
       const auto before = Clock::now();
       guarded([&] { how_.on_timeout(child_.pid); });
@@ -249,7 +251,10 @@ class Supervisor {
 
   const Supervision& how_;
   std::uint64_t continued_ = times_continued();
-  std::vector<pid_t> strangers_ = present_children();
+  Adoption adoption_{how_.end_strays};
+  // A shell that execs us can leave us children, such as the `tee` of `> >(tee log)`.
+  std::vector<pid_t> strangers_ = has_children(__WALL) ? own_descendants() : std::vector<pid_t>();
+  idtype_t whom_ = has_children() ? P_PID : P_ALL;
   std::optional<int> stop_;
   int readable_ = how_.readable.value_or(-1);
   std::optional<Moment> patience_;
