@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/environ.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -45,14 +46,17 @@ std::optional<std::string> variable(const Command& command, const std::string& n
   return variable(name);
 }
 
-Variables own_variables() {
+Variables parse_environ(std::string_view entries) {
   Variables all;
-  for (const std::string& entry : environment_of({})) {
+  for (const std::string_view entry : split(entries, '\0')) {
     const std::size_t equals = entry.find('=');
-    if (equals != std::string::npos) all[entry.substr(0, equals)] = entry.substr(equals + 1);
+    if (equals == std::string_view::npos) continue;
+    all[std::string(entry.substr(0, equals))] = entry.substr(equals + 1);
   }
   return all;
 }
+
+Variables own_variables() { return parse_environ(join(environment_of({}), {"\0", 1})); }
 
 std::vector<std::string> environment_of(const Command& command) {
   Variables changes = command.variables;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/environ.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "rank/last_stack.hpp"
@@ -13,11 +14,10 @@ namespace assay::launch {
 namespace {
 
 std::optional<int> rank_in_environment(pid_t pid) {
-  const std::string entries = base::read_if_present("/proc/" + std::to_string(pid) + "/environ");
-  for (const std::string_view name : {"OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "PMIX_RANK="}) {
-    for (const std::string_view entry : base::split(entries, '\0')) {
-      if (entry.starts_with(name)) return base::to_number<int>(entry.substr(name.size()));
-    }
+  base::Variables variables =
+      base::parse_environ(base::read_if_present("/proc/" + std::to_string(pid) + "/environ"));
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"}) {
+    if (const auto& value = variables[name]) return base::to_number<int>(*value);
   }
   return std::nullopt;
 }

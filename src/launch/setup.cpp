@@ -1,5 +1,6 @@
 #include "launch/setup.hpp"
 
+#include "base/environ.hpp"
 #include "base/supervise.hpp"
 #include "base/text.hpp"
 #include "launch/log.hpp"
@@ -27,18 +28,11 @@ eval "$assay_script"
 std::string login_shell() { return base::find_program("bash").value_or("/bin/sh"); }
 
 base::Variables changes_in(std::string_view dump) {
-  base::Variables changes;
-  const base::Variables before = base::own_variables();
-  for (const auto& [name, value] : before) changes[name] = std::nullopt;
-  for (const std::string_view entry : base::split(dump, '\0')) {
-    const std::size_t equals = entry.find('=');
-    if (equals == std::string_view::npos) continue;
-    changes[std::string(entry.substr(0, equals))] = entry.substr(equals + 1);
+  base::Variables changes = base::parse_environ(dump);
+  for (const auto& [name, value] : base::own_variables()) {
+    // One that the dump lacks is entered without a value, which removes it.
+    if (changes[name] == value) changes.erase(name);
   }
-  std::erase_if(changes, [&](const auto& change) {
-    const auto old = before.find(change.first);
-    return old != before.end() && old->second == change.second;
-  });
   for (const char* shells_own : {"_", "PWD", "OLDPWD", "SHLVL"}) changes.erase(shells_own);
   return changes;
 }

@@ -2,22 +2,11 @@
 
 #include <cstdlib>
 
+#include "base/environ.hpp"
 #include "base/file.hpp"
-#include "base/text.hpp"
 
 namespace assay::rank {
 namespace {
-
-base::Variables collectives_in_file(const std::filesystem::path& path) {
-  const std::string entries = base::read_file(path);
-  base::Variables variables;
-  for (const std::string_view entry : base::split(entries, '\0')) {
-    const std::size_t equals = entry.find('=');
-    if (equals == std::string_view::npos) continue;
-    variables[std::string(entry.substr(0, equals))] = entry.substr(equals + 1);
-  }
-  return variables;
-}
 
 void replace_collectives(const base::Variables& variables) {
   for (const char* name : collectives_names) {
@@ -47,7 +36,7 @@ void take_collectives(const Instructions& instructions, const base::Variables& l
   } else if (!launchers.empty()) {
     replace_collectives(launchers);
   } else if (!instructions.collectives.empty()) {
-    replace_collectives(collectives_in_file(instructions.collectives));
+    replace_collectives(base::parse_environ(base::read_file(instructions.collectives)));
   }
 }
 

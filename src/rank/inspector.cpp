@@ -7,21 +7,10 @@
 
 #include "base/affinity.hpp"
 #include "base/text.hpp"
-#include "rank/mpi_library.hpp"
+#include "rank/program.hpp"
 
 namespace assay::rank {
 namespace {
-
-// A script or container hides which MPI a program uses until the library is loaded.
-std::optional<MpiFamily> loaded_mpi(const std::vector<pid_t>& processes) {
-  for (const pid_t pid : processes) {
-    const std::string maps = base::read_if_present("/proc/" + std::to_string(pid) + "/maps");
-    for (const std::string_view line : base::split(maps, '\n')) {
-      if (const auto family = mpi_family_of(line)) return family;
-    }
-  }
-  return std::nullopt;
-}
 
 std::map<pid_t, base::IdSet> masks_of_threads(const std::vector<pid_t>& processes) {
   std::map<pid_t, base::IdSet> masks;
@@ -59,6 +48,7 @@ Inspector::Inspector(const FindingSink& record, bool seeks_mpi, bool watches_gpu
 
 void Inspector::attach(base::Supervision& how) {
   masks_ = MaskHistory(base::affinity());
+  helpers_ = base::own_descendants();
   how.on_start = [this, also = how.on_start](pid_t pid) {
     application_ = pid;
     also(pid);
@@ -82,10 +72,13 @@ base::Seconds Inspector::look() {
   const base::Seconds age = base::Clock::now() - start_;
   const base::Seconds cpu_before = own_cpu_time();
   std::vector<pid_t> processes = base::own_descendants();
-  if (gpus_) std::erase(processes, gpus_->pid());
+  for (const pid_t helper : helpers_) std::erase(processes, helper);
   masks_.look(age, masks_of_threads(processes), activity_of_thread);
   record_masks();
-  if (const auto mpi = seeks_mpi_ ? loaded_mpi(processes) : std::nullopt) {
+  // A script or container hides which MPI a program uses until the library is loaded.
+  for (const pid_t pid : processes) {
+    const auto mpi = seeks_mpi_ ? loaded_mpi(pid) : std::nullopt;
+    if (!mpi) continue;
     record_({{"mpi", std::string(name_of(*mpi))}});
     seeks_mpi_ = false;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "base/supervise.hpp"
 #include "rank/gpu_watcher.hpp"
@@ -15,7 +16,7 @@ class Inspector {
   /// To be made before this process is bound, which keeps the GPU watcher off the rank's cores.
   Inspector(const FindingSink& record, bool seeks_mpi, bool watches_gpus);
 
-  /// To be called once this process is bound, and `how` has its `on_start`.
+  /// To be called once this process is bound and has its helpers, and `how` has its `on_start`.
   void attach(base::Supervision& how);
   void finish();
 
@@ -27,6 +28,7 @@ class Inspector {
   FindingSink record_;
   bool seeks_mpi_;
   std::optional<GpuWatcher> gpus_;
+  std::vector<pid_t> helpers_;  ///< the wrapper's own, which are no part of the rank
   MaskHistory masks_;
   Fields recorded_;
   pid_t application_ = 0;

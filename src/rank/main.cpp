@@ -3,7 +3,9 @@
 #include "rank/collectives.hpp"
 #include "rank/debugger.hpp"
 #include "rank/finder.hpp"
+#include "rank/guard.hpp"
 #include "rank/hold.hpp"
+#include "rank/node_file.hpp"
 #include "rank/relay.hpp"
 #include "rank/wrapper.hpp"
 

@@ -28,7 +28,7 @@ class MaskHistory {
 
   /// The masks of all living threads, at one time. `activity_of` is asked only about strange ones.
   void look(base::Seconds time, const std::map<pid_t, base::IdSet>& masks,
-            const std::function<Activity(pid_t)>& activity_of = {});
+            const std::function<Activity(pid_t)>& activity_of);
   /// The mask with which the rank's first process ended. A signal may have cut a moment short.
   void ended(pid_t pid, const base::IdSet& mask, bool by_signal);
 

@@ -6,14 +6,15 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "rank/mpi_library.hpp"
 
 namespace assay::rank {
 
-bool has_loaded_mpi(const base::ProcessInfo& process) {
-  const std::string maps = base::read_if_present("/proc/" + std::to_string(process.pid) + "/maps");
-  return std::ranges::any_of(base::split(maps, '\n'),
-                             [](std::string_view line) { return mpi_family_of(line).has_value(); });
+std::optional<MpiFamily> loaded_mpi(pid_t pid) {
+  const std::string maps = base::read_if_present("/proc/" + std::to_string(pid) + "/maps");
+  for (const std::string_view line : base::split(maps, '\n')) {
+    if (const auto family = mpi_family_of(line)) return family;
+  }
+  return std::nullopt;
 }
 
 // A script's process has the script's name, so only its executable shows the shell.
@@ -32,14 +33,14 @@ base::ProcessInfo program_of(const base::ProcessInfo& started,
                              const std::vector<base::ProcessInfo>& processes) {
   auto below = base::descendants(processes, started.pid);
   std::erase_if(below, [](const base::ProcessInfo& process) { return !process.alive(); });
-  if (below.empty() || (!only_starts_others(started) && has_loaded_mpi(started))) return started;
+  if (below.empty() || (!only_starts_others(started) && loaded_mpi(started.pid))) return started;
 
   // Parents come first, and what an MPI program forks has the library too.
   std::vector<base::ProcessInfo> programs;
   std::vector<pid_t> covered;
   for (const base::ProcessInfo& process : below) {
     if (std::ranges::count(covered, process.parent) == 0) {
-      if (only_starts_others(process) || !has_loaded_mpi(process)) continue;
+      if (only_starts_others(process) || !loaded_mpi(process.pid)) continue;
       programs.push_back(process);
     }
     covered.push_back(process.pid);

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/process_list.hpp"
+#include "rank/mpi_library.hpp"
 
 namespace assay::rank {
 
-bool has_loaded_mpi(const base::ProcessInfo& process);
+std::optional<MpiFamily> loaded_mpi(pid_t pid);
 /// A shell, or a wrapper such as `time`.
 bool only_starts_others(const base::ProcessInfo& process);
 

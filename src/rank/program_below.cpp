@@ -11,7 +11,7 @@ namespace {
 bool only_waits_for_children(const base::ProcessInfo& process) {
   if (only_starts_others(process)) return true;
   return base::read_if_present("/proc/" + std::to_string(process.pid) + "/wchan") == "do_wait" &&
-         !has_loaded_mpi(process);
+         !loaded_mpi(process.pid);
 }
 
 std::uint64_t ticks_of_tree(const std::vector<base::ProcessInfo>& processes,
@@ -30,7 +30,7 @@ std::vector<base::ProcessInfo> mpi_programs_below(const std::vector<base::Proces
   std::vector<base::ProcessInfo> programs = base::descendants(processes, root.pid);
   programs.insert(programs.begin(), root);
   std::erase_if(programs, [](const auto& process) {
-    return only_starts_others(process) || !has_loaded_mpi(process);
+    return only_starts_others(process) || !loaded_mpi(process.pid);
   });
   return programs;
 }

@@ -1,54 +1,30 @@
 #include "rank/wrapper.hpp"
 
-#include <fcntl.h>
-#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 #include <csignal>
-#include <cstdio>
+#include <optional>
 #include <set>
 
 #include "base/affinity.hpp"
+#include "base/environ.hpp"
 #include "base/signals.hpp"
-#include "base/text.hpp"
 #include "rank/binding.hpp"
 #include "rank/collectives.hpp"
 #include "rank/hold.hpp"
 #include "rank/inspector.hpp"
 #include "rank/last_stack.hpp"
-#include "rank/records.hpp"
+#include "rank/node_file.hpp"
+#include "rank/scribe.hpp"
 #include "rank/stack_request.hpp"
 
 namespace assay::rank {
 namespace {
 
 constexpr int status_timed_out = 124;
-constexpr int status_own_fault = 125;
 constexpr int status_cannot_run = 127;
-
-class NodeFile {
- public:
-  NodeFile(const std::filesystem::path& folder, int rank) : file_(open(folder)), rank_(rank) {}
-
-  void write(Kind kind, std::string_view body) { file_.write(encode_record(kind, rank_, body)); }
-
-  // A network file system reports a full disk only when the data is sent.
-  void flush() {
-    const int copy = dup(file_.fd());
-    if (::close(copy) != 0) throw base::system_error("cannot write " + file_.path().string());
-  }
-
- private:
-  static base::File open(const std::filesystem::path& folder) {
-    base::make_folder(folder);
-    return {folder / base::host_name(), O_WRONLY | O_CREAT | O_APPEND};
-  }
-
-  base::File file_;
-  int rank_;
-};
 
 // `application` is read when a signal comes.
 void share_streams(const Instructions& instructions, Identity identity, const pid_t& application,
@@ -62,7 +38,9 @@ void share_streams(const Instructions& instructions, Identity identity, const pi
   };
 }
 
-base::Ending run_application(const Instructions& instructions, Identity identity, NodeFile& file) {
+// Nothing if some of the rank's output may be missing.
+std::optional<base::Ending> run_application(const Instructions& instructions, Identity identity,
+                                            NodeFile& file) {
   const GpuChoice gpu =
       choose_gpu(instructions, identity, base::host_name(), base::own_variables());
   std::optional<Inspector> inspector;
@@ -79,9 +57,8 @@ base::Ending run_application(const Instructions& instructions, Identity identity
   // In a group of its own, the application would escape a launcher that kills ours.
   base::Supervision how{
       .timeout = instructions.timeout, .group = base::Group::ours, .end_strays = true};
-  how.on_output = [&](base::Stream stream, std::string_view bytes) {
-    file.write(stream == base::Stream::out ? Kind::out : Kind::err, bytes);
-  };
+  std::optional<Scribe> scribe;
+  if (!instructions.attached) how.output = scribe.emplace(file).streams();
   bool started = false;
   pid_t application = 0;
   base::Seconds held{};
@@ -128,12 +105,14 @@ base::Ending run_application(const Instructions& instructions, Identity identity
     if (sampled) ending.suspended = true;
     ending.elapsed -= held;
     if (inspector) inspector->finish();
+    if (scribe && !scribe->finish()) return std::nullopt;
     return ending;
   } catch (const base::Error& error) {
     if (started) throw;
-    if (const auto signal = base::stop_signal()) return {.signal = signal, .stopped_by = signal};
+    if (const auto signal = base::stop_signal())
+      return base::Ending{.signal = signal, .stopped_by = signal};
     file.write(Kind::err, error.what() + (" on " + base::host_name()) + "\n");
-    return {.exit_code = status_cannot_run};
+    return base::Ending{.exit_code = status_cannot_run};
   }
 }
 
@@ -155,24 +134,22 @@ void take_environment(const Instructions& instructions) {
       entries.append(piece.data(), static_cast<std::size_t>(count));
     }
   }
-  for (const std::string_view entry : base::split(entries, '\0')) {
-    const std::size_t equals = entry.find('=');
-    const std::string name(entry.substr(0, equals));
+  for (const auto& [name, value] : base::parse_environ(entries)) {
     const bool of_the_other_host = name.starts_with("SSH_") || name.starts_with("XDG_") ||
                                    name == "HOSTNAME" || name == "DISPLAY" || name == "TMPDIR";
-    if (equals == std::string_view::npos || of_the_other_host) continue;
-    setenv(name.c_str(), std::string(entry.substr(equals + 1)).c_str(), 1);
+    if (!of_the_other_host) setenv(name.c_str(), value.value().c_str(), 1);
   }
 }
 
 int run_rank(const Instructions& instructions, Identity identity) {
   base::watch_signals();
   NodeFile file(instructions.records, identity.rank);
-  const base::Ending ending = run_application(instructions, identity, file);
-  file.write(Kind::end, encode_fields(fields_of(ending)));
+  const auto ending = run_application(instructions, identity, file);
+  if (!ending) return status_own_fault;
+  file.write(Kind::end, encode_fields(fields_of(*ending)));
   file.flush();
-  if (ending.stopped_by) return 128 + *ending.stopped_by;
-  if (!ending.timed_out) return ending.status();
+  if (ending->stopped_by) return 128 + *ending->stopped_by;
+  if (!ending->timed_out) return ending->status();
   // The first wrapper to exit has the launcher kill the rest, which are about to time out too.
   if (instructions.size > 1) sleep(1);
   return status_timed_out;
@@ -205,35 +182,6 @@ int start_ranks(const Instructions& instructions) {
     for (const pid_t pid : running) kill(pid, SIGTERM);
   }
   return result;
-}
-
-int stand_guard(const std::string& mark) {
-  const pid_t pid = fork();
-  if (pid < 0) throw base::system_error("cannot start the guard");
-  char farewell = 0;
-  if (pid == 0 && read(STDIN_FILENO, &farewell, 1) != 1) {
-    const auto ours = [&] {
-      auto processes = base::marked_processes(mark);
-      std::ranges::move(base::marked_processes(base::side_mark(mark)),
-                        std::back_inserter(processes));
-      return processes;
-    };
-    base::end_processes(ours, base::Seconds(5));
-  }
-  return 0;
-}
-
-int report_fault(const std::exception& fault, const std::filesystem::path& records) {
-  std::fputs((std::string(fault_prefix) + fault.what() + "\n").c_str(), stderr);
-  const auto* known = dynamic_cast<const base::Error*>(&fault);
-  const base::Error error =
-      known != nullptr ? *known : base::Error(base::Exit::failed, fault.what(), "try again");
-  try {
-    if (!records.empty()) NodeFile(records, 0).write(Kind::fault, encode_fields(fields_of(error)));
-  } catch (const base::Error& another) {
-    std::fputs((std::string(fault_prefix) + another.what() + "\n").c_str(), stderr);
-  }
-  return error.exit() == base::Exit::failed ? status_own_fault : error.exit_code();
 }
 
 }  // namespace assay::rank

@@ -91,6 +91,13 @@ TEST_P(Mpi, TheMessageOfAnAbortAfterTwoMegabytesIsShown) {
   EXPECT_GT(dir.read("out/1n-2r/a.log").size(), 2'000'000);
 }
 
+TEST_P(Mpi, TheMessageOfAnAbortIsKeptThoughTheWrapperNeverRunsAgain) {
+  const Reply reply = compare({"--ranks", "2", "--fail-max", "1",
+                               program("faults") + " abort-unheard", program("faults") + " none"});
+  EXPECT_THAT(reply.err, HasSubstr("| [1] the mesh has a negative volume"));
+  EXPECT_EQ(occurrences(dir.read("out/1n-2r/a.log"), "of a long calculation\n"), 100'000);
+}
+
 TEST_P(Mpi, AHungRankTimesOutAndLeavesNoProcess) {
   const Reply reply = compare({"--ranks", "2", "--fail-max", "1", "--timeout", "4s",
                                program("faults") + " hang", program("faults") + " none"});

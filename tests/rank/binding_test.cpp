@@ -48,9 +48,12 @@ TEST(GpuChoice, ANodesOwnWordBeatsTheCommonOneAndMayHoldOldMigNames) {
   }
 }
 
+MaskHistory::Activity asleep(pid_t /*thread*/) { return {}; }
+
 TEST(MaskHistory, VisitingEveryCpuInTurnIsNoRebinding) {
   MaskHistory history(IdSet({0}));
-  for (int look = 0; look < 64; ++look) history.look(Seconds(0.1 * look), {{7, IdSet({look / 2})}});
+  for (int look = 0; look < 64; ++look)
+    history.look(Seconds(0.1 * look), {{7, IdSet({look / 2})}}, asleep);
   history.ended(7, IdSet({0}), false);
   EXPECT_EQ(history.kept().to_string(), "0");
   EXPECT_FALSE(history.glimpsed_outside());
@@ -59,8 +62,8 @@ TEST(MaskHistory, VisitingEveryCpuInTurnIsNoRebinding) {
 TEST(MaskHistory, AnyThreadsMaskCountsOnceItLasts) {
   MaskHistory history(IdSet({0}));
   for (const double time : {0.0, 0.3})
-    history.look(Seconds(time), {{7, IdSet({0})}, {8, IdSet({3})}});
-  history.look(Seconds(0.4), {{7, IdSet({0})}});
+    history.look(Seconds(time), {{7, IdSet({0})}, {8, IdSet({3})}}, asleep);
+  history.look(Seconds(0.4), {{7, IdSet({0})}}, asleep);
   EXPECT_EQ(history.kept().to_string(), "0,3");
   EXPECT_FALSE(history.glimpsed_outside());
 }
@@ -81,8 +84,8 @@ TEST(MaskHistory, AThreadThatOnlyWaitsForItsCpuHasNotKeptItsMask) {
 
 TEST(MaskHistory, AThreadThatIsCutShortOutsideLeavesADoubt) {
   MaskHistory vanished(IdSet({0}));
-  vanished.look(Seconds(0), {{8, IdSet({3})}});
-  vanished.look(Seconds(1), {});
+  vanished.look(Seconds(0), {{8, IdSet({3})}}, asleep);
+  vanished.look(Seconds(1), {}, asleep);
   MaskHistory killed(IdSet({0}));
   killed.ended(7, IdSet({3}), true);
   for (const MaskHistory& history : {vanished, killed}) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace assay::rank {
+
+/// Leaves a process behind that waits for the end of stdin. Unless a byte came first, the driver
+/// has died, and it ends every process that carries `mark`.
+int stand_guard(const std::string& mark);
+
+}  // namespace assay::rank
