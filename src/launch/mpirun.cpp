@@ -34,6 +34,13 @@ void set_default(base::Command& command, const std::string& name, const std::str
   if (!value.empty() && !base::variable(command, name)) command.variables[name] = value;
 }
 
+// Open MPI 5 starts its daemons with PRRTE, which has variables of its own.
+void set_daemons_default(base::Command& command, const std::string& name_until_4,
+                         const std::string& name_from_5, const std::string& value) {
+  set_default(command, "OMPI_MCA_" + name_until_4, value);
+  set_default(command, "PRTE_MCA_" + name_from_5, value);
+}
+
 // Over ssh, Open MPI passes on only the variables that it is told to.
 void forward_variables(const base::Command& each, std::vector<std::string>& words) {
   std::set<std::string> names{"PATH", "LD_LIBRARY_PATH"};
@@ -108,13 +115,14 @@ void add_open_mpi_words(const Request& request, const base::Command& each, base:
   if (inside) {
     if (!plan.shares) set_default(command, "OMPI_MCA_mpi_yield_when_idle", "0");
   } else if (const std::string options = options_for_ssh(target); !options.empty()) {
-    for (const char* name : {"OMPI_MCA_plm_rsh_args", "PRTE_MCA_plm_ssh_args"})
-      set_default(command, name, options);
+    set_daemons_default(command, "plm_rsh_args", "plm_ssh_args", options);
     // The shared connections start at this host.
-    set_default(command, "OMPI_MCA_plm_rsh_no_tree_spawn", "1");
+    set_daemons_default(command, "plm_rsh_no_tree_spawn", "plm_ssh_no_tree_spawn", "1");
   }
-  if (!inside) command.inherited[fmt::format("OMPI_MCA_{}", node::mark_parameter)] = request.mark;
-  set_default(command, "OMPI_MCA_oob_tcp_if_include", target.where->interface);
+  for (const char* prefix : {"OMPI_MCA_", "PRTE_MCA_"}) {
+    if (!inside) command.inherited[prefix + std::string(node::mark_parameter)] = request.mark;
+  }
+  set_daemons_default(command, "oob_tcp_if_include", "oob_tcp_if_include", target.where->interface);
   forward_variables(each, command.argv);
 }
 

@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 #include <thread>
 
+#include "base/file.hpp"
 #include "base/text.hpp"
 #include "node/kernel_files.hpp"
 #include "node/mark_parameter.hpp"
@@ -25,20 +24,25 @@ base::ProcessInfo living_thread(const base::ProcessInfo& process, const std::str
   return living == threads.end() ? process : *living;
 }
 
-// It waits for as long as the process holds its memory's lock. Empty if the process has gone.
-std::string read_patiently(const std::string& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path).rdbuf();
-  return bytes.str();
-}
-
-// The entry that the process would have in its environment, had ssh not dropped that.
+// The entry that a daemon of Open MPI would have in its environment, had ssh not dropped that.
 std::string mark_among_arguments(std::string_view arguments) {
   const auto words = base::split(arguments, '\0');
   for (std::size_t at = 2; at < words.size(); ++at) {
     if (words[at - 2].ends_with("mca") && words[at - 1] == mark_parameter)
       return std::string(base::mark_variable) + "=" + std::string(words[at]) + '\0';
   }
+  return "";
+}
+
+// It waits for as long as the process holds its memory's lock. Empty if the process has gone.
+std::string marks_of(const std::string& task, const std::string& name) try {
+  // The kernel starts no program with more than 6 MiB of arguments and variables.
+  constexpr std::size_t limit = std::size_t{8} << 20;
+  std::string entries = base::read_file(task + "/environ", limit);
+  if (name.ends_with("orted") || name.ends_with("prted"))
+    entries += mark_among_arguments(base::read_file(task + "/cmdline", limit));
+  return entries;
+} catch (const base::Error&) {
   return "";
 }
 
@@ -53,10 +57,8 @@ void MarkedProcesses::start_reading(const base::ProcessInfo& process) {
   const std::string task = proc_ + "/" + std::to_string(process.pid) + "/task/" +
                            std::to_string(living_thread(process, proc_).pid);
   if (access((task + "/environ").c_str(), R_OK) != 0) return;
-  std::packaged_task<std::string()> read([task] {
-    return read_patiently(task + "/environ") +
-           mark_among_arguments(read_patiently(task + "/cmdline"));
-  });
+  std::packaged_task<std::string()> read(
+      [task, name = process.name] { return marks_of(task, name); });
   auto& [deadline, environment] = readings_[identity];
   deadline = base::Clock::now() + time_to_read;
   environment = read.get_future();

@@ -46,14 +46,15 @@ TEST_F(Marks, WholeMarksAreFoundButNeverOnOurselvesOrOurAncestors) {
 
 TEST_F(Marks, ADaemonOfOpenMpiIsFoundByItsParameter) {
   const auto put_with = [&](pid_t pid, std::string arguments) {
-    put_marked({.pid = pid}, "other");
+    put_marked({.pid = pid, .name = arguments.substr(0, arguments.find(' '))}, "other");
     std::ranges::replace(arguments, ' ', '\0');
     dir.write(fmt::format("proc/{0}/task/{0}/cmdline", pid), arguments + '\0');
   };
   put_with(30, "orted -mca assay_mark m1 -mca plm rsh");
   put_with(31, "orted -mca assay_mark m10");
-  put_with(32, "grep assay_mark m1");
-  EXPECT_THAT(found(), UnorderedElementsAre(30));
+  put_with(32, "grep -mca assay_mark m1");
+  put_with(33, "prted --daemonize --prtemca assay_mark m1");
+  EXPECT_THAT(found(), UnorderedElementsAre(30, 33));
 }
 
 TEST_F(Marks, AProcessAndItsDescendantsAreFollowedOnceFound) {
@@ -78,9 +79,11 @@ TEST_F(Marks, AnEnvironmentThatBlocksDoesNotHoldUpTheOthers) {
   put({.pid = 30, .state = 'D'});
   const auto blocking = dir / environment_file(30, 30);
   ASSERT_EQ(mkfifo(blocking.c_str(), 0600), 0);
+  std::optional<base::File> writer(std::in_place, blocking, O_RDWR);
   put_marked({.pid = 31}, "m1");
   EXPECT_THAT(found(), UnorderedElementsAre(31));
-  base::File(blocking, O_WRONLY).write(carrying("m1"));
+  writer->write(carrying("m1"));
+  writer.reset();
   for (int tries = 0; tries < 6000 && found().size() < 2; ++tries) usleep(10'000);
   EXPECT_THAT(found(), UnorderedElementsAre(30, 31));
 }
