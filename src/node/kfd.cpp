@@ -55,11 +55,10 @@ bool has_memory_on(const std::filesystem::path& kfd, pid_t pid, const std::strin
          0;
 }
 
-GpuShare our_gpus(const std::filesystem::path& kfd, const std::optional<std::string>& visible) {
+GpuShare our_gpus(const std::filesystem::path& kfd, const base::Variables& environment) {
   const KfdGpus found = kfd_gpus(kfd);
   GpuShare share;
-  if (const auto entries =
-          placement::visible_entries(placement::Vendor::amd, {{"ROCR_VISIBLE_DEVICES", visible}})) {
+  if (const auto entries = placement::visible_entries(placement::Vendor::amd, environment)) {
     for (const std::size_t place : named_devices(amd_devices(found), *entries)) {
       share.ids.push_back(found.gpus[place].id);
     }

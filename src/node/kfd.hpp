@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,8 +34,8 @@ struct GpuShare {
   bool whole_node = true;
 };
 
-/// The GPUs that we may read, narrowed by `visible`, a list like that of ROCR_VISIBLE_DEVICES.
-GpuShare our_gpus(const std::filesystem::path& kfd, const std::optional<std::string>& visible);
+/// The GPUs that we may read, narrowed by ROCR_VISIBLE_DEVICES and its like.
+GpuShare our_gpus(const std::filesystem::path& kfd, const base::Variables& environment);
 
 /// On a whole node every process that has the driver open, and otherwise those with memory on one
 /// of our GPUs.

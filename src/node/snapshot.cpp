@@ -83,7 +83,7 @@ std::int64_t busy_ticks(const Viewpoint& from) {
 std::vector<pid_t> users_of_our_gpus(const Viewpoint& from) {
   const auto kfd = kfd_folder(from.sys);
   if (numbered_entries(kfd / "proc").empty()) return {};
-  return gpu_users(kfd, our_gpus(kfd, from.visible_gpus));
+  return gpu_users(kfd, our_gpus(kfd, from.environment));
 }
 
 }  // namespace
@@ -93,13 +93,10 @@ Viewpoint own_viewpoint(Observer observer, const HealthLimits& limits) {
                  .observer = observer,
                  .self = getpid(),
                  .user = getuid(),
-                 .cpus = base::affinity()};
-  const base::Variables environment = base::own_variables();
-  if (const auto entries = placement::visible_entries(placement::Vendor::amd, environment)) {
-    from.visible_gpus = base::join(*entries, ",");
-  }
+                 .cpus = base::affinity(),
+                 .environment = base::own_variables()};
   if (limits.gpus) {
-    from.nvidia_users = [nvml = std::make_shared<Nvml>(), environment] {
+    from.nvidia_users = [nvml = std::make_shared<Nvml>(), environment = from.environment] {
       return nvidia_users(*nvml, environment);
     };
   }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/command.hpp"
 #include "base/id_set.hpp"
 #include "base/process_list.hpp"
 #include "node/health.hpp"
@@ -29,7 +30,7 @@ struct Viewpoint {
   pid_t self = 0;
   uid_t user = 0;
   base::IdSet cpus;
-  std::optional<std::string> visible_gpus;           ///< the AMD GPUs that the variables leave
+  base::Variables environment;                       ///< which tells the GPUs that are ours
   std::function<std::vector<pid_t>()> nvidia_users;  ///< of our GPUs; unset if none are in use
 };
 

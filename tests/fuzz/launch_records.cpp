@@ -129,7 +129,8 @@ bool takes_kfd(const std::string& text) {
        {"topology/nodes/1/properties", "topology/nodes/1/gpu_id", "proc/7/vram_1"}) {
     scratch().write(std::string("kfd/") + name, text);
   }
-  node::gpu_users(scratch() / "kfd", node::our_gpus(scratch() / "kfd", "0"));
+  node::gpu_users(scratch() / "kfd",
+                  node::our_gpus(scratch() / "kfd", {{"ROCR_VISIBLE_DEVICES", "0"}}));
   return !node::kfd_gpus(scratch() / "kfd").gpus.empty();
 }
 

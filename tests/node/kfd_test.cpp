@@ -11,6 +11,11 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
+node::GpuShare share_of(const std::filesystem::path& kfd,
+                        const std::optional<std::string>& visible) {
+  return node::our_gpus(kfd, {{"ROCR_VISIBLE_DEVICES", visible}});
+}
+
 class Kfd : public testing::Test {
  public:
   TempDir dir;
@@ -30,7 +35,7 @@ class Kfd : public testing::Test {
   }
 
   node::GpuShare share(const std::optional<std::string>& visible) const {
-    return node::our_gpus(dir.path(), visible);
+    return share_of(dir.path(), visible);
   }
 };
 
@@ -59,14 +64,13 @@ TEST_F(Kfd, OnASharedNodeOnlyMemoryOnOurGpusCounts) {
 TEST(KfdOfRealMachines, GpusAreFoundByIndexAndByUuid) {
   const std::filesystem::path trees = ASSAY_SOURCE_DIR "/../shared/samples/apps-and-gpus/kfd";
   if (!exists(trees)) GTEST_SKIP() << "there are no recorded trees at " << trees;
-  EXPECT_EQ(node::our_gpus(trees / "mi210x8", std::nullopt).ids.size(), 8);
+  EXPECT_EQ(share_of(trees / "mi210x8", std::nullopt).ids.size(), 8);
   const std::string uuid = fmt::format("GPU-{:016x}", 5847760019078012339U);
-  EXPECT_EQ(node::our_gpus(trees / "mi210x8", "0," + uuid + ",1").ids.size(), 2);
+  EXPECT_EQ(share_of(trees / "mi210x8", "0," + uuid + ",1").ids.size(), 2);
   const auto partitioned = trees / "mi308-partitioned";
-  EXPECT_THAT(node::our_gpus(partitioned, "7,0").ids, ElementsAre("3931", "24248"));
+  EXPECT_THAT(share_of(partitioned, "7,0").ids, ElementsAre("3931", "24248"));
   // The partitions of one GPU share its UUID.
-  EXPECT_THAT(node::our_gpus(partitioned, fmt::format("GPU-{:016x}", 598046273873802902)).ids,
-              IsEmpty());
+  EXPECT_THAT(share_of(partitioned, fmt::format("GPU-{:016x}", 598046273873802902)).ids, IsEmpty());
 }
 
 }  // namespace
