@@ -151,7 +151,7 @@ class ClusterFleet : public Fleet {
     std::set<std::string> unwanted = setting_.banned;
     unwanted.insert(avoided_.begin(), avoided_.end());
     cluster::JobRequest request = cluster::job_request(all, where_, count_, unwanted);
-    setting_.spending.check(request.nodes, needed);
+    setting_.spending.check(request.nodes, needed, setting_.step);
     if (const auto affordable = setting_.spending.time_for(request.nodes)) {
       request.time = std::min(request.time, *affordable + time_to_leave);
     }
@@ -213,7 +213,7 @@ class ClusterFleet : public Fleet {
 
   // False after a wait or in a new allocation, since no earlier look at the nodes then holds.
   bool can_go_on(base::Seconds needed) {
-    setting_.spending.check(held_, needed);
+    setting_.spending.check(held_, needed, setting_.step);
     if (status_.state == JobState::pending) {
       await_job();
       return false;
@@ -227,15 +227,17 @@ class ClusterFleet : public Fleet {
                                             base::Seconds(base::Clock::now() - status_time_),
                                         base::Seconds(0));
     if (left > needed + time_to_leave) return true;
-    const std::string shortage = fmt::format("{} has {} left, too little for another pair",
-                                             job_title(), base::describe_duration(left));
+    const std::string shortage =
+        fmt::format("{} has {} left, too little for another {}", job_title(),
+                    base::describe_duration(left), setting_.step);
     if (!own_job_) {
       throw base::Error(base::Exit::unfinished, shortage,
                         "run the same command in another allocation to go on");
     }
     if (!has_paid_off_) {
-      throw base::Error(base::Exit::unfinished, shortage + ", and has not finished one",
-                        "raise --time, so that it holds the warm-up and several pairs");
+      throw base::Error(
+          base::Exit::unfinished, shortage + ", and has not finished one",
+          "raise --time, so that it holds the warm-up and several " + setting_.step + "s");
     }
     setting_.on_event(shortage + "; renewing it");
     release();
@@ -249,9 +251,10 @@ class ClusterFleet : public Fleet {
                         "warn accepts dirty ones");
     }
     if (fruitless_ >= most_fruitless_allocations) {
-      throw base::Error(base::Exit::failed,
-                        fmt::format("{} allocations in a row gave no pair: {}", fruitless_, cause),
-                        "ask for more nodes with --spare, or accept dirty ones with --health warn");
+      throw base::Error(
+          base::Exit::failed,
+          fmt::format("{} allocations in a row gave no {}: {}", fruitless_, setting_.step, cause),
+          "ask for more nodes with --spare, or accept dirty ones with --health warn");
     }
     setting_.on_event(cause + "; asking for a new allocation");
     release();

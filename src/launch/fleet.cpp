@@ -44,13 +44,13 @@ std::optional<base::Seconds> Spending::time_for(int nodes) const {
   return base::Seconds(std::max(0.0, *budget_ - node_hours()) * 3600 / nodes);
 }
 
-void Spending::check(int nodes, base::Seconds time) const {
+void Spending::check(int nodes, base::Seconds time, const std::string& step) const {
   const auto left = time_for(nodes);
   if (!left || *left > time) return;
   throw OverBudget(
       base::Exit::unfinished,
-      fmt::format("{:.2g} of {:g} node-hours are spent, and the rest buys no further pair",
-                  node_hours(), *budget_),
+      fmt::format("{:.2g} of {:g} node-hours are spent, and the rest buys no further {}",
+                  node_hours(), *budget_, step),
       "run the same command to go on with a fresh budget, or raise --budget");
 }
 

@@ -43,8 +43,8 @@ class Spending {
   double node_hours() const;
   /// How long `nodes` can still be held; absent with no budget.
   std::optional<base::Seconds> time_for(int nodes) const;
-  /// Throws OverBudget unless `nodes` can be held for `time` more.
-  void check(int nodes, base::Seconds time) const;
+  /// Throws OverBudget unless `nodes` can be held for `time` more, which one `step` takes.
+  void check(int nodes, base::Seconds time, const std::string& step) const;
 
  private:
   std::optional<double> budget_;
@@ -64,7 +64,8 @@ struct FleetSetting {
   Spending spending{where.budget};
   std::set<std::string> banned;  ///< nodes where a process survived SIGKILL
 
-  bool gpus = false;  ///< the nodes' shapes must have their GPUs
+  std::string step = "pair";  ///< what messages call the work between two gates
+  bool gpus = false;          ///< the nodes' shapes must have their GPUs
   /// If set, where the shapes of this very job's nodes are kept from one start to the next.
   std::filesystem::path shapes_file;
   /// If not empty, the borrowed job's nodes as just seen, which spares the scheduler two queries.

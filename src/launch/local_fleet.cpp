@@ -15,7 +15,7 @@ class LocalFleet : public Fleet {
   }
 
   bool make_ready(std::optional<base::Seconds> needed) override {
-    setting_.spending.check(1, needed.value_or(base::Seconds(0)));
+    setting_.spending.check(1, needed.value_or(base::Seconds(0)), setting_.step);
     if (survivor_) {
       throw base::Error(
           base::Exit::failed,

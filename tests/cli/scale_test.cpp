@@ -279,7 +279,9 @@ TEST_F(SlowScale, ARunThatHangsFailsWithItsStacks) {
 
 TEST_F(Scale, ABudgetThatIsSpentLeavesTheStudyToResume) {
   toy("sleep 0.2");
-  EXPECT_EQ(scale({"--budget", "0.00005"}).status, 4);
+  const Reply reply = scale({"--budget", "0.00005"});
+  EXPECT_EQ(reply.status, 4);
+  EXPECT_THAT(reply.err, HasSubstr("buys no further run"));
   EXPECT_EQ(assay({"status", "out", "--json"}).json()["state"], "stopped");
 }
 

@@ -167,6 +167,7 @@ Done run_study(const Plan& plan, const std::function<void()>& on_started) {
   header.inputs = programs.inputs;
   launch::FleetSetting fleets =
       experiment::fleet_setting(spec, scheduler.get(), folder, guard.mark());
+  fleets.step = "run";
   const auto earlier = open_study(plan, folder, header, fleets.earlier_mark);
   const bool finished = earlier && is_finished(*earlier, plan.repeats);
   if (finished) {

@@ -137,6 +137,7 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear,
        .folder = folder.path(),
        .where = spec.where});
   launch::FleetSetting setting = fleet_setting(spec, scheduler.get(), folder.path(), guard.mark());
+  setting.step = "run";
   setting.shapes_file = shapes_file(spec);
   // Only the cluster's list of nodes has their addresses and features.
   const bool needs_node_list = arms.programs[0].launcher == launch::Launcher::mpirun ||
