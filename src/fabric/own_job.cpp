@@ -11,6 +11,7 @@
 #include "base/command.hpp"
 #include "base/file.hpp"
 #include "base/hash.hpp"
+#include "base/process_list.hpp"
 #include "base/text.hpp"
 
 namespace assay::fabric {
@@ -27,10 +28,8 @@ std::string place_of_pids() {
 }
 
 std::string start_of_process(pid_t pid) {
-  constexpr std::size_t start_field = 19;  // counted from the state
-  const std::string stat = base::read_if_present(fmt::format("/proc/{}/stat", pid));
-  const auto fields = base::words(std::string_view(stat).substr(stat.rfind(')') + 1));
-  return fields.size() > start_field ? std::string(fields[start_field]) : "";
+  const auto process = base::process_info(pid);
+  return process ? std::to_string(process->start_ticks) : "";
 }
 
 }  // namespace

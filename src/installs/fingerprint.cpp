@@ -133,7 +133,6 @@ std::string toolkit_field(std::string_view backend) {
 }
 
 Fingerprint parse_fingerprint(std::string_view text, Form form, const std::filesystem::path& file) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   FingerprintParser parser(form, file);
   for (const std::string_view line : base::split(text, '\n')) parser.add_line(base::trim(line));
   return parser.finish();

@@ -30,14 +30,13 @@ void read_records(Install& install) {
   const fs::path& prefix = install.prefix;
   const auto own = record_in(prefix / fingerprint_name);
   const auto original = record_in(prefix / original_fingerprint_name);
-  if (original) install.original_hash = base::sha256(*original);
   const auto parse = [&](const std::string& bytes, Form form, const fs::path& file) {
     return parse_fingerprint(base::decode_text(bytes, file), form, file);
   };
   if (own) install.fingerprint = parse(*own, Form::own, prefix / fingerprint_name);
   // The original's file counts if its script has written it since Assay wrote its own.
   const bool is_original =
-      original && (!own || install.fingerprint->supersedes != install.original_hash);
+      original && (!own || install.fingerprint->supersedes != base::sha256(*original));
   if (is_original) {
     install.fingerprint = parse(*original, Form::original, prefix / original_fingerprint_name);
   }

@@ -27,8 +27,7 @@ struct Install {
   bool building = false;  ///< a build by Assay began here and has not ended well
   std::string tag;        ///< the marker's
   std::optional<Fingerprint> fingerprint;
-  std::string damage;         ///< why a fingerprint or marker that is there cannot be used
-  std::string original_hash;  ///< the SHA-256 of its `.hpcperf-fingerprint`, if it has one
+  std::string damage;  ///< why a fingerprint or marker that is there cannot be used
 
   std::string name() const { return prefix.filename(); }
 };

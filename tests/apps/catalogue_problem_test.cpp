@@ -23,6 +23,16 @@ std::string limit_on_ranks(const std::string& limit) {
   return "[[constraint]]\nwhy = 'because'\nvalue = 'ranks'\n" + limit + "\n";
 }
 
+TEST(Size, AnEntryWithoutOneMayUseItsNamesForItsOwnValues) {
+  const App app =
+      small_entry("arguments = ['{{size}}', '{{sy}}']\nset.size = 7\nlet.sy = '2 * size'");
+  EXPECT_THAT(problem_for(app, {}, 1).stages.at(0).argv, ElementsAre("p", "7", "14"));
+  EXPECT_THAT(problem_for(app, {.assignments = {{"size=4", "--set"}}}, 1).stages.at(0).argv,
+              ElementsAre("p", "4", "8"));
+  EXPECT_THAT(test::thrown([&] { problem_for(app, {.size = base::Value{"4", "--size"}}, 1); }),
+              HasSubstr("has no effect"));
+}
+
 TEST(Constraint, EachKindHoldsAtItsEdge) {
   EXPECT_EQ(counts_offered(small_entry(limit_on_ranks("at-most = 4")), 5), "[4]");
   EXPECT_EQ(counts_offered(small_entry(limit_on_ranks("at-least = 4")), 3), "[4]");

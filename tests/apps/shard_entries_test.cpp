@@ -34,8 +34,8 @@ Judgement judge_left(const std::string& app, const Problem& problem,
     run.write(folder + "rank.status", fmt::format("{}\n", ranks[rank].status));
     run.write(folder + "ref_energies.out", ranks[rank].reference);
   }
-  return judge_apart(find_app(ASSAY_SOURCE_DIR "/share/apps/" + app + ".toml"), problem,
-                     {run.path(), {}, 1, 0});
+  return judge_run(find_app(ASSAY_SOURCE_DIR "/share/apps/" + app + ".toml"), problem,
+                   {run.path(), {}, 1, 0});
 }
 
 std::string recorded_rank(const std::string& name) {

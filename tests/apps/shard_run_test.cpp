@@ -37,14 +37,14 @@ merit = { name = "m", unit = "s", pattern = 'merit (\S+)', kind = ")" +
   Judgement run(int ranks, int started = 100) {
     problem = problem_for(app, {}, ranks);
     const test::TempDir folder;
-    const Stage stage = lay_out_apart(app, problem, folder / "it's here");
+    const Stage stage = lay_out_run(app, problem, folder / "it's here").at(0);
     int status = 0;
     for (int rank = 0; rank < std::min(ranks, started); ++rank) {
       base::Command command{stage.argv, stage.variables};
       command.variables["ASSAY_RANK"] = std::to_string(rank);
       status = std::max(status, base::capture(command, {}).ending.status());
     }
-    return judge_apart(app, problem, {folder / "it's here", {}, 1, status});
+    return judge_run(app, problem, {folder / "it's here", {}, 1, status});
   }
 
   std::string refusal(const std::string& more) {
@@ -130,9 +130,9 @@ TEST_F(ShardRun, ADryRunsLinesMakeTheSameFolders) {
   const std::string input = dir.write("in", "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n");
   define("", "slice = [{ file = 'data/in' }]\n[links]\n'data/in' = '" + input + "'\n");
   problem = problem_for(app, {}, 3);
-  lay_out_apart(app, problem, dir / "real");
+  lay_out_run(app, problem, dir / "real");
   std::vector<std::string> lines;
-  describe_apart(app, problem, dir / "dry", lines);
+  describe_run(app, problem, dir / "dry", lines);
   lines.emplace_back("diff -rN real dry");
   const auto pasted =
       base::capture({{"sh", "-ec", base::join(lines, "\n")}, {}, {}, dir.path()}, {});
@@ -149,8 +149,9 @@ TEST_F(ShardRun, AnEntryThatCouldNotBeJudgedIsRefused) {
   EXPECT_THAT(refusal("slice = [{ file = 'in' }]"), HasSubstr("names no input"));
   EXPECT_THAT(refusal("says-count = 'did'"), HasSubstr("exactly one group"));
   EXPECT_THAT(refusal("multiple = 10"), HasSubstr("use 1 rank"));
-  EXPECT_THAT(refusal("[[before]]\nprogram = 'true'"), "");
-  EXPECT_THAT(test::thrown([&] { run(1); }), HasSubstr("cannot have [[before]]"));
+  EXPECT_THAT(refusal("[[before]]\nprogram = 'true'"),
+              HasSubstr("app.toml:10: before: shards and replicas cannot have [[before]]"));
+  EXPECT_EQ(refusal("[[before]]\nprogram = 'true'\nwhen = 'gpus'"), "");
 }
 
 TEST_F(ShardRun, RanksThatWouldAllDoTheSameAreNoShards) {

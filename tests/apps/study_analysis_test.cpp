@@ -6,6 +6,7 @@
 
 #include "apps/study/turns.hpp"
 #include "apps/study/view.hpp"
+#include "apps/study/view_pipeline.hpp"
 
 namespace assay::apps::study {
 namespace {
@@ -171,6 +172,15 @@ TEST(StudyAnalysis, ALargeRateIsShownInPowersOfTenAndExportedAsItIs) {
   EXPECT_EQ(merit.plot.y.label, "figure (10^6 zones/s)");
   EXPECT_EQ(merit.plot.series.at(0).points.at(1).y, 70.0);
   EXPECT_EQ(merit.data.rows.at(1).at(1), "60000000");
+}
+
+TEST(StudyAnalysis, InAHistoryMoreIsBetterOfEitherKindOfRate) {
+  const auto rises = [](MeritKind kind) {
+    return past_of(study_of({{1, {8}}}, kind), "out").results.at(0).key.higher_is_better;
+  };
+  EXPECT_FALSE(rises(MeritKind::time));
+  EXPECT_TRUE(rises(MeritKind::rate));
+  EXPECT_TRUE(rises(MeritKind::rate_per_rank));
 }
 
 TEST(StudyTurns, EachRoundRunsEveryPointOnceAndTheOrdersDiffer) {

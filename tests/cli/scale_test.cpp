@@ -1,5 +1,7 @@
 #include <csignal>
 
+#include <boost/crc.hpp>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/assay.hpp"
@@ -244,6 +246,24 @@ TEST_F(Scale, MoreRepeatsExtendAStudyAndAChangeMovesItAside) {
   EXPECT_THAT(scale({"--repeats", "1", "--size", "24"}).err, HasSubstr("--size was not set"));
   EXPECT_EQ(assay({"report", "out.old-1", "--json"}).json()["points"][0]["runs"], 2);
   EXPECT_TRUE(exists("out.old-1/study-plots/merit.svg") && exists("out.old-1/1n-1r/run-2/used"));
+}
+
+TEST_F(Scale, AJournalThatLacksOneOfItsPointsIsMovedAsideAndNotResumed) {
+  ASSERT_EQ(scale({"--repeats", "1", "--warmup", "0"}).status, 0);
+  const std::string journal = dir.read("out/journal.jsonl");
+  Json header = Json::parse(journal.substr(0, journal.find('\n')));
+  header.erase("crc");
+  header["points"].erase(1);
+  std::string body = header.dump();
+  body.pop_back();
+  boost::crc_32_type crc;
+  crc.process_bytes(body.data(), body.size());
+  dir.write("out/journal.jsonl", body + fmt::format(",\"crc\":\"{:08x}\"}}\n", crc.checksum()));
+
+  const Reply again = scale({"--repeats", "1", "--warmup", "0"});
+  EXPECT_THAT(again.err, HasSubstr("its journal holds other points"));
+  EXPECT_EQ(again.json()["points"][1]["runs"], 1);
+  EXPECT_TRUE(exists("out.old-1/journal.jsonl"));
 }
 
 TEST_F(Scale, RecordsTheActiveFingerprintsAndAResumeNoticesAChange) {

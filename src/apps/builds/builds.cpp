@@ -28,24 +28,17 @@ class Builds : public experiment::Workload {
       : app_(std::move(app)), arms_(std::move(arms)), problems_(std::move(problems)) {}
 
   std::vector<Step> lay_out(const Place& place) const override {
-    if (runs_apart()) return steps_of({lay_out_apart(app_, problem_at(place), place.folder)});
-    apps::lay_out(problem_at(place), place.folder);
-    return steps_of(problem_at(place).stages);
+    return steps_of(lay_out_run(app_, problem_at(place), place.folder));
   }
 
   std::vector<Step> describe(const Place& place, std::vector<std::string>& lines) const override {
-    if (runs_apart())
-      return steps_of({describe_apart(app_, problem_at(place), place.folder, lines)});
-    base::append(lines, lay_out_lines(problem_at(place), place.folder));
-    return steps_of(problem_at(place).stages);
+    return steps_of(describe_run(app_, problem_at(place), place.folder, lines));
   }
 
   Finding judge(const Place& place, const std::filesystem::path& output, double seconds,
                 int status) override {
     const Problem& problem = problem_at(place);
-    const Evidence evidence{place.folder, output, seconds, status};
-    Judgement run =
-        runs_apart() ? judge_apart(app_, problem, evidence) : apps::judge(problem.rules, evidence);
+    Judgement run = judge_run(app_, problem, {place.folder, output, seconds, status});
     if (run.state == CheckState::wrong) return {.why = "wrong answer: " + run.why};
     if (!run.value) return {.why = run.why};
     const FirstAnswer& first =
@@ -61,7 +54,6 @@ class Builds : public experiment::Workload {
   }
 
  private:
-  bool runs_apart() const { return app_.type == Type::sharded || app_.type == Type::replicas; }
   const Problem& problem_at(const Place& place) const { return problems_[place.scale][place.arm]; }
 
   static std::vector<Step> steps_of(const std::vector<Stage>& stages) {

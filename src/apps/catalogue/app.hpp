@@ -53,6 +53,9 @@ struct App {
   /// Its sizes, constraints, commands and checks, still as templates.
   struct Rules;
   std::shared_ptr<const Rules> rules;
+
+  /// Whether the ranks are shards or replicas, each in a folder of its own.
+  bool runs_apart() const { return type == Type::sharded || type == Type::replicas; }
 };
 
 /// A name in the catalogue, or the path of a file.

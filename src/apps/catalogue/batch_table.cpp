@@ -63,11 +63,6 @@ std::map<std::string, Reduction> read_reductions(const Table& mode, const Table&
   return reductions;
 }
 
-bool differs_by_rank(const std::string& text) {
-  return text.find(base::shell_variable(offset_name)) != std::string::npos ||
-         text.find(base::shell_variable(count_name)) != std::string::npos;
-}
-
 // All shards are judged by the same rules, where a pattern with such a name could never match.
 void refuse_rank_names(const Table& mode) {
   std::vector<Table> tables = mode.items("check");

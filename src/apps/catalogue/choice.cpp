@@ -25,11 +25,13 @@ void name_the_size(const ModeRules& mode, const Choice& choice, Names& names) {
   for (std::size_t axis = 0; axis < size_axes.size(); ++axis) {
     if (mode.uses.contains(std::string(size_axes[axis]))) axes = axis + 1;
   }
-  if (axes == 0 && !mode.uses.contains("size")) {
+  // Without the key, these names can only be the entry's own, of [set] or [let].
+  const Node* usual_size = mode.table.find("size");
+  if (usual_size == nullptr || (axes == 0 && !mode.uses.contains("size"))) {
     if (choice.size) throw choice.size->wrong("has no effect in this mode", "leave it out");
     return;
   }
-  const base::Value fallback = mode.table.find("size")->value();
+  const base::Value fallback = usual_size->value();
   const base::Value size = choice.size.value_or(fallback);
   const std::vector<std::int64_t> parts = size_parts(size.text);
   const std::size_t usual = size_parts(fallback.text).size();

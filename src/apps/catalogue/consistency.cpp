@@ -97,9 +97,7 @@ void check_mode(const App& app, Mode mode, const ModeRules& rules) {
   need_one_of(table, {"program"});
   if (mode == Mode::weak) need_one_of(table, {"work"});
   if (app.type == Type::sharded) need_one_of(table, {"batch"});
-  if (app.type != Type::sharded && app.type != Type::replicas) {
-    refuse_keys(table, {"batch"}, "but for shards and replicas");
-  }
+  if (!app.runs_apart()) refuse_keys(table, {"batch"}, "but for shards and replicas");
   if (const Node* merit = table.find("merit"); merit != nullptr && !merit->find("pattern")) {
     if (app.merit.kind != MeritKind::time) need_one_of(*merit, {"pattern"});
     refuse_keys(*merit, {"file", "pick"}, "without a pattern");

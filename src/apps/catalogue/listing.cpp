@@ -10,19 +10,17 @@
 #include "apps/catalogue/format.hpp"
 #include "apps/catalogue/table.hpp"
 #include "base/text.hpp"
+#include "experiment/store/record_names.hpp"
 
 namespace assay::apps {
 namespace {
 
-template <typename Enum>
-std::string listed_name(std::span<const std::string_view> names, Enum value) {
-  return std::string(names[static_cast<std::size_t>(value)]);
-}
+using experiment::spelling_of;
 
 std::vector<std::string> listed_modes(const App& app) {
   std::vector<std::string> names;
   names.reserve(app.modes.size());
-  for (const Mode mode : app.modes) names.push_back(listed_name(mode_names, mode));
+  for (const Mode mode : app.modes) names.push_back(spelling_of(mode, mode_names));
   return names;
 }
 
@@ -120,23 +118,23 @@ bool can_pass(const Problem& problem) {
 nlohmann::ordered_json listed_app(const App& app) {
   auto modes = nlohmann::ordered_json::object();
   for (const auto& [mode, rules] : app.rules->modes) {
-    auto& entry = modes[listed_name(mode_names, mode)] = {{"set", listed_parameters(rules)}};
+    auto& entry = modes[spelling_of(mode, mode_names)] = {{"set", listed_parameters(rules)}};
     if (rules.table.find("size") != nullptr) entry["size"] = rules.table.text_at("size");
   }
   return {{"name", app.name},
-          {"type", listed_name(type_names, app.type)},
-          {"status", listed_name(app_status_names, status_of(app))},
+          {"type", spelling_of(app.type, type_names)},
+          {"status", spelling_of(status_of(app), app_status_names)},
           {"validated_ranks", app.validated_ranks},
           {"shipped", is_shipped(app)},
           {"title", app.title},
           {"file", app.file.string()},
-          {"gpu_binding", listed_name(gpu_binding_names, app.gpu_binding)},
-          {"gpu_aware", listed_name(gpu_aware_names, app.gpu_aware)},
+          {"gpu_binding", spelling_of(app.gpu_binding, gpu_binding_names)},
+          {"gpu_aware", spelling_of(app.gpu_aware, gpu_aware_names)},
           {"block_order", app.block_order},
           {"merit",
            {{"name", app.merit.name},
             {"unit", app.merit.unit},
-            {"kind", listed_name(merit_kind_names, app.merit.kind)}}},
+            {"kind", spelling_of(app.merit.kind, merit_kind_names)}}},
           {"modes", modes},
           {"notes", app.notes}};
 }
@@ -159,7 +157,7 @@ report::Document catalogue_page(const std::vector<App>& apps) {
   report::Table table{.columns = {{"app"}, {"status"}, {"modes"}, {"type"}}};
   for (const App& app : apps) {
     table.rows.push_back({app.name, status_in_words(app), base::join(listed_modes(app), " "),
-                          listed_name(type_names, app.type)});
+                          spelling_of(app.type, type_names)});
   }
   const report::Paragraph summary{fmt::format(
       "{} of {} validated as distributed, {} run on one rank only, {} unverified, {} without a "
@@ -176,10 +174,10 @@ report::Document entry_page(const App& app) {
   page.blocks.emplace_back(report::Headline{app.name, app.title});
   page.blocks.emplace_back(
       report::Facts{{{"status", status_in_words(app)},
-                     {"type", listed_name(type_names, app.type)},
+                     {"type", spelling_of(app.type, type_names)},
                      {"figure of merit", app.merit.name + unit},
-                     {"GPU binding", listed_name(gpu_binding_names, app.gpu_binding)},
-                     {"GPU-aware MPI", listed_name(gpu_aware_names, app.gpu_aware)},
+                     {"GPU binding", spelling_of(app.gpu_binding, gpu_binding_names)},
+                     {"GPU-aware MPI", spelling_of(app.gpu_aware, gpu_aware_names)},
                      {"rank order", app.block_order ? "block" : "any"},
                      {"file", app.file.string()}}});
   for (const std::string& note : app.notes) page.blocks.emplace_back(report::Paragraph{note});
@@ -193,7 +191,7 @@ report::Document entry_page(const App& app) {
   if (modes.size() > 1) add("Every mode", take_common_facts(modes));
   for (std::size_t i = 0; i < modes.size(); ++i) {
     if (modes[i].items.empty()) modes[i].items.emplace_back("as above", "");
-    add("--mode " + listed_name(mode_names, app.modes[i]), modes[i]);
+    add("--mode " + spelling_of(app.modes[i], mode_names), modes[i]);
   }
   return page;
 }
@@ -205,7 +203,7 @@ report::Document trials_page(const App& app, const std::vector<Trial>& trials) {
     if (std::ranges::count(warnings, text) == 0) warnings.push_back(text);
   };
   for (const Trial& trial : trials) {
-    const std::string mode = listed_name(mode_names, trial.mode);
+    const std::string mode = spelling_of(trial.mode, mode_names);
     table.rows.push_back({mode, std::to_string(trial.ranks), trial.gpus ? "GPUs" : "CPUs",
                           trial.problem ? trial.problem->size : "refused"});
     if (!trial.problem) {
@@ -236,7 +234,7 @@ std::string trials_json(const App& app, const std::vector<Trial>& trials) {
   auto object = listed_apps({app});
   auto& list = object["problems"] = nlohmann::ordered_json::array();
   for (const Trial& trial : trials) {
-    list.push_back({{"mode", listed_name(mode_names, trial.mode)},
+    list.push_back({{"mode", spelling_of(trial.mode, mode_names)},
                     {"ranks", trial.ranks},
                     {"gpus", trial.gpus},
                     {"valid", trial.problem.has_value()}});

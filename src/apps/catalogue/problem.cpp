@@ -33,6 +33,10 @@ Problem draft_problem(const App& app, const Choice& choice, const Table& mode, i
   problem.size = mode.has("shown") || !choice.size ? mode.text(mode.has("shown") ? "shown" : "size")
                                                    : choice.size->text;
   problem.stages = stages_of(mode, choice.extra);
+  if (app.runs_apart() && problem.stages.size() > 1) {
+    throw mode.wrong("before", "shards and replicas cannot have [[before]]",
+                     "prepare their input once, and name it in [links]");
+  }
   read_inputs(mode, problem);
   problem.rules = judge_rules_of(mode);
   return problem;
@@ -96,7 +100,8 @@ base::Error refusal_with_counts(const App& app, int ranks, const base::Error& ca
 Problem problem_for(const App& app, const Choice& choice, int ranks) {
   base::Value{std::to_string(ranks), "the count of ranks"}.integer(1, placement::most_grid_ranks);
   const Table mode(app, choice, ranks);
-  if (ranks > 1 && (app.type == Type::shardable || app.type == Type::no_scale_out)) {
+  const bool one_rank_only = app.type == Type::shardable || app.type == Type::no_scale_out;
+  if (ranks > 1 && one_rank_only) {
     const auto cause = base::usage_error("it has no distributed path", "choose another app");
     const auto one = first_valid_count(app, choice, {1});
     throw refusal_with_counts(app, ranks, cause, one ? std::vector{1} : std::vector<int>{});
@@ -108,7 +113,7 @@ Problem problem_for(const App& app, const Choice& choice, int ranks) {
   } catch (const base::Error& error) {
     if (error.exit() != base::Exit::usage) throw;
     std::vector<int> nearby;
-    if (app.type != Type::shardable && app.type != Type::no_scale_out) {
+    if (!one_rank_only) {
       for (const auto& counts : {counts_below(ranks), counts_above(ranks)}) {
         if (const auto count = first_valid_count(app, choice, counts)) nearby.push_back(*count);
       }

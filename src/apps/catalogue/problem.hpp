@@ -46,7 +46,7 @@ struct Problem {
   std::map<std::string, std::filesystem::path> links;  ///< the user's inputs, by name in the folder
   std::vector<std::string> warnings;
   JudgeRules rules;
-  std::optional<Batch> batch;  ///< for Type::sharded
+  std::optional<Batch> batch;  ///< always for shards, and at times for replicas
 };
 
 /// Needs no binary. An invalid problem is a usage error that offers nearby counts.

@@ -52,11 +52,6 @@ placement::GridRules grid_rules_of(const Table& grid) {
 
 }  // namespace
 
-std::shared_ptr<Scope> Scope::with(Names names) const {
-  names.insert(given_.begin(), given_.end());
-  return std::make_shared<Scope>(rules_, table_, std::move(names));
-}
-
 Term Scope::value_of(const std::string& name) {
   for (const Names* known : {&given_, &computed_}) {
     if (const auto found = known->find(name); found != known->end()) return found->second;

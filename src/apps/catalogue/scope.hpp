@@ -16,7 +16,6 @@ class Scope : public std::enable_shared_from_this<Scope> {
   Scope(std::shared_ptr<const App::Rules> rules, const Node& table, Names given)
       : rules_(std::move(rules)), table_(table), given_(std::move(given)) {}
 
-  std::shared_ptr<Scope> with(Names names) const;
   Term value_of(const std::string& name);
 
  private:

@@ -26,8 +26,6 @@ Table::Table(const App& app, const Choice& choice, int ranks) : node_(&mode_of(a
   scope_ = std::make_shared<Scope>(app.rules, *node_, std::move(names));
 }
 
-Table Table::with(const Names& names) const { return {*node_, scope_->with(names)}; }
-
 Term Table::name(const std::string& name) const { return scope_->value_of(name); }
 
 Lookup Table::lookup() const {

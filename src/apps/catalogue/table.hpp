@@ -27,8 +27,6 @@ class Table {
   /// The chosen mode's table, merged over the entry's.
   Table(const App& app, const Choice& choice, int ranks);
 
-  /// The same table, with these names defined or replaced.
-  Table with(const Names& names) const;
   Term name(const std::string& name) const;
 
   const Node& node() const { return *node_; }

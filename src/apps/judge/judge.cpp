@@ -108,7 +108,7 @@ Judgement judge(const JudgeRules& rules, const Evidence& evidence) {
 
 Judgement against(Judgement run, const JudgeRules& rules, const Answers& other,
                   const std::string& other_name) {
-  if (run.state == CheckState::wrong || run.state == CheckState::failed) return run;
+  if (!run.is_good()) return run;
   for (const Check& check : rules.checks) {
     const auto own = run.answers.find(check.name);
     const auto theirs = other.find(check.name);

@@ -33,6 +33,8 @@ struct Judgement {
   std::optional<double> value;  ///< never for a wrong answer or a failed run
   std::string why;              ///< what was checked, or what is amiss
   Answers answers;
+
+  bool is_good() const { return state == CheckState::passed || state == CheckState::unchecked; }
 };
 
 /// By all checks but `agrees`, whose numbers it only collects.

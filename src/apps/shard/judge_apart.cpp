@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/judge/reading.hpp"
 #include "apps/shard/rank_folder.hpp"
 #include "apps/shard/shard.hpp"
 #include "base/file.hpp"
@@ -16,10 +17,6 @@ Judgement no_result(CheckState state, std::string why) {
   return {.state = state, .why = std::move(why)};
 }
 
-bool is_spoilt(const Judgement& run) {
-  return run.state == CheckState::wrong || run.state == CheckState::failed;
-}
-
 std::optional<Evidence> evidence_of_rank(const Evidence& run, int rank) {
   const auto folder = rank_folder(run.folder, rank);
   const auto status =
@@ -29,13 +26,8 @@ std::optional<Evidence> evidence_of_rank(const Evidence& run, int rank) {
 }
 
 // The one whole number that every match of `pattern` gives.
-std::optional<std::int64_t> number_said(const std::string& pattern, Evidence evidence) {
-  const Check check{
-      .kind = CheckKind::agrees, .name = "said", .source = {.pattern = pattern, .pick = Pick::all}};
-  evidence.status = 0;
-  evidence.seconds = 1;
-  Judgement found = judge({.checks = {check}}, evidence);
-  const std::vector<double>& numbers = found.answers[check.name];
+std::optional<std::int64_t> number_said(const std::string& pattern, const Evidence& evidence) {
+  const std::vector<double> numbers = read_numbers({pattern, "", Pick::all}, evidence).numbers;
   if (numbers.empty() || std::ranges::adjacent_find(numbers, std::not_equal_to{}) != numbers.end())
     return std::nullopt;
   if (numbers[0] != std::floor(numbers[0]) || std::abs(numbers[0]) > 0x1p53) return std::nullopt;
@@ -88,7 +80,7 @@ Judgement judge_ranks(const JudgeRules& rules, const std::vector<Evidence>& rank
   Judgement whole{.state = CheckState::passed};
   for (const Evidence& rank : ranks) {
     const Judgement& own = each.emplace_back(judge(rules, rank));
-    if (is_spoilt(own))
+    if (!own.is_good())
       return no_result(own.state, fmt::format("{} {}: {}", noun, each.size() - 1, own.why));
     if (each.size() == 1 || own.state == CheckState::unchecked)
       whole = {.state = own.state, .why = own.why};
@@ -109,10 +101,10 @@ Judgement judge_replicas(const App& app, const Problem& problem,
   }
   std::vector<Judgement> each;
   Judgement whole = judge_ranks(problem.rules, ranks, "replica", each);
-  if (is_spoilt(whole)) return whole;
+  if (!whole.is_good()) return whole;
   for (std::size_t rank = 1; rank < each.size(); ++rank) {
     const Judgement compared = against(each[rank], problem.rules, each[0].answers, "replica 0");
-    if (is_spoilt(compared))
+    if (!compared.is_good())
       return no_result(compared.state, fmt::format("replica {}: {}", rank, compared.why));
   }
   whole.answers = each[0].answers;
@@ -161,7 +153,7 @@ Judgement judge_shards(const App& app, const Problem& problem, const std::vector
   }
   std::vector<Judgement> each;
   Judgement whole = judge_ranks(by_shard, ranks, "shard", each);
-  if (is_spoilt(whole)) return whole;
+  if (!whole.is_good()) return whole;
   auto fault = claims_fault(batch, slices, ranks);
   if (!fault) fault = reduce_answers(batch, each, slices, whole.answers);
   if (fault) return no_result(CheckState::wrong, *fault);
@@ -174,7 +166,8 @@ Judgement judge_shards(const App& app, const Problem& problem, const std::vector
 
 }  // namespace
 
-Judgement judge_apart(const App& app, const Problem& problem, const Evidence& evidence) {
+Judgement judge_run(const App& app, const Problem& problem, const Evidence& evidence) {
+  if (!app.runs_apart()) return judge(problem.rules, evidence);
   const bool sharded = app.type == Type::sharded;
   std::vector<Evidence> ranks;
   std::optional<int> unfinished;
@@ -190,7 +183,7 @@ Judgement judge_apart(const App& app, const Problem& problem, const Evidence& ev
     const auto failed = std::ranges::find_if(ranks, [](auto& own) { return own.status != 0; });
     if (failed != ranks.end()) {
       const Judgement own = judge(problem.rules, *failed);
-      if (is_spoilt(own))
+      if (!own.is_good())
         return no_result(own.state, failed->folder.filename().string() + ": " + own.why);
     }
     return no_result(CheckState::failed, fmt::format("{} {} did not finish",
@@ -198,7 +191,7 @@ Judgement judge_apart(const App& app, const Problem& problem, const Evidence& ev
   }
   Judgement whole =
       sharded ? judge_shards(app, problem, ranks) : judge_replicas(app, problem, ranks);
-  if (evidence.status == 0 || is_spoilt(whole)) return whole;
+  if (evidence.status == 0 || !whole.is_good()) return whole;
   return no_result(CheckState::failed, fmt::format("a rank exited with {}", evidence.status));
 }
 

@@ -54,18 +54,12 @@ std::string rank_script(const Problem& problem, const std::filesystem::path& fol
       rank_output_name, rank_status_name, fmt::join(statuses, "|"), rank_output_name);
 }
 
-Stage stage_apart(const App& app, const Problem& problem, const std::filesystem::path& folder) {
-  if (problem.stages.size() != 1) {
-    throw base::usage_error(app.file.string() + ": shards and replicas cannot have [[before]]",
-                            "prepare their input once, and name it in [links]");
-  }
+Stage stage_apart(const Problem& problem, const std::filesystem::path& folder) {
   const Stage& own = problem.stages[0];
   Stage stage;
   std::string command;
   for (const auto& [name, value] : own.variables) {
-    const bool by_rank = value && (value->find(base::shell_variable(offset_name)) != value->npos ||
-                                   value->find(base::shell_variable(count_name)) != value->npos);
-    if (by_rank) {
+    if (value && differs_by_rank(*value)) {
       command += name + "=" + base::quote(*value) + " ";
     } else {
       stage.variables[name] = value;
@@ -75,12 +69,17 @@ Stage stage_apart(const App& app, const Problem& problem, const std::filesystem:
   command += "\"$0\" " + base::quote_all({own.argv.begin() + 1, own.argv.end()});
   const std::string& program = own.argv[0];
   const bool is_relative = program.find('/') != std::string::npos && program[0] != '/';
-  stage.argv = {"sh", "-c", rank_script(problem, folder, command),
+  stage.argv = {"sh", "-c", rank_script(problem, std::filesystem::absolute(folder), command),
                 is_relative ? std::filesystem::absolute(program).string() : program};
   return stage;
 }
 
 }  // namespace
+
+bool differs_by_rank(const std::string& text) {
+  return text.find(base::shell_variable(offset_name)) != std::string::npos ||
+         text.find(base::shell_variable(count_name)) != std::string::npos;
+}
 
 void check_sliced_inputs(const Problem& problem) {
   for (const SlicedFile& sliced : sliced_files(problem)) {
@@ -90,8 +89,12 @@ void check_sliced_inputs(const Problem& problem) {
   }
 }
 
-Stage lay_out_apart(const App& app, const Problem& problem, const std::filesystem::path& folder) {
-  Stage stage = stage_apart(app, problem, std::filesystem::absolute(folder));
+std::vector<Stage> lay_out_run(const App& app, const Problem& problem,
+                               const std::filesystem::path& folder) {
+  if (!app.runs_apart()) {
+    lay_out(problem, folder);
+    return problem.stages;
+  }
   const std::vector<Slice> slices = slices_for(app, problem);
   for (int rank = 0; rank < problem.ranks; ++rank) {
     const auto own = rank_folder(folder, rank);
@@ -108,11 +111,16 @@ Stage lay_out_apart(const App& app, const Problem& problem, const std::filesyste
     }
     write_slices(sliced, problem.links.at(sliced.file), slices, targets);
   }
-  return stage;
+  return {stage_apart(problem, folder)};
 }
 
-Stage describe_apart(const App& app, const Problem& problem, const std::filesystem::path& folder,
-                     std::vector<std::string>& lines) {
+std::vector<Stage> describe_run(const App& app, const Problem& problem,
+                                const std::filesystem::path& folder,
+                                std::vector<std::string>& lines) {
+  if (!app.runs_apart()) {
+    base::append(lines, lay_out_lines(problem, folder));
+    return problem.stages;
+  }
   const std::vector<Slice> slices = slices_for(app, problem);
   for (int rank = 0; rank < problem.ranks; ++rank) {
     const auto own = rank_folder(folder, rank);
@@ -124,7 +132,7 @@ Stage describe_apart(const App& app, const Problem& problem, const std::filesyst
           slice_line(sliced, problem.links.at(sliced.file), slices[rank], own / sliced.file));
     }
   }
-  return stage_apart(app, problem, std::filesystem::absolute(folder));
+  return {stage_apart(problem, folder)};
 }
 
 }  // namespace assay::apps

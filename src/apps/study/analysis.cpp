@@ -200,11 +200,6 @@ Analysis analyse(const Stored& stored) {
   for (std::size_t index = 0; index < analysis.points.size(); ++index) {
     PointResult& result = analysis.points[index];
     if (result.values.empty()) continue;
-    // A smoke test may be too short for the program's timer.
-    if (std::ranges::min(result.values) <= 0) {
-      result.merit = Estimate{stats::mean(result.values)};
-      continue;
-    }
     result.merit = estimate_of(log_mean(result.values), 1, stored.start.confidence);
     if (!shows_spread(result.values)) result.merit->value = result.values[0];
     if (stored.header.type == Type::replicas) {

@@ -31,12 +31,7 @@ PointLines lines_of_point(const Plan& plan, const experiment::ReadyArms& program
   const launch::Rehearsal rehearsal = experiment::rehearse_scale(spec, programs, point, scheduler);
 
   PointLines lines;
-  std::vector<Stage> stages = problem.stages;
-  if (plan.runs_apart()) {
-    stages.back() = describe_apart(plan.app, problem, folder, lines.all);
-  } else {
-    lines.all = lay_out_lines(problem, folder);
-  }
+  const std::vector<Stage> stages = describe_run(plan.app, problem, folder, lines.all);
   base::append(lines.all, rehearsal.before);
   for (std::size_t index = 0; index < stages.size(); ++index) {
     launch::Request request{.plan = experiment::imagined_plan(spec, point, 0),

@@ -6,6 +6,7 @@
 #include "apps/study/plan.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "experiment/store/record_names.hpp"
 
 namespace assay::apps::study {
 
@@ -14,7 +15,7 @@ experiment::Identity identity_of(const Plan& plan) {
   // These bear on a comparison, or only on how the runs are reported.
   for (const char* key : {"the arms", "--margin", "--confidence", "--metric"}) identity.erase(key);
   identity["the app"] = plan.app.name;
-  identity["--mode"] = mode_names.at(static_cast<std::size_t>(plan.choice.mode));
+  identity["--mode"] = experiment::spelling_of(plan.choice.mode, mode_names);
   if (plan.choice.size) identity["--size"] = plan.choice.size->text;
   if (!plan.choice.extra.empty()) identity["what follows --"] = base::quote_all(plan.choice.extra);
   if (plan.choice.gpu_aware) identity["--gpu-aware"] = "given";
@@ -38,7 +39,7 @@ std::string command_to_repeat(const Plan& plan) {
   const auto options = scale_options();
   std::vector<std::string> argv{"assay", "scale", absolute(plan.app.file).lexically_normal()};
   if (plan.app.file.string().starts_with(base::shared_folder().string())) argv[2] = plan.app.name;
-  base::append(argv, {"--mode", identity_of(plan).at("--mode")});
+  base::append(argv, {"--mode", experiment::spelling_of(plan.choice.mode, mode_names)});
   const std::set<std::string> left_out{"mode", "out", "job", "env", "fresh", "verbose"};
   for (const std::string& name : base::option_names(options)) {
     if (left_out.contains(name)) continue;

@@ -140,9 +140,6 @@ Plan plan_study(const std::string& app, const base::Layer& flags, std::vector<st
   if (const auto repeats = own.find("repeats"))
     plan.repeats = static_cast<int>(repeats->integer(1, most_repeats));
   plan.threshold = own.at("threshold").percentage();
-  if (plan.threshold <= 0 || plan.threshold > 1)
-    throw own.at("threshold").wrong("is no efficiency to fall under", "give up to 100%, as in 80%");
-
   plan.spec = resolve_launching(plan.app, flags);
   plan.spec.fail_max = own.at("fail-max").count();
   for (const std::string& name : base::option_names(own_options())) {

@@ -20,9 +20,6 @@ struct Plan {
   std::vector<std::string> programs;  ///< by arm
   int repeats = 1;
   double threshold = 0;
-
-  /// Whether the ranks are shards or replicas, each in a folder of its own.
-  bool runs_apart() const { return app.type == Type::sharded || app.type == Type::replicas; }
 };
 
 std::vector<base::OptionGroup> scale_options();

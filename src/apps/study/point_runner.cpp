@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cmath>
 #include <csignal>
 
 #include <fmt/format.h>
@@ -81,14 +80,8 @@ Judgement judge_launch(const Plan& plan, const Problem& problem, const fs::path&
   Evidence evidence{.folder = folder, .output = output_of_ranks(log, outcome), .status = *status};
   for (const launch::RankOutcome& rank : outcome.ranks)
     evidence.seconds = std::max(evidence.seconds, rank.end->elapsed.count());
-  Judgement judgement =
-      plan.runs_apart() ? judge_apart(plan.app, problem, evidence) : judge(problem.rules, evidence);
+  Judgement judgement = judge_run(plan.app, problem, evidence);
   if (judgement.state == CheckState::failed && *status != 0) return judge_failure(outcome, log);
-  const auto value = judgement.value;
-  if (value && (!std::isfinite(*value) || (*value <= 0 && plan.choice.mode != Mode::smoke))) {
-    return {.why = fmt::format("its {} is {}, which has no ratio; raise --size",
-                               plan.app.merit.name, *value)};
-  }
   return judgement;
 }
 
@@ -96,7 +89,7 @@ Judgement judge_launch(const Plan& plan, const Problem& problem, const fs::path&
 std::vector<std::string> caveats_of_watched(const Plan& plan, const Problem& problem,
                                             const launch::Outcome& outcome, double value) {
   constexpr double dwarfs_mpi_start = 10;
-  if (plan.runs_apart()) return {};
+  if (plan.app.runs_apart()) return {};
   const bool has_mpi = std::ranges::any_of(
       outcome.ranks, [](const launch::RankOutcome& rank) { return rank.loaded_mpi.has_value(); });
   if (!has_mpi && problem.ranks > 1) {
@@ -135,13 +128,7 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
           .folder = make_run_folder(bench_.fleets.folder, plan.spec.scales[point], warmup),
           .place = target.scheduler != nullptr ? "job " + target.job : base::host_name()};
   const fs::path folder = (bench_.fleets.folder / run.folder).lexically_normal();
-  std::vector<Stage> stages = problem.stages;
-  if (plan.runs_apart()) {
-    stages.back() = lay_out_apart(plan.app, problem, folder);
-  } else {
-    lay_out(problem, folder);
-  }
-
+  const std::vector<Stage> stages = lay_out_run(plan.app, problem, folder);
   for (std::size_t index = 0; index < stages.size(); ++index) {
     if (!fleet_->is_intact()) return Void{"the stage before left a node unfit for the next"};
     const bool measured = index + 1 == stages.size();

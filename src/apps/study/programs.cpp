@@ -40,8 +40,8 @@ void list_inputs(const Plan& plan, experiment::Inputs& inputs) {
 
 void require_programs(const Plan& plan) {
   const experiment::ArmSpec& arm = plan.spec.arms.at(0);
+  if (!arm.setup.empty()) return;
   for (const std::string& name : plan.programs) {
-    if (!arm.setup.empty()) continue;
     if (base::find_program(name, {.variables = arm.variables})) continue;
     const bool is_path = name.find('/') != std::string::npos;
     throw base::usage_error(

@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <limits>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "experiment/store/record_names.hpp"
 #include "experiment/store/results_folder.hpp"
 #include "journal/journal.hpp"
@@ -19,18 +23,40 @@ using experiment::spelling_of;
 using experiment::spelt;
 using journal::Record;
 
-void require(bool holds, const char* fault) {
+void require(bool holds, const std::string& fault) {
   if (!holds) throw std::out_of_range(fault);
 }
 
+// The library's own conversion would cut a fraction short, and wrap a number that does not fit.
+template <typename Whole>
+Whole whole_field(const Record& record, const std::string& key, Whole least,
+                  Whole most = std::numeric_limits<Whole>::max()) {
+  const Record& field = record.at(key);
+  const auto number = base::to_number<Whole>(field.dump());
+  if (number && *number >= least && *number <= most) return *number;
+  throw std::out_of_range(
+      fmt::format("'{}' is not a whole number from {} to {}", key, least, most));
+}
+
+double fraction_field(const Record& record, const std::string& key) {
+  const double number = record.at(key);
+  require(number > 0 && number < 1, "'" + key + "' is not between 0 and 1");
+  return number;
+}
+
+double positive_field(const Record& record, const std::string& key) {
+  const double number = record.at(key);
+  require(number > 0, "'" + key + "' is not above zero");
+  return number;
+}
+
 Point take_point(const Record& record) {
-  Point point{.scale = {record.at("nodes"), record.at("ranks")},
+  Point point{.scale = {whole_field(record, "nodes", 1), whole_field(record, "ranks", 1)},
               .size = record.at("size"),
-              .work = record.at("work"),
+              .work = positive_field(record, "work"),
               .program = record.at("program"),
               .caveats = record.at("caveats").get<std::vector<std::string>>()};
-  if (record.contains("gpus")) point.gpus = record.at("gpus").get<int>();
-  require(point.scale.ranks > 0 && point.work > 0, "a point needs ranks and work");
+  if (record.contains("gpus")) point.gpus = whole_field(record, "gpus", 0, point.scale.ranks);
   return point;
 }
 
@@ -44,10 +70,14 @@ Header take_header(const Record& record) {
                 .merit = {merit.at("name"), merit.at("unit"),
                           spelt<MeritKind>(merit.at("kind"), merit_kind_names)},
                 .notes = record.at("notes").get<std::vector<std::string>>(),
-                .seed = record.at("seed"),
+                .seed = whole_field<std::uint64_t>(record, "seed", 0),
                 .identity = record.at("identity").get<Labels>()};
   for (const Record& point : record.at("points")) header.points.push_back(take_point(point));
   require(!header.points.empty(), "a study needs a point");
+  const auto ranks_of = [](const Point& point) { return point.scale.ranks; };
+  require(std::ranges::adjacent_find(header.points, std::greater_equal{}, ranks_of) ==
+              header.points.end(),
+          "the points' ranks do not ascend");
   for (const Record& input : record.at("inputs")) {
     header.inputs[input.at("path").get<std::string>()] = {
         spelt<experiment::Role>(input.at("role"), experiment::role_names), input.at("fingerprint")};
@@ -56,17 +86,15 @@ Header take_header(const Record& record) {
 }
 
 Start take_start(const Record& record) {
-  Start start{record.at("repeats"), record.at("threshold"), record.at("confidence"),
-              record.at("reproduce"), record.at("mark")};
-  require(start.repeats > 0 && start.confidence > 0 && start.confidence < 1,
-          "its repeats or confidence are out of range");
+  Start start{whole_field(record, "repeats", 1), fraction_field(record, "threshold"),
+              fraction_field(record, "confidence"), record.at("reproduce"), record.at("mark")};
   for (const Record& item : record.at("context"))
     start.context.emplace_back(item.at(0).get<std::string>(), item.at(1).get<std::string>());
   return start;
 }
 
 Run take_run(const Record& record, const Header& header) {
-  Run run{.point = record.at("point"),
+  Run run{.point = whole_field<std::size_t>(record, "point", 0, header.points.size() - 1),
           .warmup = record.at("warmup"),
           .judgement = {.state = spelt<CheckState>(record.at("check"), check_state_names),
                         .why = record.at("why")},
@@ -76,9 +104,9 @@ Run take_run(const Record& record, const Header& header) {
           .place = record.at("place"),
           .audit = record.at("audit"),
           .last_lines = record.at("last_lines")};
-  require(run.point < header.points.size(), "there is no such point");
+  require(run.seconds >= 0, "'seconds' is negative");
   run.caveats = record.value("caveats", std::vector<std::string>());
-  if (run.is_good()) run.judgement.value = record.at("value").get<double>();
+  if (run.is_good()) run.judgement.value = positive_field(record, "value");
   for (const auto& answer : record.at("answers").items()) {
     auto& numbers = run.judgement.answers[answer.key()];
     // JSON has no number that is not finite, and such a one agrees with nothing.

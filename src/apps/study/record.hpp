@@ -70,9 +70,7 @@ struct Run {
   std::string last_lines;  ///< only of a failure
   std::vector<std::string> caveats;
 
-  bool is_good() const {
-    return judgement.state == CheckState::passed || judgement.state == CheckState::unchecked;
-  }
+  bool is_good() const { return judgement.is_good(); }
 };
 
 struct Stored {

@@ -35,6 +35,9 @@ std::optional<std::string> why_anew(const Plan& plan, const std::optional<Stored
   experiment::Inputs inputs_before = before.inputs;
   drop_outputs(plan, inputs_before);
   if (changes.empty()) changes = experiment::changed_inputs(inputs_before, now.inputs);
+  if (changes.empty() &&
+      !std::ranges::equal(before.points, now.points, {}, &Point::scale, &Point::scale))
+    changes.emplace_back("its journal holds other points");
   if (!changes.empty()) return "the study has changed:" + experiment::listed_changes(changes);
   if (!plan.spec.out && is_finished(*stored, plan.repeats))
     return "the last such study was finished";

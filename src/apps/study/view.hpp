@@ -19,10 +19,10 @@ std::string present(const Stored& stored, const experiment::Presentation& how);
 /// `report.html`, and each plot as SVG and CSV.
 void write_report(const Stored& stored, const std::filesystem::path& folder);
 
-/// The finding, in one line.
 /// The unit in which figures near `value` are short: "ms", or "10^6 zones/s".
 report::Multiple short_unit(double value, const std::string& unit);
 
+/// The finding, in one line.
 report::Headline headline_of(const Stored& stored, const Analysis& analysis);
 
 struct Figure {

@@ -63,7 +63,7 @@ experiment::PastResult past_point(const Stored& stored, const Analysis& analysis
               .metric = header.merit.name,
               .row = point.size + against,
               .unit = header.merit.unit,
-              .higher_is_better = header.merit.kind == MeritKind::rate,
+              .higher_is_better = header.merit.kind != MeritKind::time,
               .scale = point.scale},
       .verdict = check,
       .finding = check.empty() ? "not run" : check,
