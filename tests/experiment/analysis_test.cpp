@@ -35,7 +35,6 @@ TEST(Analysis, TakesEachPairsOrderFromItsRuns) {
   EXPECT_EQ(result.verdict, Verdict::equivalent);
   EXPECT_NEAR(result.interval.ratio.value(), 1.002424, 1e-6);
   EXPECT_NEAR(result.interval.low.value(), 0.989329, 1e-6);
-  EXPECT_FALSE(result.values[1].baseline_first);
 }
 
 TEST(Analysis, CountsFailuresAndKeepsThemOutOfTotalsAndSpreads) {

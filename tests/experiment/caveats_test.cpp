@@ -66,13 +66,6 @@ TEST(Caveats, PairsWithNoCoinAreLabelled) {
               testing::Contains("not randomised: drift cannot be told from the change"));
 }
 
-TEST(Caveats, ATableShorterThanItsFixedCountSaysWhyItHasNoVerdict) {
-  History history = test::history_of(test::straggler_example());
-  history.design.fixed_pairs = 20;
-  history.scales[0].scale.reset();
-  EXPECT_THAT(first_warnings(history), warns_of("after 8 of the 20"));
-}
-
 TEST(Caveats, WallOnAShortMpiRunSuggestsTheProgramsOwnTimer) {
   for (const double seconds : {0.5, 60.0}) {
     History history = built_in_timer("wall", seconds);

@@ -139,6 +139,33 @@ TEST(Timeline, IsInOrderOfTimeAndKeepsUnlikeResultsApart) {
   EXPECT_EQ(all[0].key.unit, "s");
 }
 
+TEST(Timeline, NamesEachSeriesApart) {
+  const auto past = [](const char* day, const std::string& command, const char* unit) {
+    History history = gated(0.7, 20);
+    history.commands = {command, command + " --new"};
+    for (Pair& pair : history.scales[0].pairs) {
+      for (experiment::Run& run : pair.runs) run.metrics[0].unit = unit;
+    }
+    return past_on(day, history);
+  };
+  const auto names = [](const Timeline& timeline) {
+    std::vector<std::string> found;
+    for (const PastSeries& series : series_of(timeline)) found.push_back(series.key.name);
+    return found;
+  };
+  using testing::ElementsAre;
+  using testing::EndsWith;
+  EXPECT_THAT(names({{past("1", "/a/osu_bw", "B/s"), past("2", "/b/osu_bw", "B/s")}}),
+              ElementsAre(Not(HasSubstr("osu_bw"))));
+  EXPECT_THAT(
+      names({{past("1", "/a/osu_bw", "B/s"), past("2", "/b/osu_bw", "B/s"),
+              past("3", "osu_latency", "s"), past("4", "/a/osu_allreduce -m 8", "s")}}),
+      ElementsAre(EndsWith(" (osu_bw)"), EndsWith(" (osu_allreduce -m 8, and other commands)")));
+  EXPECT_THAT(
+      names({{past("1", "app", "B"), past("2", "app", "s")}}),
+      ElementsAre(EndsWith(", in B, lower is better"), EndsWith(", in s, lower is better")));
+}
+
 TEST(Timeline, SaysWhenResultsShareOnlyTheirNames) {
   History other = gated(0.7, 20);
   Timeline timeline{.folders = {past_on("1", other), past_on("2", other)}};

@@ -46,6 +46,19 @@ TEST(Present, UndecidedSaysWhatIsRuledOutAndHowToGoOn) {
   EXPECT_THAT(text, HasSubstr("about 300 pairs in all (900 if unlucky). Raise --max-pairs"));
 }
 
+TEST(Present, AVastBoundIsAFactorAndNoPercentage) {
+  const auto text = [](double high) {
+    const Result result{.primary = true,
+                        .unit = "s",
+                        .pairs = 8,
+                        .stopped = Stopped::cap,
+                        .interval = {2, 0.5, high}};
+    return present(timed_history({1, 1}, 8, 0.3), {result}, {});
+  };
+  EXPECT_THAT(text(10), HasSubstr("or slower by more than 900%."));
+  EXPECT_THAT(text(1600.2), HasSubstr("or slower by a factor of more than 1601."));
+}
+
 TEST(Present, FixedModeNeverOffersToExtend) {
   History history = timed_history({1, 1}, 10, 0.3);
   history.design.fixed_pairs = 10;

@@ -281,6 +281,21 @@ TEST(UnpairedRuns, ZerosGiveADirectionOrAReason) {
   EXPECT_THAT(results[2].warnings, Contains(HasSubstr("negative")));
 }
 
+TEST(UnpairedRuns, NothingButZerosTripsAGateOnUndecided) {
+  const std::vector<RunValues> zeros(2, RunValues(6, 0));
+  const auto gated = [](const UnpairedCases& cases) {
+    History history = unpaired_history(cases);
+    history.rule.gate = {.verdicts = {Verdict::undecided}, .unrandomised = true};
+    return analyse(history);
+  };
+  EXPECT_TRUE(gated({zeros}).at(0).trips_gate);
+  for (const Result& row : gated({zeros, zeros})) {
+    EXPECT_EQ(row.stopped, Stopped::unmeasurable);
+    EXPECT_TRUE(row.trips_gate);
+  }
+  EXPECT_TRUE(std::ranges::none_of(gated({zeros, clear_win}), &Result::trips_gate));
+}
+
 TEST(UnpairedRuns, AHundredThousandResolveASmallChange) {
   std::mt19937 random(1);
   std::vector<RunValues> arms(2);

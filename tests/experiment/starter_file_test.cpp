@@ -84,5 +84,14 @@ TEST(StarterFile, RefusesWhatCompareWouldAndWhatAFileCannotHold) {
   EXPECT_EQ(refusal({.flags = {{"gpus", {{"all"}}}, {"env", {{"SET_ONLY_ELSEWHERE"}}}}}), "");
 }
 
+TEST(ReproduceCommand, KeepsTheFlagsThatShapeTheExperiment) {
+  const base::Layer flags{{"allow-oversubscribe", {{"true"}}},
+                          {"gpu-aware", {{"false"}}},
+                          {"fresh", {{"true"}}},
+                          {"verbose", {{"true"}}}};
+  EXPECT_THAT(reproduce_command(resolve_spec({flags, {"x", "y"}}, Purpose::compare)),
+              testing::EndsWith(" && assay compare --allow-oversubscribe x y"));
+}
+
 }  // namespace
 }  // namespace assay::experiment

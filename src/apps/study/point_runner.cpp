@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include <fmt/format.h>
 
@@ -41,21 +40,6 @@ fs::path output_of_ranks(const fs::path& log, const launch::Outcome& outcome) {
   return path;
 }
 
-// The one status with which ranks exited by themselves, which an entry may excuse.
-std::optional<int> plain_status(const launch::Outcome& outcome) {
-  if (!launch::failure_of(outcome)) return 0;
-  if (outcome.repeated_rank || outcome.launcher->timed_out) return std::nullopt;
-  std::set<int> statuses;
-  for (const launch::RankOutcome& rank : outcome.ranks) {
-    if (!rank.end || rank.end->timed_out) return std::nullopt;
-    // The launcher ends the others once one rank has failed.
-    if (rank.end->stopped_by || rank.end->signal == SIGTERM || rank.end->succeeded()) continue;
-    if (rank.end->signal) return std::nullopt;
-    statuses.insert(rank.end->status());
-  }
-  return statuses.size() == 1 ? std::optional(*statuses.begin()) : std::nullopt;
-}
-
 Judgement judge_failure(const launch::Outcome& outcome, const fs::path& log) {
   Judgement failure{.why = launch::failure_of(outcome).value()};
   if (const auto stacks = debug::stacks_at_time_out(outcome)) {
@@ -70,18 +54,14 @@ Judgement judge_failure(const launch::Outcome& outcome, const fs::path& log) {
 
 Judgement judge_launch(const Plan& plan, const Problem& problem, const fs::path& folder,
                        const fs::path& log, const launch::Outcome& outcome) {
-  const auto status = plain_status(outcome);
-  const bool cut_short = std::ranges::any_of(outcome.ranks, [](const auto& rank) {
-    return !rank.end || rank.end->stopped_by || rank.end->signal;
-  });
+  const auto ending = experiment::plain_ending(outcome);
   // The program's own figure outlives a rank that the launcher ended; the slowest rank's time does
   // not.
-  if (!status || (cut_short && !problem.rules.merit)) return judge_failure(outcome, log);
-  Evidence evidence{.folder = folder, .output = output_of_ranks(log, outcome), .status = *status};
-  for (const launch::RankOutcome& rank : outcome.ranks)
-    evidence.seconds = std::max(evidence.seconds, rank.end->elapsed.count());
+  if (!ending || (ending->cut_short && !problem.rules.merit)) return judge_failure(outcome, log);
+  const Evidence evidence{folder, output_of_ranks(log, outcome), ending->seconds, ending->status};
   Judgement judgement = judge_run(plan.app, problem, evidence);
-  if (judgement.state == CheckState::failed && *status != 0) return judge_failure(outcome, log);
+  if (judgement.state == CheckState::failed && ending->status != 0)
+    return judge_failure(outcome, log);
   return judgement;
 }
 
@@ -199,7 +179,7 @@ void PointRunner::check_ranks(Run& run, const launch::Program& program,
   if (bench_.fleets.scheduler != nullptr) launch::check_hosts(outcome, nodes);
   launch::check_world(program, outcome, name);
   // A measured run is not watched, but its start records still show ranks that share a GPU.
-  if (!plain_status(outcome) || (!is_watched(run) && !spec.uses_gpus())) return;
+  if (!experiment::plain_ending(outcome) || (!is_watched(run) && !spec.uses_gpus())) return;
   const launch::Audit audit = experiment::require_binding(
       name, outcome, experiment::plan_for(spec, run.point, 0, nodes).value(), nodes);
   if (is_watched(run)) run.audit = launch::summary_of(audit);

@@ -164,7 +164,7 @@ class ArmAnalysis {
     conclude(result, history_, finding, refusal && is_all_zero(values));
     if (result.primary && rows == 1) {
       for (const auto& pair : values) {
-        result.values.push_back({pair.baseline, pair.arm, pair.baseline_first});
+        result.values.push_back({pair.baseline, pair.arm});
       }
     }
     if (main) result.warnings = caveats(history_, result, finding.judgement, settings, values);

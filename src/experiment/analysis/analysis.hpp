@@ -66,7 +66,6 @@ inline Forecast later_of(const std::optional<Forecast>& first, const Forecast& s
 struct PairValues {
   std::optional<double> baseline;
   std::optional<double> arm;
-  bool baseline_first = true;
 };
 
 /// The interval as it stood after some pairs.

@@ -136,15 +136,6 @@ Caveat won_by_failures_caveat(const Design& design, const Result& result,
       in_table(design, result.metric) ? "pairs" : base::counted(by_failure + by_value, "pair"));
 }
 
-Caveat short_table_caveat(const Design& design, const Result& result) {
-  if (!design.fixed_pairs || result.unpaired || result.stopped != Stopped::data)
-    return std::nullopt;
-  return fmt::format(
-      "the data end after {} of the {} that --pairs asks for, so there is no verdict: leave "
-      "--pairs out",
-      result.pairs + result.both_failed, *design.fixed_pairs);
-}
-
 Caveat shorter_arm_caveat(const History& history, const Result& result) {
   if (!result.baseline_spread || !result.arm_spread) return std::nullopt;
   return short_run_caveat(history.scales[result.scale], history.design.metrics[result.metric],
@@ -162,10 +153,9 @@ std::vector<std::string> caveats(const History& history, const Result& result,
        {coin_caveat(design), held_gate_caveat(history, result), missing_case_caveat(design, result),
         too_few_caveat(design, result, settings.alpha),
         sample_count_caveat(history, result.scale, result.arm, result.metric),
-        short_table_caveat(design, result), won_by_failures_caveat(design, result, values),
-        more_failures_caveat(design, result), timer_caveat(design, result, judgement),
-        shorter_arm_caveat(history, result), stall_caveat(design, result),
-        rare_event_caveat(result)}) {
+        won_by_failures_caveat(design, result, values), more_failures_caveat(design, result),
+        timer_caveat(design, result, judgement), shorter_arm_caveat(history, result),
+        stall_caveat(design, result), rare_event_caveat(result)}) {
     if (caveat) warnings.push_back(*caveat);
   }
   return warnings;

@@ -25,19 +25,6 @@ std::vector<double> values_of_runs(const std::vector<std::optional<double>>& run
   return values;
 }
 
-// Zeros can be ranked, so they stand in the way only when there is nothing else.
-std::optional<std::string> value_caveat(const std::string& metric, const std::vector<double>& all) {
-  if (std::ranges::any_of(all, [](double value) { return value < 0 || !std::isfinite(value); })) {
-    return fmt::format(
-        "no ratio: {} is negative or not finite in some run; measure a quantity that is always "
-        "above zero",
-        metric);
-  }
-  const auto zeros = static_cast<std::size_t>(std::ranges::count(all, 0.0));
-  if (zeros == 0 || zeros < all.size()) return std::nullopt;
-  return always_zero_caveat(metric);
-}
-
 Result unpaired_result(const History& history, std::size_t scale, const Series& series,
                        std::size_t rows) {
   const Design& design = history.design;
@@ -63,8 +50,18 @@ Result unpaired_result(const History& history, std::size_t scale, const Series& 
   std::vector<double> all = baseline;
   all.insert(all.end(), arm.begin(), arm.end());
   const bool shared = !baseline_runs.empty() && !arm_runs.empty();
-  const auto refusal = shared ? value_caveat(metric.name, all) : std::nullopt;
-  const bool has_zero = std::ranges::find(all, 0.0) != all.end();
+  const auto zeros = static_cast<std::size_t>(std::ranges::count(all, 0.0));
+  // Zeros can be ranked, so they stand in the way only when there is nothing else.
+  const bool all_zero = shared && zeros > 0 && zeros == all.size();
+  std::optional<std::string> refusal;
+  if (all_zero) refusal = always_zero_caveat(metric.name);
+  if (shared &&
+      std::ranges::any_of(all, [](double value) { return value < 0 || !std::isfinite(value); })) {
+    refusal = fmt::format(
+        "no ratio: {} is negative or not finite in some run; measure a quantity that is always "
+        "above zero",
+        metric.name);
+  }
   result.no_ratio = refusal.has_value();
   if (!refusal && !baseline.empty() && !arm.empty()) {
     const double ratio = stats::mean(arm) / stats::mean(baseline);
@@ -74,11 +71,11 @@ Result unpaired_result(const History& history, std::size_t scale, const Series& 
   const stats::Settings settings = test_settings(design, series.metric, rows);
   const stats::Finding finding =
       refusal ? stats::Finding{} : stats::compare_unpaired(baseline_runs, arm_runs, settings);
-  conclude(result, history, finding, refusal == always_zero_caveat(metric.name));
+  conclude(result, history, finding, all_zero);
   result.warnings = caveats(history, result, finding.judgement, settings, {});
   if (refusal) {
     result.warnings.push_back(*refusal);
-  } else if (shared && has_zero) {
+  } else if (shared && zeros > 0) {
     result.warnings.push_back(metric.name +
                               " is 0 in some runs: they rank below all others, which can prove a "
                               "direction, but may leave the ratio without a value or a bound");
@@ -101,6 +98,15 @@ std::vector<Result> unpaired_results(const History& history, std::size_t scale, 
   for (std::size_t metric = 0; metric < design.metrics.size(); ++metric) {
     results.push_back(unpaired_result(history, scale, {arm, metric, main_reduction(design, metric)},
                                       rows[design.metrics[metric].name]));
+  }
+  // A row of zeros is spared the gate only beside one that has a ratio.
+  const auto has_ratio = [](const Result& row) {
+    return row.primary && !row.no_ratio && row.unpaired->baseline > 0 && row.unpaired->arm > 0;
+  };
+  if (!in_table(design, 0) || std::ranges::any_of(results, has_ratio)) return results;
+  for (Result& result : results) {
+    result.stopped = Stopped::unmeasurable;
+    if (result.primary) conclude(result, history, {}, false);
   }
   return results;
 }

@@ -101,16 +101,12 @@ Scale only_scale(const base::Settings& settings) {
 void add_flux_settings(const base::Settings& settings, const Scale& scale, base::Layer& variables,
                        base::Layer& fallbacks) {
   const int per_node = scale.ranks / scale.nodes;
-  if (const auto gpus = exported_value("GPUS_PER_TASK")) {
-    offer(variables, "gpus-per-node",
-          base::Value{std::to_string(gpus->integer(0, 1024) * per_node), gpus->origin});
-  }
-  offer(variables, "gpus-per-node",
-        base::Value{std::to_string(per_node), "the default GPUS_PER_TASK"});
+  const auto gpus =
+      exported_value("GPUS_PER_TASK").value_or(base::Value{"1", "the default GPUS_PER_TASK"});
+  const std::int64_t per_task = gpus.integer(0, 1024);
+  offer(variables, "gpus-per-node", base::Value{std::to_string(per_task * per_node), gpus.origin});
   // A rank that is to use several GPUs picks them itself.
-  if (const auto gpus = exported_value("GPUS_PER_TASK"); gpus && gpus->count(0) > 1) {
-    offer(fallbacks, "gpu-bind", base::Value{"all", gpus->origin});
-  }
+  if (per_task > 1) offer(fallbacks, "gpu-bind", base::Value{"all", gpus.origin});
   offer(variables, "feature-map", exported_value("FLUX_FEATURE_MAP"));
   if (settings.find("feature-map")) {
     offer(variables, "feature", exported_value("NODE_FEATURE"));

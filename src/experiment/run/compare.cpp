@@ -84,6 +84,13 @@ std::optional<base::Error> arm_without_runs(const History& history) {
   return std::nullopt;
 }
 
+std::string html_report_of(const Stored& stored) {
+  const History& history = stored.history;
+  const Presentation how{.format = Format::html};
+  return stored.purpose == Purpose::noise ? present_noise(history, analyse_noise(history), how)
+                                          : present(history, analyse(history), how);
+}
+
 Comparison run_and_report(const Workbench& bench) {
   auto error = run_scales(bench);
   if (!error) error = arm_without_runs(bench.recorder.stored().history);
@@ -95,8 +102,7 @@ Comparison run_and_report(const Workbench& bench) {
   rmdir((bench.folder / "live").c_str());
   try {
     bench.recorder.sync();
-    base::replace_file(bench.folder / "report.html",
-                       report_of(bench.recorder.stored(), {.format = Format::html}));
+    base::replace_file(bench.folder / "report.html", html_report_of(bench.recorder.stored()));
   } catch (const base::Error& late) {
     if (!error) throw;
     if (std::string_view(late.what()) != error->what()) base::warn(late.what());
@@ -177,12 +183,6 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
                                            .where = spec.where});
   if (on_started) on_started();
   return run_and_report({spec, arms, meter, lock, recorder, inputs, fleets, folder});
-}
-
-std::string report_of(const Stored& stored, const Presentation& how) {
-  const History& history = stored.history;
-  return stored.purpose == Purpose::noise ? present_noise(history, analyse_noise(history), how)
-                                          : present(history, analyse(history), how);
 }
 
 }  // namespace assay::experiment

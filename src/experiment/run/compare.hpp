@@ -22,7 +22,4 @@ struct Comparison {
 /// `on_started` is called once nothing is left to refuse, before any node is asked for.
 Comparison compare(const Spec& spec, const std::function<void()>& on_started = {});
 
-/// The report of a comparison or of a noise measurement.
-std::string report_of(const Stored& stored, const Presentation& how);
-
 }  // namespace assay::experiment

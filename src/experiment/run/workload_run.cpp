@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/file.hpp"
 
@@ -33,23 +34,32 @@ std::filesystem::path make_run_folder(const std::filesystem::path& wanted) {
   return folder;
 }
 
+std::optional<PlainEnding> plain_ending(const launch::Outcome& outcome) {
+  if (outcome.wrapper_fault || outcome.repeated_rank) return std::nullopt;
+  if (outcome.launcher && outcome.launcher->timed_out) return std::nullopt;
+  PlainEnding ending;
+  for (const launch::RankOutcome& rank : outcome.ranks) {
+    if (!rank.end || rank.end->timed_out) return std::nullopt;
+    const base::Ending& end = *rank.end;
+    ending.seconds = std::max(ending.seconds, end.elapsed.count());
+    if (end.stopped_by || end.signal == SIGTERM) {
+      ending.cut_short = true;
+    } else if (!end.succeeded()) {
+      if (end.signal || (ending.status != 0 && ending.status != end.status())) return std::nullopt;
+      ending.status = end.status();
+    }
+  }
+  if (ending.status == 0 && launch::failure_of(outcome)) return std::nullopt;
+  return ending;
+}
+
 std::optional<Workload::Finding> examine_run(Workload& workload, const Workload::Place& place,
                                              launch::Outcome& outcome, const launch::Log& log) {
-  if (outcome.wrapper_fault || outcome.repeated_rank || launch::could_not_start(outcome))
-    return std::nullopt;
-  int status = 0;
-  double seconds = 0;
-  for (const launch::RankOutcome& rank : outcome.ranks) {
-    if (!rank.end || !rank.end->exit_code || rank.end->timed_out || rank.end->stopped_by)
-      return std::nullopt;
-    if (status != 0 && rank.end->status() != 0 && rank.end->status() != status) return std::nullopt;
-    status = std::max(status, rank.end->status());
-    seconds = std::max(seconds, rank.end->elapsed.count());
-  }
-  if (status == 0 && launch::failure_of(outcome)) return std::nullopt;
+  const auto ending = plain_ending(outcome);
+  if (!ending || ending->cut_short || launch::could_not_start(outcome)) return std::nullopt;
   const auto output = place.folder / "assay-output.txt";
   copy_run_output(outcome, log.file(), output);
-  Workload::Finding finding = workload.judge(place, output, seconds, status);
+  Workload::Finding finding = workload.judge(place, output, ending->seconds, ending->status);
   if (finding.merit) {
     for (launch::RankOutcome& rank : outcome.ranks) rank.end->exit_code = 0;
     if (outcome.launcher) outcome.launcher->exit_code = 0;

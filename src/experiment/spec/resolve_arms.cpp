@@ -86,10 +86,8 @@ fabric::Wish resolve_wish(const base::Settings& settings, std::size_t arm, std::
 void add_variable(const base::Value& value, ArmSpec& arm) {
   const std::size_t equals = value.text.find('=');
   const std::string name = value.text.substr(0, equals);
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
   const base::Value shown{name, value.origin};
-  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) ||
-      !std::ranges::all_of(name, is_plain)) {
+  if (!base::is_assignment(name + "=")) {
     throw shown.wrong("cannot name a variable", "write NAME=VALUE");
   }
   const bool passed_on = equals == std::string::npos;

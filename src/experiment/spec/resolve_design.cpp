@@ -39,7 +39,7 @@ std::optional<int> resolve_pair_count(const base::Settings& settings, std::strin
 Metric resolve_metric(const base::Value& value, const base::Settings& settings) {
   const std::size_t equals = value.text.find('=');
   Metric metric{.name = value.text.substr(0, equals)};
-  const bool built_in = metric.name == "wall" || metric.name == "cpu" || metric.name == "memory";
+  const bool built_in = !names_a_reader(metric.name);
   if (equals == std::string::npos) {
     if (!built_in) {
       const TableSource source = table_source(value, settings);

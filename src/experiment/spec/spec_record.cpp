@@ -1,6 +1,7 @@
 #include "experiment/spec/spec_record.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
@@ -183,10 +184,16 @@ std::string reproduce_command(const Spec& spec) {
     base::append(command.argv, {"-f", file.lexically_normal()});
     return base::to_shell(command);
   }
+  // These steer one start; `env` follows below, without its secrets.
+  constexpr std::array<std::string_view, 6> not_repeated{"out",     "job",     "fresh",
+                                                         "dry-run", "verbose", "env"};
   const base::Settings given{{spec.settings.layers.begin(), spec.settings.layers.end() - 1}};
   for (const std::string& name : base::option_names(compare_options())) {
-    const base::Arity arity = base::find_option(compare_options(), name)->arity;
-    if (name == "out" || name == "job" || name == "env" || arity == base::Arity::flag) continue;
+    if (std::ranges::count(not_repeated, name) > 0) continue;
+    if (base::find_option(compare_options(), name)->arity == base::Arity::flag) {
+      if (given.is_on(name)) command.argv.push_back("--" + name);
+      continue;
+    }
     for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
   }
   for (const base::Option& option : app_options().options) {

@@ -61,6 +61,11 @@ std::vector<std::string> changes_since(const Stored& stored, const Spec& spec,
     changes.push_back(fmt::format("--seed was {}, and is now {}", stored.seed, *spec.seed));
   }
   if (!changes.empty()) return changes;
+  // The loop takes the journal's arms and scales for the spec's.
+  if (stored.history.design.arms != spec.design.arms ||
+      stored.history.scales.size() != spec.scales.size()) {
+    return {"its journal has other arms or scales"};
+  }
   Inputs before = stored.inputs;
   for (const fs::path& output : spec.writes) before.erase(fs::weakly_canonical(output));
   return changed_inputs(before, inputs);

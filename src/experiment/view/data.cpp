@@ -5,6 +5,8 @@
 #include "base/text.hpp"
 #include "debug/stack_json.hpp"
 #include "experiment/analysis/break_even.hpp"
+#include "experiment/store/record_names.hpp"
+#include "experiment/view/field_cell.hpp"
 #include "experiment/view/view.hpp"
 #include "report/json.hpp"
 #include "report/numbers.hpp"
@@ -14,11 +16,6 @@ namespace {
 
 using Fields = nlohmann::ordered_json;
 using report::or_null;
-
-template <typename Names, typename Enum>
-std::string listed_name(const Names& names, Enum value) {
-  return std::string(names[static_cast<std::size_t>(value)]);
-}
 
 Fields scale_fields(const ScaleHistory& scale) {
   return {{"nodes", scale.scale ? Fields(scale.scale->nodes) : Fields()},
@@ -53,7 +50,7 @@ Fields result_fields(const History& history, const Result& result) {
   row["case"] = case_name(design.metrics[result.metric]);
   row["metric"] = design.metrics[result.metric].name;
   row["unit"] = or_null(result.unit);
-  row["reduce"] = listed_name(reduce_names, result.reduce);
+  row["reduce"] = spelling_of(result.reduce, reduce_names);
   row["primary"] = result.primary;
   row.update(scale_fields(history.scales[result.scale]));
   row["pairs"] = result.unpaired ? Fields() : Fields(result.pairs);
@@ -63,8 +60,8 @@ Fields result_fields(const History& history, const Result& result) {
   row["failures"] = by_arm(result.baseline_failures, result.arm_failures);
   row["method"] = method_name(design);
   row["randomised"] = design.randomised;
-  row["stopped"] = listed_name(stopped_names, result.stopped);
-  row["verdict"] = listed_name(verdict_names, result.verdict);
+  row["stopped"] = spelling_of(result.stopped, stopped_names);
+  row["verdict"] = spelling_of(result.verdict, verdict_names);
   row["beyond_margin"] = result.beyond_margin;
   row["ratio"] = or_null(result.interval.ratio);
   row["low"] = or_null(result.interval.low);
@@ -123,9 +120,7 @@ void add_incident_fields(Fields& top, const History& history, const ScaleHistory
       top["failed_runs"].back()["stacks"] = debug::stacks_json(*run.failure->stacks);
   };
   if (scale.halt) {
-    constexpr std::array reasons{"failures", "error",  "interrupted",
-                                 "time",     "budget", "disagreement"};
-    add("halts", {{"reason", listed_name(reasons, *scale.halt)}, {"cause", scale.halt_cause}});
+    add("halts", {{"reason", spelling_of(*scale.halt, halt_names)}, {"cause", scale.halt_cause}});
   }
   for (const Run& run : scale.failed_warmups) add_run(run, nullptr);
   for (const Pair& pair : scale.pairs) {
@@ -157,13 +152,6 @@ std::string finished_json(Fields top, const History& history, const std::string&
   top["reproduce"] = or_null(history.reproduce);
   top["folder"] = or_null(folder);
   return top.dump(2, ' ', false, Fields::error_handler_t::replace) + "\n";
-}
-
-std::string field_as_cell(const Fields& field) {
-  if (field.is_string()) return field.get<std::string>();
-  if (field.is_array()) return base::join(field.get<std::vector<std::string>>(), "; ");
-  const std::string text = field.dump();
-  return text == "null" ? "" : text;
 }
 
 report::Table table_of_fields(std::string_view columns, const std::vector<Fields>& rows) {

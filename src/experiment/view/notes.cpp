@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -21,8 +22,10 @@ std::string ruled_out_note(const History& history, const Result& result) {
     const double bound = above ? std::max(*end, 1.0) : std::min(*end, 1.0);
     const double percent = percent_from_one(bound, true);
     if (!above && percent >= 100) continue;
-    parts.push_back(
-        fmt::format("{} by more than {:g}%", direction_word(history, result, above), percent));
+    const std::string amount =
+        percent < 1000 ? fmt::format("more than {:g}%", percent)
+                       : "a factor of more than " + report::significant(std::ceil(bound), 2);
+    parts.push_back(direction_word(history, result, above) + " by " + amount);
   }
   return parts.empty() ? "Nothing is ruled out." : "Ruled out: " + base::join(parts, ", or ") + ".";
 }
@@ -33,7 +36,6 @@ std::string next_step_note(const History& history, const Result& result) {
            "more of them, or with assay compare, which goes on until it can tell.";
   }
   if (history.design.fixed_pairs) {
-    if (result.stopped == Stopped::data) return "";
     return result.stopped == Stopped::fixed
                ? "A fixed number of pairs is judged once and never extended: start anew with more."
                : "A fixed number of pairs is judged only after the last.";

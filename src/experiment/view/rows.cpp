@@ -78,6 +78,16 @@ std::string rows_detail(const History& history, const RowResults& rows,
   return has_ended(first.stopped) ? detail : detail + ", unfinished";
 }
 
+// "b is faster from 64 KiB up: of 23 sizes against a, 7 faster, 16 equivalent (…), 14 pairs".
+report::Headline rows_headline(const History& history, const RowResults& rows) {
+  const Result& first = *rows.front();
+  if (!first.unpaired && !has_standing(first)) return verdict_headline(history, first);
+  const auto outcomes = outcomes_of(history, rows);
+  return {scale_prefix(history, first.scale) + history.design.arms[first.arm] + " " +
+              rows_claim(history.design, outcomes),
+          rows_detail(history, rows, outcomes), rows_tone(outcomes)};
+}
+
 std::vector<std::string> row_cells(const History& history, const Result& row) {
   const Design& design = history.design;
   const bool tested = was_tested(&row);
@@ -114,15 +124,6 @@ std::vector<RowResults> tables_of(const History& history, const std::vector<Resu
     tables[place->second].push_back(&result);
   }
   return tables;
-}
-
-report::Headline rows_headline(const History& history, const RowResults& rows) {
-  const Result& first = *rows.front();
-  if (!first.unpaired && !has_standing(first)) return verdict_headline(history, first);
-  const auto outcomes = outcomes_of(history, rows);
-  return {scale_prefix(history, first.scale) + history.design.arms[first.arm] + " " +
-              rows_claim(history.design, outcomes),
-          rows_detail(history, rows, outcomes), rows_tone(outcomes)};
 }
 
 report::Table rows_table(const History& history, const RowResults& rows) {

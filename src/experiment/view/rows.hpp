@@ -14,9 +14,6 @@ using RowResults = std::vector<const Result*>;
 /// In the order of `results`, so the primary tables come first.
 std::vector<RowResults> tables_of(const History& history, const std::vector<Result>& results);
 
-/// "b is faster from 64 KiB up: against a, 7 faster and 16 equivalent of 23 sizes (…), 14 pairs".
-report::Headline rows_headline(const History& history, const RowResults& rows);
-
 report::Table rows_table(const History& history, const RowResults& rows);
 
 /// One for each arm at each scale, however many rows the primary metric has.

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "experiment/view/pipeline.hpp"
 #include "experiment/view/wording.hpp"
+#include "report/strings.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -47,6 +50,41 @@ PastResult past_result(const History& history, const Result& result) {
 auto all_but_unit(const SeriesKey& key) {
   return std::tuple(key.arm, key.baseline, key.metric, key.row, key.reduce, key.higher_is_better,
                     key.scale);
+}
+
+// "osu_bw -m 8": without its folders, which may differ from build to build.
+std::string short_command(const PastResult& result) {
+  std::vector<std::string> words;
+  for (const std::string_view word : base::words(result.commands.at(0))) {
+    words.emplace_back(word.substr(word.rfind('/') + 1));
+  }
+  return report::shortened(base::join(words, " "), 40);
+}
+
+// Arms and metrics have the same names in many experiments. Where comparisons ran different things,
+// each is named by its baseline's latest command, and then by whatever else keeps it apart.
+void name_series_apart(std::vector<PastSeries>& all) {
+  std::map<PastSeries*, std::string> commands;
+  std::set<std::string> distinct;
+  for (PastSeries& series : all) {
+    if (!series.key.baseline) continue;
+    const std::string latest = short_command(*series.points.back().second);
+    const bool varies = std::ranges::any_of(
+        series.points, [&](const auto& point) { return short_command(*point.second) != latest; });
+    commands[&series] = latest + (varies ? ", and other commands" : "");
+    distinct.insert(latest);
+  }
+  if (distinct.size() > 1) {
+    for (const auto& [series, command] : commands) series->key.name += " (" + command + ")";
+  }
+  std::map<std::string, std::size_t> uses;
+  for (const PastSeries& series : all) ++uses[series.key.name];
+  for (PastSeries& series : all) {
+    SeriesKey& key = series.key;
+    if (uses.at(key.name) == 1) continue;
+    if (!key.unit.empty()) key.name += ", in " + key.unit;
+    key.name += key.higher_is_better ? ", higher is better" : ", lower is better";
+  }
 }
 
 }  // namespace
@@ -109,6 +147,7 @@ std::vector<PastSeries> series_of(const Timeline& timeline) {
       all[*found].points.push_back(point);
     }
   }
+  name_series_apart(all);
   return all;
 }
 

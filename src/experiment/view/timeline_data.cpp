@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/text.hpp"
+#include "experiment/view/field_cell.hpp"
 #include "experiment/view/timeline.hpp"
 #include "report/json.hpp"
 #include "report/render.hpp"
@@ -51,12 +51,6 @@ PastJson point_fields(const PastFolder& folder, const PastResult& result) {
   return fields;
 }
 
-std::string past_cell(const PastJson& field) {
-  if (field.is_string()) return field.get<std::string>();
-  if (field.is_array()) return base::join(field.get<std::vector<std::string>>(), "; ");
-  return field.is_null() ? "" : field.dump();
-}
-
 }  // namespace
 
 std::string timeline_json(const Timeline& timeline) {
@@ -91,7 +85,7 @@ std::string timeline_csv(const Timeline& timeline) {
     for (const auto& [folder, result] : series.points) {
       auto& cells = table.rows.emplace_back();
       for (const PastJson& field : row_of(series.key, *folder, *result))
-        cells.push_back(past_cell(field));
+        cells.push_back(field_as_cell(field));
     }
   }
   return report::render_csv(table);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 #include <map>
 
 #include <fmt/format.h>
@@ -109,13 +108,11 @@ report::Plot series_plot(const PastSeries& series) {
   std::map<std::string, report::Series> by_host;
   double number = 0;
   for (const auto& [folder, result] : series.points) {
-    const auto& [ratio, low, high] = result->interval;
     ++number;
-    if (!ratio) continue;
+    if (!result->interval.ratio) continue;
     const report::Series fresh{folder->host(), report::Mark::error_bars, by_host.size()};
     by_host.emplace(fresh.name, fresh)
-        .first->second.points.push_back({number, ratio, low.value_or(0),
-                                         high.value_or(std::numeric_limits<double>::infinity())});
+        .first->second.points.push_back(interval_point(number, result->interval));
   }
   // A pipeline's runners may each have a name of their own.
   const bool few_hosts = by_host.size() <= 6;
