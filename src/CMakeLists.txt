@@ -28,7 +28,7 @@ set_source_files_properties(debug/mpir_symbols.cpp PROPERTIES SKIP_UNITY_BUILD_I
 assay_folder(experiment USES base fabric stats journal readers report launch debug installs)
 assay_folder(flux_keeper USES experiment fabric)
 assay_folder(apps USES experiment)
-assay_folder(workflow USES base cluster journal readers stats report)
+assay_folder(workflow USES base stats report LIBRARIES PkgConfig::re2)
 assay_folder(overnight USES apps experiment)
 assay_folder(doctor USES experiment sweep)
 assay_folder(cli USES workflow apps doctor overnight experiment LIBRARIES CLI11::CLI11)

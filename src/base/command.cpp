@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdlib>
 
-#include "base/environ.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 

@@ -54,4 +54,7 @@ std::filesystem::path shared_folder();
 /// A program of Assay's own under libexec/.
 std::filesystem::path helper_program(const std::string& name);
 
+/// Each NAME=VALUE between NULs, as in /proc/PID/environ and from `env -0`.
+Variables parse_environ(std::string_view entries);
+
 }  // namespace assay::base

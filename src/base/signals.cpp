@@ -13,7 +13,6 @@
 #include <utility>
 
 #include "base/file.hpp"
-#include "base/nudge.hpp"
 #include "base/waiting.hpp"
 
 namespace assay::base {

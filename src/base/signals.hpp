@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -41,5 +42,11 @@ void pause_for(Seconds duration);
 
 /// "SIGSEGV".
 std::string signal_name(int signal);
+
+/// Asks a supervisor for attention. By default it is ignored, so it can harm no process.
+inline constexpr int nudge_signal = SIGURG;
+
+/// Whether a nudge was among the signals read since the last call. It makes no system call.
+bool take_nudge();
 
 }  // namespace assay::base

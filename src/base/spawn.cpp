@@ -8,8 +8,6 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "base/exec.hpp"
-
 namespace assay::base {
 namespace {
 

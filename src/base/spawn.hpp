@@ -30,4 +30,7 @@ struct Spawned {
 /// a negative one is /dev/null. A program that cannot start is a usage error.
 Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group group);
 
+/// Becomes `command`, or throws the error that `spawn` would.
+[[noreturn]] void replace_process(const Command& command);
+
 }  // namespace assay::base

@@ -14,7 +14,6 @@
 #include <csignal>
 #include <exception>
 
-#include "base/nudge.hpp"
 #include "base/signals.hpp"
 
 namespace assay::base {

@@ -59,7 +59,9 @@ int parse_and_run(const Command& command, const std::vector<std::string>& words)
       const base::Option& option = option_named(command, flag);
       base::Value value{"true", spellings(option).back()};
       if (flag != *word) {
-        value.text = word->substr(flag.size() + 1);
+        // `--fresh=` is on, like `--fresh`.
+        if (option.arity != base::Arity::flag || *word != flag + "=")
+          value.text = word->substr(flag.size() + 1);
       } else if (option.arity != base::Arity::flag) {
         if (++word == words.end() || *word == "--") {
           throw base::usage_error(flag + " lacks its value",

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/console.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "experiment/run/compare.hpp"
 #include "report/json.hpp"
@@ -55,7 +56,7 @@ void print_error(const base::Error& error, bool json) {
                                 {"message", base::printable(error.what())},
                                 {"fix", base::printable(error.fix())}};
   for (const auto& [name, text] : error.fields())
-    object[name] = nlohmann::ordered_json::parse(text);
+    object[name] = base::parse_json<nlohmann::ordered_json>(text);
   std::fputs(report::json_text(object).c_str(), stdout);
 }
 

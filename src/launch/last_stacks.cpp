@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/environ.hpp"
+#include "base/command.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "rank/last_stack.hpp"

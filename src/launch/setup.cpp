@@ -1,6 +1,6 @@
 #include "launch/setup.hpp"
 
-#include "base/environ.hpp"
+#include "base/command.hpp"
 #include "base/supervise.hpp"
 #include "base/text.hpp"
 #include "launch/log.hpp"

@@ -3,6 +3,7 @@
 
 #include "apps/study/view.hpp"
 #include "base/host_list.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "experiment/view/present.hpp"
 #include "experiment/view/rows.hpp"
@@ -94,13 +95,13 @@ std::string status_json(const Status& status) {
                                {"void_pairs", scale.voids.size()}});
     }
     // Through the report, so that the two cannot differ in a field.
-    top["results"] =
-        Json::parse(experiment::present(history, primary_results(*status.journal.comparison),
-                                        {.format = experiment::Format::json}))
-            .at("results");
+    top["results"] = base::parse_json<Json>(
+                         experiment::present(history, primary_results(*status.journal.comparison),
+                                             {.format = experiment::Format::json}))
+                         .at("results");
   }
   if (status.journal.study)
-    top["points"] = Json::parse(apps::study::points_json(*status.journal.study));
+    top["points"] = base::parse_json<Json>(apps::study::points_json(*status.journal.study));
   return report::json_text(top);
 }
 

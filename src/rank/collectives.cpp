@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/environ.hpp"
+#include "base/command.hpp"
 #include "base/file.hpp"
 
 namespace assay::rank {

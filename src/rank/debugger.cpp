@@ -6,9 +6,9 @@
 #include <cstdio>
 
 #include "base/error.hpp"
-#include "base/exec.hpp"
 #include "base/file.hpp"
 #include "base/process_list.hpp"
+#include "base/spawn.hpp"
 #include "base/text.hpp"
 #include "rank/hold.hpp"
 #include "rank/stack_request.hpp"

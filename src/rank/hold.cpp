@@ -10,7 +10,6 @@
 #include <csignal>
 
 #include "base/error.hpp"
-#include "base/exec.hpp"
 #include "base/process_list.hpp"
 #include "base/spawn.hpp"
 #include "base/text.hpp"

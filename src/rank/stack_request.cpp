@@ -9,7 +9,7 @@
 #include <cerrno>
 
 #include "base/file.hpp"
-#include "base/nudge.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 
 namespace assay::rank {

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/affinity.hpp"
-#include "base/environ.hpp"
+#include "base/command.hpp"
 #include "base/signals.hpp"
 #include "rank/binding.hpp"
 #include "rank/collectives.hpp"

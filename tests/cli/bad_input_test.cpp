@@ -52,7 +52,7 @@ TEST_F(BadInput, AnEmptyValueNeverTakesTheNextWord) {
   EXPECT_EQ(assay(Words{"compare", "--dry-run", "--setup="} + arms).out,
             "echo 1\necho 2\necho 3\n");
   expect_refusal(Words{"--job="} + arms, 2, {"--job: '' is no job id"});
-  expect_refusal(Words{"--fresh="} + arms, 2, {"--fresh: '' is neither true nor false"});
+  EXPECT_EQ(assay(Words{"compare", "--dry-run="} + arms).out, "echo 1\necho 2\necho 3\n");
   expect_refusal(Words{"--seed", "--"} + arms, 2, {"--seed lacks its value"});
   expect_refusal({"-f=absent.toml"}, 2, {"cannot open absent.toml"});
 }

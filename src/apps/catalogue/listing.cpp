@@ -9,8 +9,10 @@
 
 #include "apps/catalogue/format.hpp"
 #include "apps/catalogue/table.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "experiment/store/record_names.hpp"
+#include "report/json.hpp"
 
 namespace assay::apps {
 namespace {
@@ -147,10 +149,6 @@ nlohmann::ordered_json listed_apps(const std::vector<App>& apps) {
           {"apps", list}};
 }
 
-std::string listing_text(const nlohmann::ordered_json& object) {
-  return object.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
-}
-
 }  // namespace
 
 report::Document catalogue_page(const std::vector<App>& apps) {
@@ -228,7 +226,9 @@ report::Document trials_page(const App& app, const std::vector<Trial>& trials) {
   return page;
 }
 
-std::string catalogue_json(const std::vector<App>& apps) { return listing_text(listed_apps(apps)); }
+std::string catalogue_json(const std::vector<App>& apps) {
+  return report::json_text(listed_apps(apps));
+}
 
 std::string trials_json(const App& app, const std::vector<Trial>& trials) {
   auto object = listed_apps({app});
@@ -246,10 +246,10 @@ std::string trials_json(const App& app, const std::vector<Trial>& trials) {
       item["warnings"] = trial.problem->warnings;
     } else {
       item["message"] = trial.refusal->what();
-      item["nearby"] = nlohmann::ordered_json::parse(trial.refusal->fields().at(0).json);
+      item["nearby"] = base::parse_json<nlohmann::ordered_json>(trial.refusal->fields().at(0).json);
     }
   }
-  return listing_text(object);
+  return report::json_text(object);
 }
 
 }  // namespace assay::apps

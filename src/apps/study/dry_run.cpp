@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "experiment/run/live_runner.hpp"
 #include "experiment/store/record_names.hpp"
+#include "report/json.hpp"
 
 namespace assay::apps::study {
 namespace {
@@ -88,7 +89,7 @@ std::string dry_run(const Plan& plan, bool json) {
     text += fmt::format("# {}\n{}\n", base::printable(title), base::join(lines.all, "\n"));
   }
   object["commands"] = all;
-  return json ? json_text(object) : text;
+  return json ? report::json_text(object) : text;
 }
 
 }  // namespace assay::apps::study

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "experiment/store/record_names.hpp"
 #include "experiment/store/results_folder.hpp"
+#include "report/json.hpp"
 #include "report/numbers.hpp"
 #include "report/render.hpp"
 
@@ -230,7 +231,7 @@ std::string present(const Stored& stored, const experiment::Presentation& how) {
   if (how.format == Format::json) {
     auto object = study_json(stored, analysis);
     if (!how.folder.empty()) object["folder"] = how.folder;
-    return json_text(object);
+    return report::json_text(object);
   }
   const report::Document document = document_of(stored, analysis, how);
   if (how.format == Format::html) return report::render_html(document);

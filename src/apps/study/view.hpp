@@ -35,7 +35,6 @@ std::vector<Figure> figures_of(const Stored& stored, const Analysis& analysis);
 /// `assay.scale/1` with only what is known before any run, and with the results.
 nlohmann::ordered_json plan_json(const Stored& stored);
 nlohmann::ordered_json study_json(const Stored& stored, const Analysis& analysis);
-std::string json_text(const nlohmann::ordered_json& object);
 /// The `points` of that object.
 std::string points_json(const Stored& stored);
 std::string study_csv(const Stored& stored, const Analysis& analysis);

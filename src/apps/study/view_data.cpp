@@ -90,12 +90,8 @@ Json study_json(const Stored& stored, const Analysis& analysis) {
   return object;
 }
 
-std::string json_text(const Json& object) {
-  return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 std::string points_json(const Stored& stored) {
-  return json_text(study_json(stored, analyse(stored)).at("points"));
+  return report::json_text(study_json(stored, analyse(stored)).at("points"));
 }
 
 // Through the JSON, so that the two cannot differ.

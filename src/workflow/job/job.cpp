@@ -34,16 +34,14 @@ base::Variables environment_after_setup(const JobSetting& setting) {
        setting.folder},
       {.timeout = setting.campaign.timing.command_timeout});
   base::write_to_stderr(run.err);
-  const auto entries = base::split(run.out, '\0');
-  if (!run.ending.succeeded() || entries.size() < 2) {
+  const std::size_t start = run.out.find('\0');
+  if (!run.ending.succeeded() || start == std::string::npos) {
     throw base::Error(base::Exit::failed, "the pipeline's setup " + base::describe(run.ending),
                       "every line of it must succeed on a compute node, and none may exit");
   }
   for (auto& [name, value] : variables) value.reset();
-  for (std::size_t index = 1; index < entries.size(); ++index) {
-    const std::size_t equals = entries[index].find('=');
-    if (equals == std::string_view::npos) continue;
-    variables[std::string(entries[index].substr(0, equals))] = entries[index].substr(equals + 1);
+  for (const auto& [name, value] : base::parse_environ(run.out.substr(start))) {
+    variables[name] = value;
   }
   return variables;
 }

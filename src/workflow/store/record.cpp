@@ -9,6 +9,7 @@
 #include "base/nesting.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "report/json.hpp"
 
 namespace assay::workflow {
 namespace {
@@ -166,7 +167,7 @@ std::string record_text(const RunRecord& record) {
   RunRecord copy = record;
   RecordWriter writer{{{"schema", record_schema}}};
   record_members(writer, copy);
-  return writer.object.dump(2, ' ', false, RecordJson::error_handler_t::replace) + "\n";
+  return report::json_text(writer.object);
 }
 
 RunRecord parse_record(std::string_view text, const std::string& name) {

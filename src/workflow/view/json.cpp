@@ -148,10 +148,6 @@ ViewJson survey_json(const char* schema, const CampaignSurvey& survey, const Cam
   return object;
 }
 
-std::string view_json_text(const ViewJson& object) {
-  return object.dump(2, ' ', false, ViewJson::error_handler_t::replace) + "\n";
-}
-
 std::string csv_cell_text(const ViewJson& value) {
   if (value.is_null()) return "";
   if (value.is_string()) return value;
@@ -162,7 +158,7 @@ std::string csv_cell_text(const ViewJson& value) {
 }  // namespace
 
 std::string audit_json(const CampaignSurvey& survey, const CampaignAudit& audit) {
-  return view_json_text(survey_json("assay.workflow-audit/1", survey, audit));
+  return report::json_text(survey_json("assay.workflow-audit/1", survey, audit));
 }
 
 std::string campaign_json(const CampaignSurvey& survey, const CampaignAudit& audit) {
@@ -173,7 +169,7 @@ std::string campaign_json(const CampaignSurvey& survey, const CampaignAudit& aud
   for (const BackendSummary& summary : summaries) {
     object["backends"].push_back(backend_summary_json(summary, summaries));
   }
-  return view_json_text(object);
+  return report::json_text(object);
 }
 
 report::Table runs_for_csv(const CampaignSurvey& survey) {
