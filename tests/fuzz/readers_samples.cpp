@@ -56,7 +56,9 @@ bool takes_table(const std::string& text) {
   require(table.arms.size() >= 2, "a table has two arms");
   for (const readers::Column& arm : table.arms) {
     require(arm.values.size() == table.lines.size(), "each pair has each arm");
-    for (const double value : arm.values) require(value > 0, "a value is above zero");
+    for (const double value : arm.values)
+      require(value > 0 || (table.has_gaps && std::isnan(value)),
+              "a value is above zero, or a gap");
   }
   return true;
 }
