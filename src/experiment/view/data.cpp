@@ -151,7 +151,7 @@ std::string finished_json(Fields top, const History& history, const std::string&
   }
   top["reproduce"] = or_null(history.reproduce);
   top["folder"] = or_null(folder);
-  return top.dump(2, ' ', false, Fields::error_handler_t::replace) + "\n";
+  return report::json_text(top);
 }
 
 report::Table table_of_fields(std::string_view columns, const std::vector<Fields>& rows) {

@@ -69,7 +69,7 @@ std::string timeline_json(const Timeline& timeline) {
   }
   for (const LeftOut& left : timeline.left_out)
     top["left_out"].push_back({{"folder", left.folder}, {"cause", left.cause}});
-  return top.dump(2, ' ', false, PastJson::error_handler_t::replace) + "\n";
+  return report::json_text(top);
 }
 
 std::string timeline_csv(const Timeline& timeline) {
