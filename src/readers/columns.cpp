@@ -8,7 +8,6 @@
 
 #include "base/text.hpp"
 #include "readers/number.hpp"
-#include "readers/spaces.hpp"
 #include "readers/unit.hpp"
 
 namespace assay::readers {
@@ -132,7 +131,7 @@ std::optional<Quantity> split_quantity(std::string_view cell) {
   if (end == std::string_view::npos) return std::nullopt;
   end += cell.substr(end + 1).starts_with('.') ? 2 : 1;
   Quantity quantity{cell.substr(0, end), base::trim(cell.substr(end))};
-  for (const std::string_view space : hard_spaces) {
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
     if (quantity.unit.starts_with(space)) quantity.unit.remove_prefix(space.size());
   }
   const bool is_unit = std::ranges::all_of(quantity.unit, [](char byte) {

@@ -42,7 +42,8 @@ void check_for_summaries(const Table& table, const Layout& layout) {
     if (role != Role::arm && role != Role::pair && role != Role::ignore) continue;
     for (const std::size_t column : columns) {
       // A further column of words may well say `sum`, as one of MPI operations does.
-      const bool numbered = std::ranges::any_of(table.rows.front().cells[column], is_digit);
+      const std::string& first = table.rows.front().cells[column];
+      const bool numbered = !first.empty() && is_digit(first.back());
       if (numbered || column == columns.front()) check_for_summaries(table, column, role);
     }
   }

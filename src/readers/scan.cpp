@@ -1,7 +1,6 @@
 #include "readers/scan.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <utility>
 
 #include <fmt/format.h>
@@ -9,7 +8,6 @@
 #include "base/text.hpp"
 #include "readers/collector.hpp"
 #include "readers/pattern.hpp"
-#include "readers/spaces.hpp"
 
 namespace assay::readers {
 namespace {
@@ -23,19 +21,12 @@ std::size_t before_last_escapes(std::string_view piece) {
   return std::min(piece.find('\x1b', piece.size() - 256), piece.size());
 }
 
-bool has_all_that_is_asked(const Scan& scan) {
-  return !scan.refusal && scan.missing.empty() &&
-         std::ranges::find(scan.metrics, 0U, &Summary::count) == scan.metrics.end();
-}
-
-enum class Spaces : std::uint8_t { as_printed, plain };
-
 // One pass through one run's output.
 class Pass {
  public:
   Pass(const std::vector<NamedPattern>& metrics, std::vector<NamedPattern> required,
-       const base::File& log, std::uint64_t begin, std::uint64_t end, Spaces spaces)
-      : missing_(std::move(required)), log_(log), offset_(begin), end_(end), spaces_(spaces) {
+       const base::File& log, std::uint64_t begin, std::uint64_t end)
+      : missing_(std::move(required)), log_(log), offset_(begin), end_(end) {
     for (const auto& [name, pattern] : metrics) collectors_.emplace_back(name, pattern);
   }
 
@@ -60,9 +51,6 @@ class Pass {
     return scan;
   }
 
-  /// Whether the output had hard spaces, and none of them can lie within a number.
-  bool saw_only_blank_hard_spaces() const { return saw_hard_space_ && !saw_one_between_digits_; }
-
  private:
   std::string read_piece() {
     const std::size_t wanted = std::min<std::uint64_t>(long_line, end_ - offset_);
@@ -71,12 +59,7 @@ class Pass {
     return piece;
   }
 
-  void take_lines(std::string text) {
-    if (has_hard_space(text)) {
-      saw_hard_space_ = true;
-      saw_one_between_digits_ = saw_one_between_digits_ || has_hard_space_between_digits(text);
-      if (spaces_ == Spaces::plain) text = with_plain_spaces(std::move(text));
-    }
+  void take_lines(const std::string& text) {
     std::string segments = text;
     for (std::size_t at = 0; (at = segments.find('\r', at)) != std::string::npos;) {
       segments[at] = '\n';
@@ -139,9 +122,6 @@ class Pass {
   const base::File& log_;
   std::uint64_t offset_;
   std::uint64_t end_;
-  Spaces spaces_;
-  bool saw_hard_space_ = false;
-  bool saw_one_between_digits_ = false;
   std::uint64_t line_ = 1;
   std::uint64_t segments_ = 0;
 };
@@ -177,15 +157,7 @@ Scanner::Scanner(const std::vector<MetricPattern>& metrics,
 }
 
 Scan Scanner::scan(const base::File& log, std::uint64_t begin, std::uint64_t end) const {
-  const auto& [metrics, required] = *patterns_;
-  Pass first(metrics, required, log, begin, end, Spaces::as_printed);
-  Scan printed = first.run();
-  // All lines are read with plain spaces or none is, since a part of the samples would mislead.
-  if (!first.saw_only_blank_hard_spaces()) return printed;
-  Scan plain = Pass(metrics, required, log, begin, end, Spaces::plain).run();
-  // A pattern may name the hard space itself.
-  if (has_all_that_is_asked(plain)) return plain;
-  return printed;
+  return Pass(patterns_->metrics, patterns_->required, log, begin, end).run();
 }
 
 }  // namespace assay::readers

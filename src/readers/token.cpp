@@ -4,7 +4,6 @@
 #include <array>
 
 #include "readers/number.hpp"
-#include "readers/spaces.hpp"
 
 namespace assay::readers {
 namespace {
@@ -171,7 +170,7 @@ Span whole_unit(std::string_view line, Span capture, Span number) {
     --unit.begin;
   }
   while (unit.end < line.size() && is_unit_byte(line[unit.end])) ++unit.end;
-  for (const std::string_view space : hard_spaces) {
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
     if (unit.of(line).starts_with(space)) unit.begin += space.size();
   }
   while (unit.begin < unit.end && is_one_of(line[unit.begin], "([")) ++unit.begin;

@@ -89,6 +89,8 @@ TEST_F(BadInput, ValuesNeedTheirUnitsAndMustAgree) {
   expect_refusal({"--pairs", "9", "--precision", "1%", "true", "true"}, 2, {"cannot go with"});
   expect_refusal({"--names", "x,y,z", "true", "true"}, 2, {"3 names, for 2 arms"});
   expect_refusal({"--names", "x,../y", "true", "true"}, 2, {"cannot name an arm"});
+  for (const char* variable : {"1X=2", "A-B=2", "=2"})
+    expect_refusal({"--env", variable, "true", "true"}, 2, {"cannot name a variable"});
   expect_refusal({"--higher-is-better", "wal", "true", "true"}, 2, {"did you mean wall?"});
   expect_refusal({"--pairs", "3", "--fail-if", "regression", "true", "true"}, 2,
                  {"could never trip"});

@@ -249,5 +249,17 @@ TEST_F(Compare, ATerminalGetsALiveLineAndNoColorHolds) {
   EXPECT_THAT(screen, Not(testing::ContainsRegex("\x1b\\[[0-9;]*m")));
 }
 
+TEST_F(Compare, ACommandAndAnInputThatAreNotUtf8Resume) {
+  dir.script("caf\xe9", "true");
+  const auto run = [&](const char* word, const char* pairs) {
+    return compare({"--max-pairs", pairs, "true", std::string("./caf\xe9 ") + word}).err;
+  };
+  run("\xe8", "2");
+  EXPECT_THAT(run("\xe8", "3"), HasSubstr("which holds 2 pairs"));
+  EXPECT_THAT(run("\xe7", "3"), HasSubstr("starting anew"));
+  dir.script("caf\xe9", "true; true");
+  EXPECT_THAT(run("\xe7", "3"), HasSubstr("has changed"));
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -79,7 +79,7 @@ const std::vector<OverLimit> over_limits{
     {"DeepRunRecord",
      "mkdir -p m/v/rep1/native && mv in m/v/rep1/native/run.json && assay workflow audit m",
      "limit of 64 levels", deep_json},
-    {"DeepSdiag", "assay workflow rpc in in --user a", "over 20 deep", deep_json},
+    {"DeepSdiag", "assay workflow rpc in in --user a", "limit of 64 levels", deep_json},
     {"DeepProcessTable", "assay ps in", "depth of its JSON", deep_json},
     {"DoublingParameters", "assay compare -f in", "limit of 131072 bytes",
      [] { return doubling_parameters(60); }},

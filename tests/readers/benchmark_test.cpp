@@ -167,20 +167,13 @@ TEST(BenchmarkReader, AMessageWithinTheFirstSizeOrAfterAWideStepTearsItsRow) {
       }
     }
   }
+  EXPECT_EQ(shown(read_as("osu", header + "3 more processes have sent help\n8  1.0\n1024  2.0\n")),
+            "8=1e-06 s; 1024=2e-06 s");
   // 18 and 20 would fit too, but not as well.
-  EXPECT_EQ(shown(read_as("osu", header + "1 more process has sent help\n8  1.0\n32  2.0\n")),
+  EXPECT_EQ(shown(read_as("osu", header + "1: warning\n8  1.0\n32  2.0\n")),
             "8=1e-06 s; 32=2e-06 s");
-  EXPECT_EQ(shown(read_as("osu", header + "2 more processes have sent help\n0  1.0\n1024  2.0\n")),
+  EXPECT_EQ(shown(read_as("osu", header + "2: warning\n0  1.0\n1024  2.0\n")),
             "0=1e-06 s; 1024=2e-06 s");
-}
-
-TEST(BenchmarkReader, HardSpacesPartATablesCells) {
-  const std::string header = "#\u00a0Size\u00a0\u00a0Latency\u00a0(us)\n";
-  EXPECT_EQ(shown(read_as("osu", header + "\u00a04\u00a0\u00a01.5\n8\u00a0125.5\n")),
-            "4=1.5e-06 s; 8=0.0001255 s");
-  EXPECT_THAT(shown(read_as("osu", header + "8  1\u202f125.5\n")), HasSubstr("torn"));
-  EXPECT_THAT(shown(read_as("osu", header + "8  1.5\nDATA\u00a0VALIDATION\u00a0ERROR\n")),
-              HasSubstr("check failed"));
 }
 
 TEST(BenchmarkReader, ZeroIsAValueAndNoRowsIsAnError) {

@@ -24,7 +24,7 @@ TEST(LongTable, ASummaryIsRefusedWhicheverColumnLabelsIt) {
 
 TEST(LongTable, AnArmOrAnOperationMayBeNamedSum) {
   EXPECT_EQ(runs_in("arm,value\nmax,1\nsum,2\nmax,1\nsum,2\n"), 4);
-  EXPECT_EQ(runs_in("run,op,arm,value\n1,max,a,1\n1,sum,b,2\n",
+  EXPECT_EQ(runs_in("run,op,arm,value\n1,all2all,a,1\n1,sum,b,2\n",
                     {.columns = {{Role::ignore, "run"}, {Role::ignore, "op"}}}),
             2);
 }

@@ -27,25 +27,6 @@ TEST(Scan, ColourCodesBetweenLabelAndDigitsAreIgnored) {
             of({1.5}));
 }
 
-TEST(Scan, AHardSpaceReadsAsAPlainOne) {
-  for (const std::string space : {"\u00a0", "\u2009", "\u202f"}) {
-    const std::string output = "took" + space + "1.5" + space + "ms" + space + "ok\ntook 2 ms ok\n";
-    for (const char* regex : {R"(took (\S+) (\S+))", R"(took\s*([\d.]+)\s*(\w+))"})
-      EXPECT_EQ(samples(regex, output), of({0.0015, 0.002}, "s")) << regex;
-    EXPECT_THAT(scan_output({}, {"1.5 ms ok"}, output).missing, testing::IsEmpty());
-    EXPECT_EQ(samples("took" + space + R"(([\d.]+))", output), of({1.5}));
-  }
-}
-
-TEST(Scan, AHardSpaceBetweenDigitsNeverCutsANumberOrShiftsAColumn) {
-  EXPECT_EQ(samples(R"(t=(\d+))", "t=1\u00a0234\u00a0ms\n"), of({1234}));
-  EXPECT_THAT(refusal(R"(t=(\d+))", "t=1\u00a023\u00a0ms\n"), HasSubstr("not one number"));
-  // The second row's time may be 125.5 or 4, and the first row alone would be a wrong maximum.
-  EXPECT_EQ(samples(R"(^\d+\s+(\S+))", "4\u00a0\u00a09.5\u00a0\u00a03\n8\u00a0125.5\u00a0\u00a04\n")
-                .count,
-            0);
-}
-
 TEST(Scan, OfAProgressLineOnlyTheLastSegmentThatMatchesCounts) {
   EXPECT_EQ(samples(R"(t=(\S+))", "t=0\rt=nan\rt=1\rt=2 t=3\rdone\r\nt=4\r\n\rt=5\rt=6\r"),
             of({2, 3, 4, 6}));

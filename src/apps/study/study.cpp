@@ -16,6 +16,7 @@
 #include "experiment/run/context.hpp"
 #include "experiment/run/layout.hpp"
 #include "experiment/store/results_folder.hpp"
+#include "experiment/store/stored_text.hpp"
 #include "launch/guard.hpp"
 #include "launch/registry.hpp"
 
@@ -133,7 +134,7 @@ Done work_and_report(const Bench& bench, const Path& folder) {
 Header header_of(const Plan& plan) {
   const App& app = plan.app;
   Header header{app.name, app.title, app.type, plan.choice.mode, app.merit, app.notes};
-  header.identity = identity_of(plan);
+  header.identity = experiment::storable(identity_of(plan));
   for (std::size_t index = 0; index < plan.problems.size(); ++index) {
     const Problem& problem = plan.problems[index];
     const auto& [fit, caveats] = plan.spec.fits[index];

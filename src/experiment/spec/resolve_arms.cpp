@@ -87,7 +87,7 @@ void add_variable(const base::Value& value, ArmSpec& arm) {
   const std::size_t equals = value.text.find('=');
   const std::string name = value.text.substr(0, equals);
   const base::Value shown{name, value.origin};
-  if (!base::is_assignment(name + "=")) {
+  if (!base::is_assignment(name + "=") || name.find_first_of("0123456789") == 0) {
     throw shown.wrong("cannot name a variable", "write NAME=VALUE");
   }
   const bool passed_on = equals == std::string::npos;

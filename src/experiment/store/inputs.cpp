@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "experiment/store/stored_text.hpp"
 #include "installs/active.hpp"
 
 namespace assay::experiment {
@@ -49,10 +50,16 @@ std::string fingerprint_of(const std::filesystem::path& path) {
 }
 
 std::vector<std::string> changed_inputs(const Inputs& before, const Inputs& now) {
+  Inputs by_stored_path;
+  for (const auto& [path, input] : now) {
+    // Of two paths that are stored alike, the journal has kept only one.
+    if (!by_stored_path.emplace(as_stored(path), input).second)
+      return {describe_input(path, input.role) + " cannot be told from another in the journal"};
+  }
   std::vector<std::string> changes;
   for (const auto& [path, input] : before) {
-    const auto found = now.find(path);
-    if (found == now.end()) {
+    const auto found = by_stored_path.find(path);
+    if (found == by_stored_path.end()) {
       changes.push_back(describe_input(path, input.role) + " is gone or no longer used");
     } else if (input.role == Role::install) {
       base::append(changes, installs::fingerprint_changes({{path, input.fingerprint}},
@@ -61,7 +68,7 @@ std::vector<std::string> changed_inputs(const Inputs& before, const Inputs& now)
       changes.push_back(describe_input(path, input.role) + " has changed");
     }
   }
-  for (const auto& [path, input] : now) {
+  for (const auto& [path, input] : by_stored_path) {
     if (input.role != Role::argument && !before.contains(path)) {
       changes.push_back(describe_input(path, input.role) + " is new");
     }

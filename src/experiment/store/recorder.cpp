@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "debug/stack_json.hpp"
 #include "experiment/store/record_names.hpp"
+#include "experiment/store/stored_text.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -101,7 +102,7 @@ void Recorder::experiment(const Spec& spec, std::uint64_t seed, const Inputs& in
                 {"seed", seed},
                 {"design", design_record(spec.design)},
                 {"mpi", mpi},
-                {"identity", identity_of(spec)},
+                {"identity", storable(identity_of(spec))},
                 {"inputs", Record::object()}};
   for (const ArmSpec& arm : spec.arms) record["commands"].push_back(arm.command);
   for (const Scale& scale : spec.scales) {

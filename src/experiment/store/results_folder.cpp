@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "experiment/original/block_logs.hpp"
 #include "experiment/run/loop.hpp"
+#include "experiment/store/stored_text.hpp"
 #include "launch/guard.hpp"
 
 namespace assay::experiment {
@@ -56,7 +57,7 @@ void keep_earlier_block_logs(const fs::path& folder, const Spec& spec) {
 
 std::vector<std::string> changes_since(const Stored& stored, const Spec& spec,
                                        const Inputs& inputs) {
-  auto changes = differences(stored.identity, identity_of(spec));
+  auto changes = differences(stored.identity, storable(identity_of(spec)));
   if (spec.seed && spec.seed != stored.seed) {
     changes.push_back(fmt::format("--seed was {}, and is now {}", stored.seed, *spec.seed));
   }

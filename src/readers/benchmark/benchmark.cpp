@@ -8,7 +8,6 @@
 
 #include "base/text.hpp"
 #include "readers/benchmark/sheet.hpp"
-#include "readers/spaces.hpp"
 
 namespace assay::readers::benchmark {
 namespace {
@@ -82,8 +81,6 @@ Reading read_lines(const Rules& rules, std::string_view column,
   auto missing = rules.require;
   LineCutter cutter([&](std::uint64_t number, std::string_view text) {
     std::string kept(text);
-    // Only a table shows a number that this splits: its row has a cell too many.
-    if (rules.format == Format::table) kept = with_plain_spaces(std::move(kept));
     for (const Regex& ignored : rules.ignore) ignored.blank_out(kept);
     const std::string_view line = base::trim(kept);
     const auto is_here = [&](const Regex& regex) { return regex.is_in(line); };
@@ -144,7 +141,7 @@ Reading Reader::read(const base::File& log, std::uint64_t begin, std::uint64_t e
 bool Reader::recognises(std::string_view text) const {
   bool found = false;
   LineCutter cutter([&](std::uint64_t, std::string_view line) {
-    found = found || rules_->recognise.is_in(base::trim(with_plain_spaces(std::string(line))));
+    found = found || rules_->recognise.is_in(base::trim(line));
   });
   cutter.feed(text);
   cutter.finish();

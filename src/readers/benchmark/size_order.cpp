@@ -30,6 +30,8 @@ std::optional<SizeOrder::Stray> SizeOrder::take_row(std::uint64_t size, std::str
 bool SizeOrder::tore_last(const std::string& stray, std::uint64_t next) const {
   constexpr std::uint64_t largest_usual_step = 16;
   const std::string digits = stray.substr(0, stray.find_first_not_of("0123456789"));
+  // Open MPI's "3 more processes have sent..." starts with a number of its own.
+  if (stray.substr(digits.size()).starts_with(' ')) return false;
   const auto whole = base::to_number<std::uint64_t>(digits + last_cell_);
   if (!whole || digits[0] == '0' || *whole >= next) return false;
   // Any size may follow zero.
