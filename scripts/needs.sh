@@ -91,7 +91,7 @@ has_header() {
 }
 
 # apt would remove Lmod to install the other.
-has_module_command() { type -P modulecmd "${LMOD_CMD:-/usr/share/lmod/lmod/libexec/lmod}" | grep .; }
+has_module_command() { type -P modulecmd || type -P "${LMOD_CMD:-/usr/share/lmod/lmod/libexec/lmod}"; }
 
 has_libfuzzer() {
   echo 'int LLVMFuzzerTestOneInput() { return 0; }' | clang-19 -fsanitize=fuzzer -x c -o /dev/null -
