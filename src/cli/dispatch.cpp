@@ -63,7 +63,8 @@ int parse_and_run(const Command& command, const std::vector<std::string>& words)
         if (option.arity != base::Arity::flag || *word != flag + "=")
           value.text = word->substr(flag.size() + 1);
       } else if (option.arity != base::Arity::flag) {
-        if (++word == words.end() || *word == "--") {
+        ++word;
+        if (word == words.end() || *word == "--") {
           throw base::usage_error(flag + " lacks its value",
                                   fmt::format("write {} {}", flag, option.value_name));
         }

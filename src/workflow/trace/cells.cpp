@@ -115,7 +115,8 @@ std::optional<int> exit_code(std::string_view text) {
   return base::to_number<int>(text);
 }
 
-// Each returns a value, not an optional that it just wrote: copying one stalls the processor.
+// These return a value, not an optional that was just written: copying one stalls the processor.
+// NOLINTBEGIN(bugprone-optional-value-conversion)
 std::optional<double> number(std::string_view text) {
   const auto value = take_number(text);
   if (!value || !text.empty()) return std::nullopt;
@@ -156,6 +157,7 @@ std::optional<double> bytes(std::string_view text) {
   if (power == std::string_view::npos) return std::nullopt;
   return std::ldexp(*count, 10 * static_cast<int>(power + 1));
 }
+// NOLINTEND(bugprone-optional-value-conversion)
 
 [[gnu::flatten]] std::optional<Date> date(std::string_view text) {
   if (text.size() > 4 && text[4] == '-') return written_date(text);
