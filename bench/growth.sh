@@ -41,7 +41,8 @@ pairs() {
     sized "resuming_$1" "${compare[@]}" --min-pairs $count --max-pairs $count
     sized "report_$1" "$assay" report --format html "$results"
   done
-  "$assay" report --json "$results" | jq -e ".results[0].pairs == $count" >/dev/null
+  timed check "$assay" report --json "$results"
+  jq -e ".results[0].pairs == $count" "$scratch/stdout" >/dev/null
 }
 
 table() {

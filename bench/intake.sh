@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # Taking in the records of the largest machine's ranks: the fold, the audit and the table.
-: "${assay:?}" "${scratch:?}"
+: "${assay:?}" "${scratch:?}" "${rounds:?}"
 
 intake=$(dirname "$assay")/../bench/intake
 "$intake" write "$scratch/intake" 11136 96
-for _ in 1 2 3; do
+for ((round = 0; round < rounds; round++)); do
   timed intake_whole "$intake" read "$scratch/intake" 11136 96
   read -r seconds megabytes <"$scratch/stdout"
   record intake_seconds "$seconds"

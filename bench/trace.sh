@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # A Nextflow trace of a million tasks, through the reader and the endpoint's gate.
-: "${assay:?}" "${scratch:?}"
+: "${assay:?}" "${scratch:?}" "${rounds:?}"
 
 trace=$(dirname "$assay")/../bench/trace
 for form in text raw; do
   "$trace" write "$form" 1000000 "$scratch/trace"
-  for _ in 1 2 3; do
+  for ((round = 0; round < rounds; round++)); do
     timed trace_whole "$trace" read 1000000 "$scratch/trace"
     read -r seconds megabytes <"$scratch/stdout"
     record "trace_seconds_$form" "$seconds"

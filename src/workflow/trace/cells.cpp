@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <chrono>
-#include <cmath>
 #include <cstring>
 
 #include "base/text.hpp"
@@ -153,9 +152,12 @@ std::optional<double> bytes(std::string_view text) {
   take(text, " ");
   if (text == "B") return *count;
   if (text.size() != 2 || text[1] != 'B') return std::nullopt;
-  const std::size_t power = std::string_view("KMGTPE").find(text[0]);
-  if (power == std::string_view::npos) return std::nullopt;
-  return std::ldexp(*count, 10 * static_cast<int>(power + 1));
+  double unit = 1;
+  for (const char prefix : std::string_view("KMGTPE")) {
+    unit *= 1024;
+    if (prefix == text[0]) return *count * unit;
+  }
+  return std::nullopt;
 }
 // NOLINTEND(bugprone-optional-value-conversion)
 

@@ -119,27 +119,31 @@ class RowFitter {
   int steps_ = 0;
 };
 
-// Looks at eight bytes at once, since cells are too short for a search of each to pay. Returns
-// what follows the last cut.
-std::string_view cut_whole_words(std::string_view row, char separator, Cells& cells) {
-  if constexpr (std::endian::native != std::endian::little) return row;
+// Looks at eight bytes at once, since cells are too short for a search of each to pay.
+void cut_at_byte(std::string_view row, char separator, Cells& cells) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   constexpr std::uint64_t low_bits = each_byte * 0x7f;
   const std::uint64_t separators = each_byte * static_cast<unsigned char>(separator);
   std::size_t begin = 0;
-  for (std::size_t at = 0; at + 8 <= row.size(); at += 8) {
+  const auto cut = [&](std::size_t end) {
+    cells.emplace_back(row.data() + begin, end - begin);
+    begin = end + 1;
+  };
+  std::size_t at = 0;
+  for (; std::endian::native == std::endian::little && at + 8 <= row.size(); at += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, row.data() + at, 8);
     word ^= separators;
     // The top bit of each byte that is now 0.
     for (auto found = ~(((word & low_bits) + low_bits) | word | low_bits); found != 0;
          found &= found - 1) {
-      const std::size_t end = at + static_cast<std::size_t>(std::countr_zero(found)) / 8;
-      cells.emplace_back(row.data() + begin, end - begin);
-      begin = end + 1;
+      cut(at + static_cast<unsigned>(std::countr_zero(found)) / 8);
     }
   }
-  return row.substr(begin);
+  for (; at < row.size(); ++at) {
+    if (row[at] == separator) cut(at);
+  }
+  cut(row.size());
 }
 
 }  // namespace
@@ -167,7 +171,7 @@ TraceLayout layout_of(std::string_view header) {
 void cut_row(const TraceLayout& layout, std::string_view row, Cells& cells) {
   const std::string_view separator = layout.separator;
   cells.clear();
-  if (separator.size() == 1) row = cut_whole_words(row, separator[0], cells);
+  if (separator.size() == 1) return cut_at_byte(row, separator[0], cells);
   while (true) {
     const std::size_t end = row.find(separator);
     cells.emplace_back(row.data(), std::min(end, row.size()));

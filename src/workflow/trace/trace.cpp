@@ -19,9 +19,9 @@ namespace {
 
 constexpr std::size_t largest_decoded_trace = std::size_t{1} << 30;
 
-// Of a file or a pipe; empty at its end.
-std::string next_block(const base::File& file) {
-  std::string block(std::size_t{1} << 17, '\0');
+// Of a file or a pipe; empty at its end. A `block` that is done with lends its memory.
+std::string next_block(const base::File& file, std::string block = {}) {
+  block.resize(std::size_t{1} << 17);
   std::size_t filled = 0;
   while (filled < block.size()) {
     const ssize_t count = ::read(file.fd(), block.data() + filled, block.size() - filled);
@@ -200,7 +200,7 @@ bool read_trace(const std::filesystem::path& path, const TraceOptions& options,
     }
     block = base::decode_text(block, path.string());
   }
-  for (; !block.empty(); block = next_block(file)) reader.feed(block, visit);
+  for (; !block.empty(); block = next_block(file, std::move(block))) reader.feed(block, visit);
   reader.finish(visit);
   if (!reader.has_header()) {
     throw base::usage_error(path.string() + " has no whole line, so it is not a trace",
