@@ -35,7 +35,7 @@ with_assay() {
 # Timed inside the lab, so that entering it is not counted for srun.
 with_srun() {
   local seconds
-  as_alice hyperfine -N --runs $((2 * pairs)) --style none --export-json peer.json \
+  timed peer as_alice hyperfine -N --runs $((2 * pairs)) --style none --export-json peer.json \
     "srun --jobid=$job -N2 --ntasks-per-node=1 --mpi=$pmi $program single"
   for seconds in $(jq '.results[0].times[]' "$LAB_DIR/home/alice/peer.json"); do
     record srun_run "$seconds"
@@ -56,7 +56,7 @@ figure 'an MPI run on 2 nodes' assay_run "srun $(scripts/lab run srun -V | cut -
 
 # whole_launch SERIES COMMAND: the warm-up is the run that learns the nodes' shapes.
 whole_launch() {
-  as_alice hyperfine -N --warmup 1 --runs 3 --style none --export-json whole.json "$2"
+  timed peer as_alice hyperfine -N --warmup 1 --runs 3 --style none --export-json whole.json "$2"
   record "$1" "$(jq '.results[0].median' "$LAB_DIR/home/alice/whole.json")"
 }
 run_by_assay() { whole_launch run_assay "$assay_path run --job $job --nodes 2 $launched"; }
