@@ -114,7 +114,11 @@ assay_tests(deps assay_base nlohmann_json::nlohmann_json)
 add_dependencies(deps_tests assay)
 
 # These drive the Flux plug-in in a real instance.
+set(flux_shell_filter "-*.TwoHundredJobs*")
 assay_tests(flux_shell assay_base nlohmann_json::nlohmann_json)
+# Its 400 job shells have stalled whenever other tests shared the machine.
+gtest_discover_tests(flux_shell_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "*.TwoHundredJobs*"
+                     PROPERTIES TIMEOUT 600 RUN_SERIAL ON LABELS flux_shell)
 add_dependencies(flux_shell_tests assay flux-plugin fabric-stand-in)
 
 # These drive `assay debug` with real gdb.
