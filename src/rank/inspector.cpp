@@ -73,7 +73,12 @@ base::Seconds Inspector::look() {
   const base::Seconds cpu_before = own_cpu_time();
   std::vector<pid_t> processes = base::own_descendants();
   for (const pid_t helper : helpers_) std::erase(processes, helper);
-  masks_.look(age, masks_of_threads(processes), activity_of_thread);
+  const auto masks = masks_of_threads(processes);
+  masks_.look(age, masks, [&](pid_t thread) {
+    MaskHistory::Activity activity = activity_of_thread(thread);
+    activity.mask_has_changed = base::affinity(thread) != masks.at(thread);
+    return activity;
+  });
   record_masks();
   // A script or container hides which MPI a program uses until the library is loaded.
   for (const pid_t pid : processes) {

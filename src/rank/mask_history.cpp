@@ -22,7 +22,7 @@ void MaskHistory::look(base::Seconds time, const std::map<pid_t, base::IdSet>& m
   for (const auto& [thread, mask] : masks) {
     Held& held = threads_[thread];
     const Activity now = is_unexplained(mask) ? activity_of(thread) : Activity();
-    if (held.mask != mask) held = {mask, time, now.cpu};
+    if (held.mask != mask || now.mask_has_changed) held = {mask, time, now.cpu};
     if (time - held.since >= lasting && (now.asleep || now.cpu - held.cpu >= work)) kept_.add(mask);
   }
 }

@@ -21,6 +21,7 @@ class MaskHistory {
   struct Activity {
     bool asleep = true;
     base::Seconds cpu{};
+    bool mask_has_changed = false;  ///< since it was read, so the rest may be about another mask
   };
 
   /// `bound` is the mask that the rank starts with.

@@ -94,5 +94,17 @@ TEST(MaskHistory, AThreadThatIsCutShortOutsideLeavesADoubt) {
   }
 }
 
+TEST(MaskHistory, SleepAfterAMaskWasPutBackDoesNotMakeItLast) {
+  for (const bool put_back : {true, false}) {
+    MaskHistory history(IdSet({1}));
+    const std::map<pid_t, IdSet> probing{{7, IdSet({0})}};
+    history.look(Seconds(0), probing, [](pid_t) { return MaskHistory::Activity{.asleep = false}; });
+    history.look(Seconds(1), probing, [&](pid_t) {
+      return MaskHistory::Activity{.asleep = true, .mask_has_changed = put_back};
+    });
+    EXPECT_EQ(history.kept().contains(0), !put_back);
+  }
+}
+
 }  // namespace
 }  // namespace assay::rank
