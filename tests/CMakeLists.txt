@@ -47,6 +47,10 @@ assay_tests(cli assay_base nlohmann_json::nlohmann_json)
 assay_mpi_program(faults programs/faults.c)
 add_dependencies(cli_tests assay allreduce_mpi faults_mpi)
 
+# Situations in which a default could give a wrong answer, by kind.
+assay_tests(defaults assay_base nlohmann_json::nlohmann_json)
+add_dependencies(defaults_tests assay allreduce_mpi)
+
 # These drive it on a real Slurm cluster, which scripts/lab starts for each test. Few are worth
 # their time again under the sanitizers.
 if(ASSAY_SANITIZE)

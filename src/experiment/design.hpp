@@ -28,6 +28,7 @@ struct Metric {
   /// A benchmark's table is one metric for each row, all of one name and side by side.
   std::optional<readers::Case> row;
   std::string reader;  ///< the benchmark reader that gives its values; empty for any other metric
+  bool lower_is_better = false;  ///< the user said so, whatever its unit or reader says
 };
 
 /// What the statistics need, frozen before the first pair.

@@ -54,6 +54,15 @@ Record rule_record(const StopRule& rule) {
   return record;
 }
 
+Record inputs_record(const Inputs& inputs) {
+  Record record = Record::object();
+  for (const auto& [path, input] : inputs) {
+    record[path] = {{"role", spelling_of(input.role, role_names)},
+                    {"fingerprint", input.fingerprint}};
+  }
+  return record;
+}
+
 Record run_record(const Run& run) {
   Record record{{"arm", run.arm}, {"elapsed", run.elapsed.count()}};
   if (const auto& trace = run.trace) {
@@ -103,14 +112,10 @@ void Recorder::experiment(const Spec& spec, std::uint64_t seed, const Inputs& in
                 {"design", design_record(spec.design)},
                 {"mpi", mpi},
                 {"identity", storable(identity_of(spec))},
-                {"inputs", Record::object()}};
+                {"inputs", inputs_record(inputs)}};
   for (const ArmSpec& arm : spec.arms) record["commands"].push_back(arm.command);
   for (const Scale& scale : spec.scales) {
     record["scales"].push_back({{"nodes", scale.nodes}, {"ranks", scale.ranks}});
-  }
-  for (const auto& [path, input] : inputs) {
-    record["inputs"][path] = {{"role", spelling_of(input.role, role_names)},
-                              {"fingerprint", input.fingerprint}};
   }
   write(record);
 }
@@ -180,6 +185,10 @@ void Recorder::saw_mpi(std::size_t scale) { write({{"type", "mpi"}, {"scale", sc
 
 void Recorder::exclude(const std::string& node, const std::string& cause) {
   write({{"type", "exclude"}, {"node", node}, {"cause", cause}});
+}
+
+void Recorder::inputs(const Inputs& learnt) {
+  write({{"type", "inputs"}, {"inputs", inputs_record(learnt)}});
 }
 
 void Recorder::output(const std::string& path) { write({{"type", "output"}, {"path", path}}); }

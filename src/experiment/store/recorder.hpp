@@ -33,6 +33,8 @@ class Recorder {
   void warmup(std::size_t scale, const Run& run);
   void event(std::size_t scale, const std::string& text);
   void halt(std::size_t scale, Halt halt, const std::string& cause);
+  /// More inputs, or new fingerprints of known ones, which only running has shown.
+  void inputs(const Inputs& learnt);
   /// A file that was taken for an input is one that the runs write.
   void output(const std::string& path);
 

@@ -77,6 +77,12 @@ Pair take_pair(const Record& record, Stored::Attempts& attempts, Stored& stored)
   return pair;
 }
 
+void apply_inputs(const Record& record, Stored& stored) {
+  for (const auto& [path, input] : record.at("inputs").items()) {
+    stored.inputs[path] = {spelt<Role>(input.at("role"), role_names), input.at("fingerprint")};
+  }
+}
+
 void apply_experiment(const Record& record, Stored& stored) {
   if (record.at("schema") != journal_schema) {
     throw std::out_of_range("its format is " + record.at("schema").dump());
@@ -84,9 +90,7 @@ void apply_experiment(const Record& record, Stored& stored) {
   stored.purpose = spelt<Purpose>(record.at("purpose"), purpose_names);
   stored.seed = whole_at(record, "seed");
   stored.identity = record.at("identity").get<Identity>();
-  for (const auto& [path, input] : record.at("inputs").items()) {
-    stored.inputs[path] = {spelt<Role>(input.at("role"), role_names), input.at("fingerprint")};
-  }
+  apply_inputs(record, stored);
   History& history = stored.history;
   for (const Record& scale : record.at("scales")) {
     history.scales.push_back({.scale = scale_in(scale), .mpi = record.at("mpi")});
@@ -159,6 +163,8 @@ void apply_record(const Record& record, Stored& stored) {
     apply_start(record, stored);
   } else if (type == "rows") {
     apply_rows(record, stored.history.design);
+  } else if (type == "inputs") {
+    apply_inputs(record, stored);
   } else if (type == "exclude") {
     stored.banned.insert(record.at("node").get<std::string>());
   } else if (type == "output") {
