@@ -73,14 +73,6 @@ std::vector<std::string> environment_of(const Command& command) {
   return entries;
 }
 
-bool looks_secret(std::string_view name) {
-  const std::string padded = "_" + lower_case(name) + "_";
-  constexpr std::array marks{"token_",     "secret",  "password",  "passwd",       "passphrase",
-                             "credential", "apikey_", "_api_key_", "_access_key_", "_private_key_"};
-  return std::ranges::any_of(
-      marks, [&](const char* mark) { return padded.find(mark) != std::string::npos; });
-}
-
 std::optional<std::filesystem::path> find_program(const std::string& name, const Command& command) {
   if (name.empty()) return std::nullopt;
   const bool is_path = name.find('/') != std::string::npos;
@@ -120,25 +112,6 @@ std::string quote_all(const std::vector<std::string>& argv) {
   std::vector<std::string> quoted(argv.size());
   std::ranges::transform(argv, quoted.begin(), quote);
   return join(quoted, " ");
-}
-
-std::string to_shell(const Command& command) {
-  std::vector<std::string> removed;
-  std::string line;
-  for (const auto& [name, value] : command.variables) {
-    if (value) {
-      line += name + "=" + quote(looks_secret(name) ? shell_variable(name) : *value) + " ";
-    } else {
-      removed.insert(removed.end(), {"-u", name});
-    }
-  }
-  if (!removed.empty()) line += "env " + quote_all(removed) + " ";
-  line += quote_all(command.argv);
-  std::error_code ignored;
-  if (command.folder.empty() || std::filesystem::equivalent(command.folder, ".", ignored)) {
-    return line;
-  }
-  return "(cd " + quote(command.folder.string()) + " && " + line + ")";
 }
 
 std::string host_name() {
