@@ -67,7 +67,7 @@ std::pair<std::string_view, std::string_view> split_heading(std::string_view hea
   const std::size_t open = heading.find_last_of("([");
   if (open == std::string_view::npos || open == 0) return {heading, ""};
   const std::string_view unit = base::trim(heading.substr(open + 1, heading.size() - open - 2));
-  if (!(heading.ends_with(')') || heading.ends_with(']')) || !known_unit(unit))
+  if (!(heading.ends_with(')') || heading.ends_with(']')) || !looks_like_unit(unit))
     return {heading, ""};
   return {base::trim(heading.substr(0, open)), unit};
 }

@@ -118,8 +118,8 @@ void check_names_state_no_units(const Table& table, const std::vector<Column>& a
   std::set<double> seconds;
   for (const Column& arm : arms) {
     const std::size_t gap = arm.name.find_last_of("_ ");
-    const auto unit =
-        gap == std::string::npos ? std::nullopt : known_unit(arm.name.substr(gap + 1));
+    const auto unit = gap == std::string::npos ? std::nullopt
+                                               : std::optional(read_unit(arm.name.substr(gap + 1)));
     if (!arm.unit.empty() || !unit || unit->base != "s") return;
     seconds.insert(unit->to_base(1));
   }

@@ -24,7 +24,7 @@ bool has_several_cells(const Row& row) { return std::ranges::count_if(row.cells,
 // `64k` and `4 ranks` are likelier to be names.
 bool is_measurement(const std::string& cell) {
   const auto quantity = split_quantity(cell);
-  return quantity && (quantity->unit.empty() || known_unit(quantity->unit));
+  return quantity && (quantity->unit.empty() || looks_like_unit(quantity->unit));
 }
 
 bool has_known_name(const Row& row, const Names& known) {

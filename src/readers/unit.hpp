@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,11 +14,18 @@ struct Unit {
   double to_base(double value) const { return value * times / per; }
 };
 
-/// Times are based on "s", sizes on "B", and their rates on "B/s", "flop/s", "s/step" and so on.
-std::optional<Unit> known_unit(std::string_view printed);
-
-/// A unit that is not known is its own base.
+/// Times are based on "s", sizes on "B", and simulated time on "ns/day". Any other unit is based on
+/// itself without its prefixes, and by the second: `Matom-step/min` on "atom-step/s". Where a
+/// letter may not be a prefix it is left, so at worst two spellings of one unit have different
+/// bases.
 Unit read_unit(std::string_view printed);
+
+/// Whether this is something per time, such as B/s, ns/day, Hz or IOPS. s/op and hour/ns are costs.
+bool is_rate(std::string_view base_unit);
+
+/// Whether a word that nothing marks as a unit is one: `ms`, `%` or `it/s`, but not `retries` or a
+/// path. Brackets around it and a sentence's punctuation are for the caller to take off.
+bool looks_like_unit(std::string_view word);
 
 /// "in s", or "without a unit".
 std::string describe_unit(std::string_view base);
