@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include <fmt/format.h>
+
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "experiment/analysis/series.hpp"
@@ -36,6 +38,19 @@ bool is_row_of_zeros(const experiment::History& history, const experiment::Resul
          zeros(result.arm_spread) && result.stopped != experiment::Stopped::unmeasurable;
 }
 
+std::string way_on(const experiment::History& history, const experiment::Result& result) {
+  using experiment::Hold;
+  if (result.hold == Hold::reduction) return "say with --reduce how a run's samples count";
+  if (result.hold == Hold::answers) return "say with --same REGEX which answers must agree";
+  if (result.hides_work)
+    return "judge the program's own timer with --metric NAME=REGEX, or do more work in each run";
+  if (result.no_ratio) return "measure a quantity that is above zero in both arms";
+  if (!history.scales[result.scale].scale) return "measure more runs, or let assay compare do so";
+  if (history.design.fixed_pairs) return "start anew with more --pairs, or with --max-pairs";
+  return fmt::format("run the same command with {} {}; every pair is kept",
+                     history.rule.target ? "--target" : "--max-pairs", 2 * history.rule.max_pairs);
+}
+
 // For results with this verdict, none of which trips the gate.
 void warn_if_gate_is_open(const experiment::History& history,
                           const std::vector<experiment::Result>& results,
@@ -67,14 +82,21 @@ void warn_if_gate_is_open(const experiment::History& history,
 int gate_status(const experiment::History& history,
                 const std::vector<experiment::Result>& results) {
   std::vector<const experiment::Result*> tripped;
+  std::vector<const experiment::Result*> open;
   for (const experiment::Result& result : results) {
     if (result.trips_gate) tripped.push_back(&result);
+    if (result.gate_undecided) open.push_back(&result);
   }
   if (!tripped.empty()) {
     base::note("--fail-if: the result of " + results_named(history, tripped) + " trips the gate");
     return static_cast<int>(base::Exit::gate);
   }
-  if (!gate_applies(history)) return 0;
+  if (!open.empty()) {
+    base::note("--fail-if: the gate cannot pass, since the result of " +
+               results_named(history, open) +
+               " may hide a regression\n  to go on: " + way_on(history, *open.front()));
+    return static_cast<int>(base::Exit::unfinished);
+  }
   warn_if_gate_is_open(history, results, experiment::Verdict::undecided);
   if (history.rule.gate.regression)
     warn_if_gate_is_open(history, results, experiment::Verdict::worse);

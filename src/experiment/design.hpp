@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,13 +13,27 @@
 
 namespace assay::experiment {
 
-enum class Reduce : std::uint8_t { max, min, mean, median, sum };
-inline constexpr std::array<std::string_view, 5> reduce_names{"max", "min", "mean", "median",
-                                                              "sum"};
+/// How a run's samples become one value. `rank` is the mean of the worst rank's.
+enum class Reduce : std::uint8_t { max, min, mean, median, sum, rank };
+inline constexpr std::array<std::string_view, 6> reduce_names{"max",    "min", "mean",
+                                                              "median", "sum", "rank"};
 
-enum class Verdict : std::uint8_t { better, worse, equivalent, undecided };
-inline constexpr std::array<std::string_view, 4> verdict_names{"better", "worse", "equivalent",
-                                                               "undecided"};
+/// Those that `--reduce` takes.
+inline constexpr auto chosen_reduce_names = std::span(reduce_names).first<5>();
+
+/// `mixed`: a typical pair is no worse, but the arm is proved to stall or to fail more often.
+enum class Verdict : std::uint8_t { better, worse, mixed, equivalent, undecided };
+inline constexpr std::array<std::string_view, 5> verdict_names{"better", "worse", "mixed",
+                                                               "equivalent", "undecided"};
+
+inline bool is_favourable(Verdict verdict) {
+  return verdict == Verdict::better || verdict == Verdict::equivalent;
+}
+
+/// An experiment keeps its method for good, so that its figures never change. The first bets at one
+/// scale, takes a run's worst sample, reads only captured units and holds no verdict back.
+enum class Method : std::uint8_t { betting_1, betting_2 };
+inline constexpr std::array<std::string_view, 2> method_names{"betting/1", "betting/2"};
 
 struct Metric {
   std::string name;
@@ -35,7 +50,7 @@ struct Metric {
 struct Design {
   std::vector<std::string> arms;  ///< the first is the baseline
   std::vector<Metric> metrics;    ///< the first is primary, and so are its other rows
-  std::optional<Reduce> reduce;   ///< absent: each metric's worst sample
+  std::optional<Reduce> reduce;   ///< of the primary metric; absent: the method's own
   double margin = 0.02;
   double confidence = 0.95;
   std::optional<int> fixed_pairs;  ///< judged once, by the fixed-n test
@@ -44,11 +59,23 @@ struct Design {
   int scales_sharing_error = 1;    ///< above 1 when one gate or claim covers a whole sweep
   /// Of two arms that differ only in hardware collectives, the one that has them.
   std::optional<std::size_t> offload_arm;
+  Method method = Method::betting_2;
+  /// The commands start ranks by themselves, so a run's samples are more likely ranks than steps.
+  bool hidden_ranks = false;
+  bool answers_checked = false;  ///< by `--same`, or by an app's entry
 };
+
+/// Whether a metric is a built-in timer, which counts the launch with the work.
+inline bool times_the_launch(const Metric& metric) {
+  return !metric.pattern && (metric.name == "wall" || metric.name == "cpu");
+}
 
 inline bool is_primary(const Design& design, std::size_t metric) {
   return design.metrics.at(metric).name == design.metrics.front().name;
 }
+
+/// How far two answers' numbers may differ, relatively.
+inline constexpr double default_tolerance = 1e-6;
 
 /// `--fail-if`.
 struct Gate {

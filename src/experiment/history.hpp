@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,12 +42,26 @@ struct Trace {
   int status = 0;          ///< as a shell would give it; 124 after a time-out
 };
 
+/// Which values that are no finite numbers stood in some output.
+struct NonFinite {
+  bool nan = false;
+  bool infinity = false;
+
+  bool operator==(const NonFinite&) const = default;
+  NonFinite& operator|=(const NonFinite& other) {
+    nan = nan || other.nan;
+    infinity = infinity || other.infinity;
+    return *this;
+  }
+};
+
 struct Run {
   std::size_t arm = 0;
   std::optional<Failure> failure;
   std::vector<readers::Summary> metrics;  ///< one for each of the design's; none after a failure
   base::Seconds elapsed{};                ///< the whole launch; zero for imported values
   std::optional<Trace> trace;
+  NonFinite non_finite;  ///< not looked for under `--same`
 };
 
 /// One run of each arm that was still active, in the order in which they ran.
@@ -95,6 +110,13 @@ struct ScaleHistory {
   std::vector<std::string> caveats;  ///< what every result at this scale is labelled with
   std::optional<Halt> halt;          ///< cleared when work on the scale goes on
   std::string halt_cause;
+  std::vector<std::string> answer;  ///< under `--same`, what the baseline first printed
+};
+
+/// What an arm has that some other arm has not.
+struct ArmSetting {
+  std::map<std::string, std::string> variables;
+  std::string setup;
 };
 
 struct History {
@@ -105,6 +127,7 @@ struct History {
   std::string reproduce;              ///< a shell command that repeats the experiment
   /// Label and text, in the order to show them: host, CPU, governor, MPI, hashes, seed, version.
   std::vector<std::pair<std::string, std::string>> context;
+  std::vector<ArmSetting> settings;  ///< one for each arm, or none
 };
 
 }  // namespace assay::experiment

@@ -22,7 +22,9 @@ void take_collectives_field(std::string_view name, std::string_view value, Colle
 }  // namespace
 
 Fold::Fold(std::filesystem::path folder, Log& log, Outcome& outcome)
-    : folder_(std::move(folder)), log_(log), outcome_(outcome) {}
+    : folder_(std::move(folder)), log_(log), outcome_(outcome) {
+  log_.begin_output();
+}
 
 bool Fold::take_new() {
   constexpr std::ptrdiff_t tails_kept = 32;
@@ -79,11 +81,14 @@ void Fold::take_output(StreamKey key, std::string_view bytes) {
   tail.last_heard = ++pieces_;
 
   if (bytes.ends_with('\n') && !open_lines_.contains(key)) {
+    log_.turn_to(key.first, line_count_);
     lines_ += bytes;
+    line_count_ += count_lines(bytes);
     if (lines_.size() > batch_bytes) write_lines();
     return;
   }
   write_lines();
+  log_.turn_to(key.first);
   open_lines_[key].add(bytes, log_);
   if (bytes.ends_with('\n')) open_lines_.erase(key);
 }
@@ -154,12 +159,14 @@ void Fold::end_line(StreamKey key) {
   auto open = open_lines_.extract(key);
   if (!open) return;
   write_lines();
+  log_.turn_to(key.first);
   open.mapped().finish(log_);
 }
 
 void Fold::write_lines() {
   if (!lines_.empty()) log_.write(lines_);
   lines_.clear();
+  line_count_ = 0;
 }
 
 std::vector<Fold::StreamKey> Fold::keep_tails(std::ptrdiff_t count) {
@@ -193,6 +200,7 @@ std::string Fold::finish() {
   constexpr std::ptrdiff_t streams_shown = 4;
   std::ranges::sort(outcome_.stacks, {}, &node::RankStack::rank);
   while (!open_lines_.empty()) end_line(open_lines_.begin()->first);
+  outcome_.output = log_.end_output();
   std::string text;
   for (const StreamKey& key : keep_tails(streams_shown)) {
     const std::string prefix = outcome_.ranks.size() > 1 ? fmt::format("[{}] ", key.first) : "";

@@ -50,6 +50,7 @@ class Fold {
   Outcome& outcome_;
   std::map<std::filesystem::path, std::uint64_t> offsets_;
   std::string lines_;                           ///< whole, and not yet in the log
+  std::uint64_t line_count_ = 0;                ///< of those
   std::map<StreamKey, LineJoiner> open_lines_;  ///< only of streams that are within a line
   Tails tails_;
   std::vector<Tails::node_type> spare_tails_;  ///< dropped ones, whose memory serves the next

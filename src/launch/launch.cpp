@@ -1,6 +1,7 @@
 #include "launch/launch.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,6 +31,7 @@ Outcome launch_plain(const base::Command& command, const Request& request, Log& 
     streams.at(static_cast<std::size_t>(stream)).add(bytes, log);
   };
   Outcome outcome{.log_begin = log.size(), .log_line = log.next_line()};
+  log.begin_output();
   pid_t pid = 0;
   how.on_start = [&](pid_t started) { pid = started; };
   const base::Ending ending = supervise_with_stacks(command, how, outcome.stacks);
@@ -37,6 +39,7 @@ Outcome launch_plain(const base::Command& command, const Request& request, Log& 
     stream.finish(log);
     outcome.last_lines += stream.last_lines("");
   }
+  outcome.output = log.end_output();
   outcome.ranks = {{.started = true, .pid = pid, .end = ending}};
   outcome.elapsed = ending.elapsed;
   outcome.log_end = log.size();
@@ -78,12 +81,15 @@ Outcome launch_ranks(const base::Command& command, const Request& request, Log& 
     }
   };
   if (request.attached) attach(request, how);
+  log.begin_output();
   outcome.launcher = base::supervise(command, how);
   outcome.elapsed = outcome.launcher->elapsed;
   for (LineJoiner& stream : said) {
     stream.finish(log);
     outcome.last_lines += stream.last_lines("[launcher] ");
   }
+
+  log.end_output();
 
   // What the launcher said lies before this point, so it is never taken for a sample.
   outcome.log_begin = log.size();
@@ -141,6 +147,8 @@ Outcome launch(Program program, Request request, Log& log) {
   std::optional<PrivateVariables> secrets;
   if (request.plan) {
     base::make_folder(request.records);
+    // Until the run ends, its output lies here as it was printed.
+    chmod(request.records.c_str(), 0700);
     write_layouts(request);
     leave_note(request, request.plan->ranks());
     secrets.emplace(program, request);

@@ -10,6 +10,7 @@
 #include "base/id_set.hpp"
 #include "base/interned.hpp"
 #include "base/supervise.hpp"
+#include "launch/log.hpp"
 #include "node/stack_sample.hpp"
 #include "rank/mpi_library.hpp"
 
@@ -62,7 +63,8 @@ struct Outcome {
   std::vector<RankOutcome> ranks;
   std::optional<base::Ending> launcher;  ///< absent for a plain command
   base::Seconds elapsed{};
-  std::uint64_t log_begin = 0;  ///< the ranks' output in the log
+  Output output;                ///< the ranks', without what their launcher said
+  std::uint64_t log_begin = 0;  ///< what the log keeps of it
   std::uint64_t log_end = 0;
   std::uint64_t log_line = 1;
   std::string last_lines;

@@ -1,6 +1,7 @@
 #include "readers/collector.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
@@ -71,23 +72,38 @@ void Collector::enter(const Segment& segment) {
   } else if (segment.id != segment_) {
     latest_ = kept_;
     values_.resize(kept_.count);
+    ranks_.resize(std::min(ranks_.size(), kept_.count));
   }
   line_ = segment.line;
   segment_ = segment.id;
 }
 
 std::optional<Fault> Collector::add(std::string_view text, const Match& match, Span number) {
-  const auto printed = read_number(number.of(text));
+  const bool finds_unit = !match.unit && !setting_.only_captured_units;
+  auto printed = read_number(number.of(text));
+  if (!printed && finds_unit) {
+    // `(\S+)` takes `900ms` whole.
+    const Span digits{number.begin, number.begin + number.of(text).find_last_of("0123456789") + 1};
+    if (looks_like_unit(Span{digits.end, number.end}.of(text)) && read_number(digits.of(text)))
+      number = digits;
+    printed = read_number(number.of(text));
+  }
   // Two columns, such as `8 125`, look like groups of digits.
   if (!printed || number.of(text).find(' ') != std::string_view::npos) {
     return why_not_a_number(number.of(text));
   }
-  const std::string_view name = match.unit ? whole_unit(text, *match.unit, number).of(text) : "";
+  if (!setting_.only_captured_units && continues_a_duration(text.substr(number.end))) {
+    return Fault{"'" + excerpt(text.substr(number.begin)) + "' is a time in several parts",
+                 "make the program print it as one number"};
+  }
+  std::string name;
+  if (match.unit) name = whole_unit(text, *match.unit, number).of(text);
+  if (finds_unit) name = units_.beside(text, number);
   if (!name.empty() && is_digit(name.front())) {
     return Fault{"group 2 captured '" + excerpt(name) + "', which is no unit",
                  "write (?:...) for a group that is neither the number nor its unit"};
   }
-  const Unit unit = read_unit(name);
+  const Unit& unit = units_.read(name);
   if (latest_.count > 0 && unit.base != latest_.unit) {
     return Fault{
         fmt::format("this sample is {}, but an earlier one is {}",
@@ -95,12 +111,16 @@ std::optional<Fault> Collector::add(std::string_view text, const Match& match, S
         "narrow the pattern, so that it matches one quantity"};
   }
   const double value = unit.to_base(*printed);
-  if (auto fault = check_sample(value, number.of(text))) return fault;
+  if (!any_sign_ || value != 0) {
+    if (auto fault = check_sample(any_sign_ ? std::abs(value) : value, number.of(text)))
+      return fault;
+  }
   if (values_.size() == sample_limit) {
     return Fault{fmt::format("the run printed over {} samples", sample_limit),
                  "narrow the pattern, or print a total"};
   }
   values_.push_back(value);
+  if (!setting_.ranks.empty()) ranks_.push_back(base::rank_at(setting_.ranks, line_));
   latest_.count = values_.size();
   latest_.unit = unit.base;
   return std::nullopt;
@@ -108,7 +128,7 @@ std::optional<Fault> Collector::add(std::string_view text, const Match& match, S
 
 Summary Collector::finish() {
   kept_ = latest_;
-  return values_.empty() ? Summary{} : summarise(std::move(values_), kept_.unit);
+  return values_.empty() ? Summary{} : summarise(std::move(values_), kept_.unit, ranks_);
 }
 
 }  // namespace assay::readers

@@ -9,6 +9,7 @@
 #include "readers/number.hpp"
 #include "readers/pattern.hpp"
 #include "readers/scan.hpp"
+#include "readers/unit_beside.hpp"
 
 namespace assay::readers {
 
@@ -23,8 +24,9 @@ struct Segment {
 /// One metric's samples in one run. Of each line it keeps the last segment that matches.
 class Collector {
  public:
-  Collector(const std::string& metric, const Pattern& pattern)
-      : metric_(&metric), pattern_(&pattern) {}
+  Collector(const std::string& metric, const Pattern& pattern, bool any_sign = false,
+            const ScanSetting& setting = {})
+      : metric_(&metric), pattern_(&pattern), any_sign_(any_sign), setting_(setting) {}
 
   /// Takes the matches that start in `starts`, and returns the place from which to search on.
   std::size_t take(const Segment& segment, Span starts);
@@ -47,9 +49,13 @@ class Collector {
 
   const std::string* metric_;
   const Pattern* pattern_;
+  bool any_sign_;
+  ScanSetting setting_;
+  UnitFinder units_;
   std::vector<double> values_;
-  Progress kept_;    // up to the end of the last line
-  Progress latest_;  // with the present segment, which a later one of its line may replace
+  std::vector<int> ranks_;  // of each value, where that is known
+  Progress kept_;           // up to the end of the last line
+  Progress latest_;         // with the present segment, which a later one of its line may replace
   std::uint64_t line_ = 0;
   std::uint64_t segment_ = 0;
 };

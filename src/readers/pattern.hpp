@@ -50,6 +50,7 @@ class Pattern {
 struct NamedPattern {
   std::string name;
   Pattern pattern;
+  bool any_sign = false;  ///< as in `MetricPattern`
 };
 
 }  // namespace assay::readers

@@ -25,9 +25,10 @@ std::size_t before_last_escapes(std::string_view piece) {
 class Pass {
  public:
   Pass(const std::vector<NamedPattern>& metrics, std::vector<NamedPattern> required,
-       const base::File& log, std::uint64_t begin, std::uint64_t end)
+       const base::File& log, std::uint64_t begin, std::uint64_t end, const ScanSetting& setting)
       : missing_(std::move(required)), log_(log), offset_(begin), end_(end) {
-    for (const auto& [name, pattern] : metrics) collectors_.emplace_back(name, pattern);
+    for (const auto& [name, pattern, any_sign] : metrics)
+      collectors_.emplace_back(name, pattern, any_sign, setting);
   }
 
   Scan run() {
@@ -136,7 +137,7 @@ struct Scanner::Patterns {
 Scanner::Scanner(const std::vector<MetricPattern>& metrics,
                  const std::vector<std::string>& required) {
   Patterns patterns;
-  for (const auto& [name, regex] : metrics) {
+  for (const auto& [name, regex, any_sign] : metrics) {
     const std::string owner = base::printable(fmt::format("'{}' of the metric {}", regex, name));
     const Pattern pattern(regex, owner);
     if (pattern.groups() == 0) {
@@ -148,7 +149,7 @@ Scanner::Scanner(const std::vector<MetricPattern>& metrics,
           fmt::format("the pattern {} has {} groups", owner, pattern.groups()),
           "keep group 1 for the number and group 2 for its unit, and write (?:...) for the others");
     }
-    patterns.metrics.push_back({name, pattern});
+    patterns.metrics.push_back({name, pattern, any_sign});
   }
   for (const std::string& regex : required) {
     patterns.required.push_back({regex, Pattern(regex, "the required line '" + regex + "'")});
@@ -156,8 +157,9 @@ Scanner::Scanner(const std::vector<MetricPattern>& metrics,
   patterns_ = std::make_shared<const Patterns>(std::move(patterns));
 }
 
-Scan Scanner::scan(const base::File& log, std::uint64_t begin, std::uint64_t end) const {
-  return Pass(patterns_->metrics, patterns_->required, log, begin, end).run();
+Scan Scanner::scan(const base::File& log, std::uint64_t begin, std::uint64_t end,
+                   const ScanSetting& setting) const {
+  return Pass(patterns_->metrics, patterns_->required, log, begin, end, setting).run();
 }
 
 }  // namespace assay::readers

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/file.hpp"
+#include "base/rank_turn.hpp"
 #include "readers/summary.hpp"
 
 namespace assay::readers {
@@ -21,6 +23,13 @@ inline constexpr std::size_t long_line_match_limit = std::size_t{32} << 10;
 struct MetricPattern {
   std::string name;
   std::string regex;
+  bool any_sign = false;  ///< zero and less are samples too, though they have no ratio
+};
+
+/// What is known of an output beside its bytes, and how to read it.
+struct ScanSetting {
+  std::span<const base::RankTurn> ranks;  ///< empty unless it is known who printed what
+  bool only_captured_units = false;
 };
 
 /// A match that cannot be a sample: not one whole number, not above zero, or in a clashing unit.
@@ -45,7 +54,8 @@ class Scanner {
   Scanner(const std::vector<MetricPattern>& metrics, const std::vector<std::string>& required);
 
   /// Reads bytes [begin, end) of `log`, a piece at a time. With no patterns it reads nothing.
-  Scan scan(const base::File& log, std::uint64_t begin, std::uint64_t end) const;
+  Scan scan(const base::File& log, std::uint64_t begin, std::uint64_t end,
+            const ScanSetting& setting = {}) const;
 
  private:
   struct Patterns;

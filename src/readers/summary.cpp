@@ -1,12 +1,36 @@
 #include "readers/summary.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <ranges>
+#include <unordered_map>
 #include <utility>
 
 namespace assay::readers {
 
-Summary summarise(std::vector<double> values, std::string unit) {
+namespace {
+
+RankMeans means_of(std::span<const double> values, std::span<const int> ranks) {
+  std::unordered_map<int, std::pair<double, double>> sums_and_counts;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    auto& [sum, count] = sums_and_counts[ranks[i]];
+    sum += values[i];
+    ++count;
+  }
+  RankMeans means{HUGE_VAL, -HUGE_VAL};
+  for (const auto& [sum, count] : std::views::values(sums_and_counts)) {
+    means.least = std::min(means.least, sum / count);
+    means.most = std::max(means.most, sum / count);
+  }
+  return means;
+}
+
+}  // namespace
+
+Summary summarise(std::vector<double> values, std::string unit, std::span<const int> ranks) {
+  std::optional<RankMeans> means;
+  if (ranks.size() > 1) means = means_of(values, ranks);
   // Sorted, so that the sum does not depend on the order in which ranks printed.
   std::ranges::sort(values);
   const std::size_t count = values.size();
@@ -15,7 +39,8 @@ Summary summarise(std::vector<double> values, std::string unit) {
           .max = values.back(),
           .median = std::midpoint(values[(count - 1) / 2], values[count / 2]),
           .sum = std::accumulate(values.begin(), values.end(), 0.0),
-          .unit = std::move(unit)};
+          .unit = std::move(unit),
+          .ranks = means};
 }
 
 }  // namespace assay::readers

@@ -1,10 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace assay::readers {
+
+/// Of the ranks' means, the smallest and the largest.
+struct RankMeans {
+  double least = 0;
+  double most = 0;
+
+  bool operator==(const RankMeans&) const = default;
+};
 
 /// One run's samples of one metric, kept as their reductions.
 struct Summary {
@@ -15,11 +25,12 @@ struct Summary {
   double sum = 0;
   /// The base unit of the values ("s", "B", "B/s"), a unit that Assay does not know, or empty.
   std::string unit;
+  std::optional<RankMeans> ranks;  ///< absent unless it is known which rank gave each of several
 
   bool operator==(const Summary&) const = default;
 };
 
-/// `values` must not be empty.
-Summary summarise(std::vector<double> values, std::string unit);
+/// `values` must not be empty. `ranks` is empty, or has the rank that gave each.
+Summary summarise(std::vector<double> values, std::string unit, std::span<const int> ranks = {});
 
 }  // namespace assay::readers

@@ -15,6 +15,7 @@ struct Settings {
   bool higher_is_better = false;
   bool exact = false;      ///< a count, so repeated values do not mean a coarse timer
   bool randomised = true;  ///< a coin chose each pair's order
+  bool two_scales = true;  ///< the sequential test bets at a narrow and a wide scale
 };
 
 /// Values are positive and finite. A failed run has none, and loses the pair.

@@ -15,7 +15,8 @@ constexpr std::size_t factors_per_fold = 128;
 }  // namespace
 
 Evidence::Evidence(Side side, double claim, std::span<const Term> terms)
-    : direction_(side == Side::above ? 1 : -1), claim_(claim), recent_(stake_weights) {
+    : direction_(side == Side::above ? 1 : -1), claim_(claim) {
+  for (std::size_t k = 0; k < recent_.size(); ++k) recent_[k] = stake_weights[k % stakes] / scales;
   folded_.fill(1);
   add(terms);
 }
@@ -25,9 +26,11 @@ void Evidence::add(std::span<const Term> terms) {
     const std::size_t count = std::min(terms.size(), factors_per_fold - recent_count_);
     PerStake wealth = recent_;
     for (const Term& term : terms.first(count)) {
-      const double score = direction_ * term.score(claim_);
-#pragma GCC unroll 8
-      for (std::size_t k = 0; k < stakes; ++k) wealth[k] *= 1 + stake_sizes[k] * score;
+      for (std::size_t scale = 0; scale < scales; ++scale) {
+        const double score = direction_ * term.score(claim_, term.bet_scales[scale]);
+        for (std::size_t k = 0; k < stakes; ++k)
+          wealth[(scale * stakes) + k] *= 1 + stake_sizes[k] * score;
+      }
     }
     recent_ = wealth;
     recent_count_ += count;
@@ -37,7 +40,7 @@ void Evidence::add(std::span<const Term> terms) {
 }
 
 void Evidence::fold() {
-  for (std::size_t k = 0; k < stakes; ++k) {
+  for (std::size_t k = 0; k < recent_.size(); ++k) {
     log_folded_[k] += std::log(recent_[k]);
     folded_[k] = std::exp(log_folded_[k]);
   }
@@ -47,7 +50,7 @@ void Evidence::fold() {
 
 double Evidence::log() const {
   PerStake logs{};
-  for (std::size_t k = 0; k < stakes; ++k) logs[k] = log_folded_[k] + std::log(recent_[k]);
+  for (std::size_t k = 0; k < logs.size(); ++k) logs[k] = log_folded_[k] + std::log(recent_[k]);
   const double largest = std::ranges::max(logs);
   double sum = 0;
   for (const double value : logs) sum += std::exp(value - largest);
@@ -56,7 +59,11 @@ double Evidence::log() const {
 
 // A folded part that became infinite or zero is too far from any threshold for the rest to matter.
 bool Evidence::reaches(double threshold) const {
-  return std::inner_product(folded_.begin(), folded_.end(), recent_.begin(), 0.0) >= threshold;
+  const auto wealth_from = [&](std::ptrdiff_t first) {
+    return std::inner_product(folded_.begin() + first, folded_.begin() + first + stakes,
+                              recent_.begin() + first, 0.0);
+  };
+  return wealth_from(0) + wealth_from(stakes) >= threshold;
 }
 
 }  // namespace assay::stats

@@ -9,13 +9,17 @@
 
 namespace assay::stats {
 
-/// One pair as the test keeps it. Neither part changes afterwards.
+/// One pair as the test keeps it. No part changes afterwards.
 struct Term {
   double log_ratio = 0;  ///< less the order offset; infinite for a lost pair
-  double scale = 1;
+  double scale = 1;      ///< that of the estimate
+  /// Those of the bets. A narrow one suits sharply peaked noise, and a wide one smooth noise.
+  std::array<double, 2> bet_scales{scale, scale};
 
   /// From -1 to 1, and symmetric about 0 if `claim` is the true log-ratio.
-  double score(double claim) const { return std::clamp((log_ratio - claim) / scale, -1.0, 1.0); }
+  double score(double claim, double width) const {
+    return std::clamp((log_ratio - claim) / width, -1.0, 1.0);
+  }
 };
 
 /// The wealth of a gambler who starts with 1 and bets, on every pair, that the true log-ratio is
@@ -30,9 +34,11 @@ class Evidence {
   bool reaches(double threshold) const;
 
  private:
-  /// The wealth is split between stakes of several sizes, as the best is not known in advance.
+  /// The wealth is split between the scales, and between stakes of several sizes at each, as the
+  /// best is not known in advance.
   static constexpr std::size_t stakes = 8;
-  using PerStake = std::array<double, stakes>;
+  static constexpr std::size_t scales = 2;
+  using PerStake = std::array<double, scales * stakes>;
 
   void fold();
 
@@ -41,7 +47,7 @@ class Evidence {
   // A stake's wealth is folded × recent. The true folded part is its log, which cannot overflow.
   PerStake log_folded_{};
   PerStake folded_{};
-  PerStake recent_;
+  PerStake recent_{};
   std::size_t recent_count_ = 0;
 };
 

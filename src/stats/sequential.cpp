@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace assay::stats {
 namespace {
 
 constexpr int halvings = 40;
+constexpr double narrow_bet = 0.25;
+constexpr double wide_bet = 1.5;
 
 struct Bracket {
   double low = 0;
@@ -41,7 +44,7 @@ double boundary(Bracket bracket, const Condition& holds) {
 
 double total_score(std::span<const Term> terms, double claim) {
   double total = 0;
-  for (const Term& term : terms) total += term.score(claim);
+  for (const Term& term : terms) total += term.score(claim, term.scale);
   return total;
 }
 
@@ -56,8 +59,9 @@ void Sequential::Claim::add(const Term& term) {
 }
 
 Side Sequential::Claim::side(double threshold) const {
-  if (above.reaches(threshold)) return Side::above;
-  return below.reaches(threshold) ? Side::below : Side::unknown;
+  const bool is_above = above.reaches(threshold);
+  if (is_above == below.reaches(threshold)) return Side::unknown;
+  return is_above ? Side::above : Side::below;
 }
 
 Sequential::Sequential(const Settings& settings)
@@ -71,8 +75,9 @@ void Sequential::add(const Pair& pair) {
   if (!pair.baseline && !pair.arm) return;
   const double baseline = log_value(pair.baseline, settings_);
   const double arm = log_value(pair.arm, settings_);
-  const auto [offset, scale] = window_.calibration(settings_.randomised);
-  const Term term{arm - baseline - (pair.baseline_first ? offset : -offset), scale};
+  const Calibration now = window_.calibration(settings_.randomised);
+  Term term{arm - baseline - (pair.baseline_first ? now.offset : -now.offset), now.scale()};
+  if (settings_.two_scales) term.bet_scales = {now.scale(narrow_bet), now.scale(wide_bet)};
 
   terms_.push_back(term);
   for (Claim* claim : {&lower_margin_, &unity_, &upper_margin_}) claim->add(term);
@@ -95,17 +100,25 @@ Interval Sequential::interval() const {
       .low = boundary(bracket, [&](double claim) { return proved(Side::above, claim); }),
       .high = boundary(bracket, [&](double claim) { return !proved(Side::below, claim); })};
 
+  // On skewed ratios the two scales have centres of their own, and after very many pairs each
+  // refutes the other's. The typical ratio then lies between them.
+  if (interval.low > interval.high) std::swap(interval.low, interval.high);
+
   // The scores may cancel over a whole stretch, give or take the rounding of their sum.
   constexpr double zero = 1e-9;
   const double first = boundary(bracket, [&](double at) { return total_score(terms_, at) > zero; });
   const double last = boundary(bracket, [&](double at) { return total_score(terms_, at) > -zero; });
-  if (std::isfinite(first) && std::isfinite(last)) interval.estimate = std::midpoint(first, last);
+  if (!std::isfinite(first) || !std::isfinite(last)) return interval;
+  interval.estimate = std::midpoint(first, last);
+  if (settings_.two_scales)
+    interval.estimate = std::clamp(*interval.estimate, interval.low, interval.high);
   return interval;
 }
 
 // Slides a stretch of that width until it holds the interval or the interval holds it.
 bool Sequential::narrower_than(double width) const {
-  if (inside_ && inside_->width == width && inside_->claim.side(threshold_) == Side::unknown) {
+  if (inside_ && inside_->width == width && !inside_->claim.above.reaches(threshold_) &&
+      !inside_->claim.below.reaches(threshold_)) {
     return false;
   }
   Bracket start = bracket_of(terms_);

@@ -26,6 +26,10 @@ double median_of_sorted(const std::vector<double>& sorted) {
 
 }  // namespace
 
+double Calibration::scale(double times) const {
+  return std::max({times * spread, resolution, smallest_scale});
+}
+
 std::vector<double>& Window::ratios_of(const Entry& entry) {
   return entry.baseline_first ? baseline_first_ratios_ : arm_first_ratios_;
 }
@@ -68,7 +72,7 @@ double Window::order_offset() const {
 }
 
 Calibration Window::calibration(bool randomised) const {
-  if (added_ == 0) return {.offset = 0, .scale = smallest_scale};
+  if (added_ == 0) return {};
   const double resolution = std::isfinite(tick_) ? resolvable_ticks * tick_ : 0;
   double offset = randomised ? order_offset() : 0;
   if (std::abs(offset) <= resolution) offset = 0;
@@ -78,7 +82,7 @@ Calibration Window::calibration(bool randomised) const {
   for (const double ratio : baseline_first_ratios_) adjusted[count++] = ratio - offset;
   for (const double ratio : arm_first_ratios_) adjusted[count++] = ratio + offset;
   const double spread = median_deviation_in_place(std::span(adjusted).first(count));
-  return {.offset = offset, .scale = std::max({spread, resolution, smallest_scale})};
+  return {.offset = offset, .spread = spread, .resolution = resolution};
 }
 
 }  // namespace assay::stats

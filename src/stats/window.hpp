@@ -8,8 +8,12 @@ namespace assay::stats {
 
 /// How to score the next pair.
 struct Calibration {
-  double offset = 0;  ///< what the baseline's running first adds to the log-ratio
-  double scale = 0;   ///< the distance at which a score is clipped
+  double offset = 0;      ///< what the baseline's running first adds to the log-ratio
+  double spread = 0;      ///< of the log-ratios
+  double resolution = 0;  ///< a narrower scale would only see the timer's steps
+
+  /// The distance at which a score is clipped, for a bet at this many times the spread.
+  double scale(double times = 1) const;
 };
 
 /// The latest pairs in which both runs gave a value. Scoring a pair by earlier ones alone is what

@@ -232,8 +232,7 @@ TEST_F(Compare, AnalyzeReadsATableAndReplayStopsWhereCompareWould) {
         std::to_string(i) + (i % 3 == 0 ? ",BA," : ",AB,") + "10." + std::to_string(i) + ",20\n";
   }
   dir.write("pairs.csv", table);
-  const Reply all =
-      assay({"analyze", "--json", "--fail-if", "worse", "--gate-unrandomised", "pairs.csv"});
+  const Reply all = assay({"analyze", "--json", "--fail-if", "worse", "pairs.csv"});
   EXPECT_EQ(all.status, 3);
   EXPECT_EQ(all.primary()["pairs"], 20);
   EXPECT_EQ(all.primary()["arm"], "new");

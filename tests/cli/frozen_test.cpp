@@ -18,6 +18,19 @@ TEST_F(Frozen, JournalVersion1GivesItsResult) {
   EXPECT_THAT(reply.out, testing::HasSubstr("stopped by SIGINT"));
 }
 
+// Each file is named for its folder and format, and was printed by the release that stored it.
+TEST_F(Frozen, JournalsOfVersion1ReportWhatTheyAlwaysDid) {
+  int reports = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(frozen + "reports-1")) {
+    base::Command report = command(
+        {"report", entry.path().stem(), "--format", entry.path().extension().string().substr(1)});
+    report.folder = frozen;
+    EXPECT_EQ(reply_of(report).out, base::read_file(entry.path())) << entry.path();
+    ++reports;
+  }
+  EXPECT_EQ(reports, 12);
+}
+
 TEST_F(Frozen, TheJobOfAnAllocationNoteOfVersion1IsCancelled) {
   dir.write("out/allocation.json", base::read_file(frozen + "allocation-1/allocation.json"));
   dir.script("adapter", R"(case $1 in

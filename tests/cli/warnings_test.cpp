@@ -17,7 +17,7 @@ class Warnings : public AssayTest {
           std::to_string(old) + "," + std::to_string(old * factors[row % factors.size()]) + "\n";
     }
     dir.write("pairs.csv", table);
-    return assay(Words{"analyze", "--gate-unrandomised", "pairs.csv"} + words);
+    return assay(Words{"analyze", "pairs.csv"} + words);
   }
 };
 

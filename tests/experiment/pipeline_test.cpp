@@ -53,21 +53,20 @@ TEST(Junit, BrokenWorkIsAnErrorAndWorkThatCanGoOnIsSkipped) {
   }
 }
 
-TEST(Junit, OneFailedRunIsOnlyToldButAnArmThatNeverRanIsAnError) {
+TEST(Junit, OneFailedRunFailsTheGateAndAnArmThatNeverRanIsAnError) {
   History history = gated(0.7, 60);
   samples::fail_run(history.scales[0].pairs[0], 1, {"out of memory"});
-  EXPECT_EQ(first_outcome(history), TestOutcome::passed);
+  EXPECT_EQ(first_outcome(history), TestOutcome::failure);
   EXPECT_THAT(samples::shown(history, Format::junit), HasSubstr("out of memory"));
   history.scales[0].pairs.resize(1);
   history.rule.max_pairs = 1;
   EXPECT_EQ(first_outcome(history), TestOutcome::error);
 }
 
-TEST(Junit, AGateThatDoesNotApplyIsNoPass) {
+TEST(Junit, DataWithoutACoinFailsTheGateToo) {
   History history = gated(1.3, 30);
   history.design.randomised = false;
-  EXPECT_EQ(first_outcome(history), TestOutcome::skipped);
-  history.rule.gate.unrandomised = true;
+
   EXPECT_EQ(first_outcome(history), TestOutcome::failure);
 }
 

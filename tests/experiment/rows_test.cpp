@@ -88,13 +88,13 @@ TEST(Rows, IdenticalArmsSeldomGiveAFalseVerdictInAnyOfTwenty) {
   for (unsigned seed = 1; seed <= experiments; ++seed) {
     // So noisy that no row is equivalent. A verdict at any pair counts, even if it lapses.
     std::mt19937 random(seed);
-    std::vector<RowTest> rows = primary_tests(sized_design(alike.size()), 1);
+    std::vector<RowTest> rows = primary_tests(sized_design(alike.size()), 1, 0);
     bool any = false;
     for (int taken = 0; taken < rule.max_pairs && !any; ++taken) {
       const Pair pair = table_pair(alike, 0.5, random);
       for (RowTest& row : rows) {
-        row.add(values_in(pair, row.series).value());
-        any = any || !needs_pairs(rule, row);
+        row.add(pair);
+        any = any || row.test().judgement().verdict != stats::Verdict::undecided;
       }
     }
     wrong += any ? 1 : 0;
@@ -285,7 +285,7 @@ TEST(UnpairedRuns, NothingButZerosTripsAGateOnUndecided) {
   const std::vector<RunValues> zeros(2, RunValues(6, 0));
   const auto gated = [](const UnpairedCases& cases) {
     History history = unpaired_history(cases);
-    history.rule.gate = {.verdicts = {Verdict::undecided}, .unrandomised = true};
+    history.rule.gate = {.verdicts = {Verdict::undecided}};
     return analyse(history);
   };
   EXPECT_TRUE(gated({zeros}).at(0).trips_gate);
@@ -306,16 +306,13 @@ TEST(UnpairedRuns, AHundredThousandResolveASmallChange) {
   EXPECT_NEAR(analyse(unpaired_history({arms})).at(0).interval.low.value(), 1.03, 1e-3);
 }
 
-TEST(DataWithoutACoin, TripsNoGateUnlessAsked) {
+TEST(DataWithoutACoin, TripsAGateAndKeepsItsLabel) {
   History paired = run_table({0.5}, 0.01);
   paired.design.randomised = false;
   for (History history : {paired, unpaired_history({clear_win})}) {
     history.rule.gate.verdicts = {Verdict::better};
-    EXPECT_FALSE(analyse(history)[0].trips_gate);
-    EXPECT_THAT(analyse(history)[0].warnings, Contains(HasSubstr("--gate-unrandomised")));
-    history.rule.gate.unrandomised = true;
     EXPECT_TRUE(analyse(history)[0].trips_gate);
-    EXPECT_THAT(table_report(history), Not(HasSubstr("--gate-unrandomised")));
+    EXPECT_THAT(table_report(history), HasSubstr("not randomised"));
   }
 }
 

@@ -145,7 +145,7 @@ TEST(Units, DifferentDimensionsInOneRunAreRefused) {
 }
 
 TEST(Units, AGroupInsideTheNumberIsNoUnit) {
-  EXPECT_EQ(samples(R"(t=(\d+(\.\d+)?))", "t=1.5 ms\nt=2 ms\n"), of({1.5, 2}));
+  EXPECT_EQ(samples(R"(t=(\d+(\.\d+)?))", "t=1.5 ms\nt=2 ms\n"), of({0.0015, 0.002}, "s"));
 }
 
 }  // namespace

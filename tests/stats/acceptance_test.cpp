@@ -46,13 +46,14 @@ std::ostream& operator<<(std::ostream& out, const Row& row) {
 }
 
 // Each experiment stops at its first verdict, or at the cap.
-Rates simulate(Noise noise, double effect, std::uint64_t first_seed, int cap = 100) {
+Rates simulate(Noise noise, double effect, std::uint64_t first_seed, int cap = 100,
+               const Settings& settings = {}) {
   constexpr double share = 100.0 / experiments;
   Rates rates;
   std::map<Verdict, double> verdicts;
   for (std::uint64_t seed = first_seed; seed < first_seed + experiments; ++seed) {
     test::Scenario scenario(noise, effect, seed);
-    Sequential sequential({});
+    Sequential sequential(settings);
     int taken = 0;
     for (; taken < cap && sequential.judgement().verdict == Verdict::undecided; ++taken) {
       sequential.add(scenario.next());
@@ -83,6 +84,7 @@ void expect_honest(const Rates& rates, double effect) {
   EXPECT_GE(rates.coverage, 95.0);
 }
 
+// The expected rates are those of an independent implementation of the bet at one scale.
 const std::array acceptance_table{
     Row{Noise::lognormal, 0, {1.6, 1.1, 0.6, 96.8, 97.3, 97.90}},
     Row{Noise::straggler, 0, {1.1, 1.7, 0.0, 97.2, 97.2, 98.17}},
@@ -106,9 +108,15 @@ const std::array acceptance_table{
 
 class Acceptance : public testing::TestWithParam<Row> {};
 
-TEST_P(Acceptance, MatchesTheReferenceWithAtMostFivePercentFalseVerdicts) {
+TEST_P(Acceptance, HasAtMostFivePercentFalseVerdicts) {
+  const Rates rates = simulate(GetParam().noise, GetParam().effect, 1);
+  expect_honest(rates, GetParam().effect);
+  EXPECT_LE(rates.mean_pairs, GetParam().most_mean_pairs);
+}
+
+TEST_P(Acceptance, AtOneScaleMatchesTheReference) {
   const auto& [noise, effect, expected, most_mean_pairs] = GetParam();
-  const Rates rates = simulate(noise, effect, 1);
+  const Rates rates = simulate(noise, effect, 1, 100, {.two_scales = false});
   EXPECT_NEAR(rates.better, expected.better, 0.3);
   EXPECT_NEAR(rates.worse, expected.worse, 0.3);
   EXPECT_NEAR(rates.equivalent, expected.equivalent, 0.3);
@@ -129,6 +137,25 @@ TEST_P(SlowAcceptance, HoldsOnOtherSeeds) {
   EXPECT_LE(rates.mean_pairs, GetParam().most_mean_pairs);
 }
 INSTANTIATE_TEST_SUITE_P(SlowTable, SlowAcceptance, testing::ValuesIn(acceptance_table),
+                         testing::PrintToStringParamName());
+
+class Power : public testing::TestWithParam<Row> {};
+
+TEST_P(Power, ADirectionIsProvedInTheExpectedPairs) {
+  const Row& row = GetParam();
+  const Rates rates =
+      simulate(row.noise, row.effect, 1, 5000, {.margin = row.effect == 0 ? 0.02 : 0});
+  EXPECT_NEAR(rates.mean_pairs, row.expected.mean_pairs, 0.05 * row.expected.mean_pairs);
+}
+INSTANTIATE_TEST_SUITE_P(Table, Power,
+                         testing::Values(Row{Noise::lognormal, 0.02, {.mean_pairs = 144}},
+                                         Row{Noise::lognormal, 0.05, {.mean_pairs = 27.2}},
+                                         Row{Noise::lognormal, 0.1, {.mean_pairs = 11.3}},
+                                         Row{Noise::straggler, 0.1, {.mean_pairs = 73}},
+                                         Row{Noise::straggler, 0.3, {.mean_pairs = 26.2}},
+                                         Row{Noise::bimodal, 0.05, {.mean_pairs = 34.7}},
+                                         Row{Noise::drift, 0.05, {.mean_pairs = 18.7}},
+                                         Row{Noise::quiet, 0, {.mean_pairs = 12.8}}),
                          testing::PrintToStringParamName());
 
 TEST(ErrorRate, HoldsUnderHeavyTailsAndANoisyOrderEffect) {

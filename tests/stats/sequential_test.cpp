@@ -50,19 +50,25 @@ void for_many_series(const Check& check) {
   }
 }
 
+const Settings one_scale{.two_scales = false};
+
 TEST(Sequential, WorkedExampleWithAStraggler) {
   const Sequential sequential = after(test::straggler_example());
   EXPECT_EQ(sequential.judgement().verdict, Verdict::better);
   EXPECT_TRUE(sequential.judgement().beyond_margin);
   EXPECT_EQ(first_verdict_row(test::straggler_example()), 8U);
-  expect_figures(sequential, {0.896245, 0.624492, 0.916504, -2.697466, 4.255247});
+  expect_figures(sequential, {0.896245, 0.624576, 0.916500, -2.697466, 4.255247});
+  expect_figures(after(test::straggler_example(), one_scale),
+                 {0.896245, 0.624492, 0.916504, -2.697466, 4.255247});
 }
 
 TEST(Sequential, WorkedExampleWithAnOrderEffect) {
   const Sequential sequential = after(test::order_example());
   EXPECT_EQ(sequential.judgement().verdict, Verdict::equivalent);
   EXPECT_EQ(first_verdict_row(test::order_example()), 8U);
-  expect_figures(sequential, {1.002424, 0.989329, 1.015227, -0.847647, -1.346835});
+  expect_figures(sequential, {1.002424, 0.989226, 1.015227, -0.803904, -1.306927});
+  expect_figures(after(test::order_example(), one_scale),
+                 {1.002424, 0.989329, 1.015227, -0.847647, -1.346835});
 }
 
 TEST(Sequential, WorkedExampleWithTiesAndFailures) {
@@ -71,7 +77,19 @@ TEST(Sequential, WorkedExampleWithTiesAndFailures) {
   EXPECT_EQ(sequential.judgement().verdict, Verdict::worse);
   EXPECT_FALSE(sequential.judgement().beyond_margin);
   EXPECT_EQ(first_verdict_row(test::ties_and_failures_example()), 15U);
+  // The timer's step is the floor of every scale here, so the two methods agree.
   expect_figures(sequential, {1.1, 1.0, 1.244322, 3.761211, -2.667326});
+  expect_figures(after(test::ties_and_failures_example(), one_scale),
+                 {1.1, 1.0, 1.244322, 3.761211, -2.667326});
+}
+
+TEST(Sequential, ScalesThatRefuteEachOtherLeaveAnIntervalBetweenThem) {
+  auto pairs = test::Scenario(Noise::quiet, 0, 1).take(20'000);
+  for (std::size_t i = 0; i < pairs.size(); i += 3) *pairs[i].arm *= 1.3;
+  const Interval interval = after(pairs).interval();
+  EXPECT_LT(interval.low, interval.high);
+  EXPECT_GE(interval.estimate.value(), interval.low);
+  EXPECT_LE(interval.estimate.value(), interval.high);
 }
 
 TEST(Sequential, SwappingTheArmsInvertsTheInterval) {
@@ -144,7 +162,7 @@ TEST(Sequential, HigherIsBetterSwapsTheVerdictButNotTheRatio) {
   const Sequential sequential = after(test::straggler_example(), {.higher_is_better = true});
   EXPECT_EQ(sequential.judgement().verdict, Verdict::worse);
   EXPECT_TRUE(sequential.judgement().regression);
-  EXPECT_NEAR(std::exp(sequential.interval().high), 0.916504, 1e-6);
+  EXPECT_NEAR(std::exp(sequential.interval().high), 0.916500, 1e-6);
 }
 
 TEST(Sequential, AFailedRunLosesInEitherDirection) {

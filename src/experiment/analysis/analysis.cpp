@@ -12,7 +12,6 @@
 #include "experiment/analysis/stop_rule.hpp"
 #include "experiment/analysis/tally.hpp"
 #include "experiment/analysis/unpaired.hpp"
-#include "stats/one_look.hpp"
 #include "stats/sequential.hpp"
 
 namespace assay::experiment {
@@ -53,16 +52,21 @@ Stopped why_stopped(const ScaleHistory& scale, const Series& series,
 }
 
 // Adds the pairs, and notes the interval after each of the first 50 and at up to 20 more.
-std::vector<TracePoint> add_with_trace(RowTest& row, const PairSeries& values) {
-  const stats::Sequential& test = row.test;
+std::vector<TracePoint> add_with_trace(RowTest& row, const std::vector<Pair>& pairs) {
+  const stats::Sequential& test = row.test().sequential();
   constexpr std::size_t every_pair_until = 50;
+  const auto holds_arm = [&](const Pair& pair) {
+    return values_in(pair, row.series()).has_value();
+  };
+  auto left = std::ranges::count_if(pairs, holds_arm);
   const double growth =
-      std::max(1.1, std::pow(static_cast<double>(values.size()) / every_pair_until, 1.0 / 20));
+      std::max(1.1, std::pow(static_cast<double>(left) / every_pair_until, 1.0 / 20));
   std::vector<TracePoint> trace;
   std::size_t noted = 0;
-  for (const stats::Pair& pair : values) {
+  for (const Pair& pair : pairs) {
+    if (!holds_arm(pair)) continue;
     row.add(pair);
-    const bool due = test.pairs() <= every_pair_until || &pair == &values.back() ||
+    const bool due = --left == 0 || test.pairs() <= every_pair_until ||
                      static_cast<double>(test.pairs()) >= growth * static_cast<double>(noted);
     if (!due || test.pairs() == noted) continue;
     noted = test.pairs();
@@ -79,43 +83,39 @@ class ArmAnalysis {
       : history_(history),
         scale_(scale_index),
         arm_(arm),
-        primaries_(primary_tests(history.design, arm)) {
-    PairCount pairs;
-    for (RowTest& row : primaries_) {
-      const PairSeries values = values_of(row.series);
-      if (primaries_.size() == 1) {
-        trace_ = add_with_trace(row, values);
-      } else {
-        for (const stats::Pair& pair : values) row.add(pair);
-      }
-      if (&row != &primaries_.front()) continue;
-      pairs = {values.size(),
-               static_cast<std::size_t>(std::ranges::count_if(
-                   values, [](const stats::Pair& pair) { return pair.baseline && pair.arm; }))};
+        primaries_(primary_tests(history.design, arm, start_up_of(scale()))) {
+    if (primaries_.size() == 1) {
+      trace_ = add_with_trace(primaries_.front(), scale().pairs);
+    } else {
+      for (RowTest& row : primaries_) add_pairs(row);
     }
-    stopped_ = why_stopped(scale(), primaries_.front().series,
-                           stop_reason(history.design, history.rule, primaries_, pairs));
+    const Series& first = primaries_.front().series();
+    const PairSeries values = values_of(first);
+    const auto complete = std::ranges::count_if(
+        values, [](const stats::Pair& pair) { return pair.baseline && pair.arm; });
+    stopped_ = why_stopped(scale(), first,
+                           stop_reason(history.design, history.rule, primaries_,
+                                       {values.size(), static_cast<std::size_t>(complete)}));
   }
 
-  /// A metric's main result, with its warnings, then those of `min` and `max` that it is not. A
-  /// benchmark's row with one sample a run has the first alone. `rows` share its error rate.
+  /// A metric's main result, with its warnings, then those of `min` and `max` that it is not. With
+  /// one sample a run there is the first alone. `rows` share its error rate.
   std::vector<Result> results_of(std::size_t metric, std::size_t rows) const {
-    const Reduce main = main_reduction(history_.design, metric);
-    std::vector<Reduce> reductions{main};
+    const Design& design = history_.design;
+    const Series main = main_series(design, arm_, metric);
+    std::vector<PairSeries> seen{values_of(main)};
+    std::vector<Result> results{result_of(main, seen.front(), true, rows)};
+    const bool alone = design.metrics[metric].row || design.method != Method::betting_1;
+    if (alone && results.front().single_samples) return results;
     for (const Reduce reduce : {Reduce::min, Reduce::max}) {
-      if (reduce != main) reductions.push_back(reduce);
-    }
-    std::vector<PairSeries> seen;
-    std::vector<Result> results;
-    for (const Reduce reduce : reductions) {
+      if (reduce == results.front().reduce) continue;
       const Series series{arm_, metric, reduce};
       PairSeries values = values_of(series);
       const auto same = std::ranges::find(seen, values);
       results.push_back(same == seen.end()
-                            ? result_of(series, values, reduce == main, rows)
+                            ? result_of(series, values, false, rows)
                             : twin_of(results[static_cast<std::size_t>(same - seen.begin())]));
       results.back().reduce = reduce;
-      if (history_.design.metrics[metric].row && results.back().single_samples) break;
       seen.push_back(std::move(values));
     }
     return results;
@@ -123,6 +123,10 @@ class ArmAnalysis {
 
  private:
   const ScaleHistory& scale() const { return history_.scales[scale_]; }
+
+  void add_pairs(RowTest& row) const {
+    for (const Pair& pair : scale().pairs) row.add(pair);
+  }
 
   PairSeries values_of(const Series& series) const {
     PairSeries values = values_in(scale(), series);
@@ -134,7 +138,7 @@ class ArmAnalysis {
   }
 
   static Result twin_of(Result result) {
-    result.primary = result.trips_gate = false;
+    result.main = result.primary = result.trips_gate = result.gate_undecided = false;
     result.warnings = {};
     result.values = {};
     result.trace = {};
@@ -145,42 +149,40 @@ class ArmAnalysis {
                    std::size_t rows) const {
     const Design& design = history_.design;
     Result result = tally(history_, scale_, series, values);
+    result.main = main;
     result.primary = main && is_primary(design, series.metric);
     result.stopped = stopped_;
-    // A value that has no ratio spoils its own row, and must not cost the rest of the report.
-    const auto refusal = unmeasurable_caveat(history_, series, values);
-    result.no_ratio = refusal.has_value();
 
-    const stats::Settings settings = test_settings(design, series.metric, rows);
-    const bool judged = !refusal && stopped_ != Stopped::failures;
-    stats::Finding finding;
-    if (judged && stopped_ == Stopped::fixed) finding = stats::compare_fixed(values, settings);
+    // A value that has no ratio spoils its own row, and must not cost the rest of the report.
+    const auto refusal = unmeasurable_caveat(history_, result, values);
+    result.no_ratio = refusal.has_value();
+    std::optional<RowTest> secondary;
+    if (!result.primary) add_pairs(secondary.emplace(design, series, rows, start_up_of(scale())));
+    const RowTest& row = secondary ? *secondary : primary_test(series.metric);
+    const bool judged = !refusal && stopped_ != Stopped::failures &&
+                        (!design.fixed_pairs || stopped_ == Stopped::fixed);
+    const stats::Finding finding = judged ? row.finding() : stats::Finding{};
     if (judged && !design.fixed_pairs) {
-      finding = result.primary ? primary_test(series.metric).finding()
-                               : secondary_test(series, values, rows).finding();
       result.forecast = forecast_for(finding, result.pairs, design);
       if (result.primary) result.trace = trace_;
     }
-    conclude(result, history_, finding, refusal && is_all_zero(values));
+    const stats::Settings settings = test_settings(design, series.metric, rows);
+    const Ruling ruling = conclude(result, history_, finding, row.doubts(), settings.alpha,
+                                   refusal && is_all_zero(values));
     if (result.primary && rows == 1) {
       for (const auto& pair : values) {
         result.values.push_back({pair.baseline, pair.arm});
       }
     }
-    if (main) result.warnings = caveats(history_, result, finding.judgement, settings, values);
+    if (main)
+      result.warnings = caveats(history_, result, ruling, finding.judgement, settings, values);
     if (refusal) result.warnings.push_back(*refusal);
     return result;
   }
 
   const RowTest& primary_test(std::size_t metric) const {
     return *std::ranges::lower_bound(primaries_, metric, {},
-                                     [](const RowTest& row) { return row.series.metric; });
-  }
-
-  RowTest secondary_test(const Series& series, const PairSeries& values, std::size_t rows) const {
-    RowTest row(history_.design, series, rows);
-    for (const stats::Pair& pair : values) row.add(pair);
-    return row;
+                                     [](const RowTest& row) { return row.series().metric; });
   }
 
   const History& history_;

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "experiment/analysis/holds.hpp"
 #include "experiment/history.hpp"
 
 namespace assay::experiment {
@@ -74,18 +75,13 @@ struct TracePoint {
   Interval interval;
 };
 
-/// Failed runs included.
-struct RunCounts {
-  std::size_t baseline = 0;
-  std::size_t arm = 0;
-};
-
 /// One arm against the baseline, at one scale, on one reduction of one metric or of one row.
 struct Result {
   std::size_t scale = 0;  ///< indices into the history and its design
   std::size_t arm = 1;
   std::size_t metric = 0;
   Reduce reduce = Reduce::max;
+  bool main = true;  ///< the reduction that its metric is judged by, and no further one
   bool primary = false;
   std::string unit;
   bool single_samples = true;  ///< every run had one sample, so all reductions agree
@@ -93,16 +89,20 @@ struct Result {
   std::size_t pairs = 0;  ///< those that count, lost ones included
   std::size_t baseline_failures = 0;
   std::size_t arm_failures = 0;
-  std::size_t both_failed = 0;        ///< pairs skipped, which `pairs` leaves out
-  std::optional<RunCounts> unpaired;  ///< in place of `pairs`, for runs not made in pairs
+  std::size_t both_failed = 0;            ///< pairs skipped, which `pairs` leaves out
+  std::optional<stats::Counts> unpaired;  ///< in place of `pairs`: all runs, not made in pairs
 
   Stopped stopped = Stopped::unfinished;
   Verdict verdict = Verdict::undecided;
+  std::optional<Hold> hold;  ///< why the verdict is not what the interval says
   bool beyond_margin = false;
   Interval interval;
   bool timer_too_coarse = false;  ///< it would be equivalent but for the timer's step
   bool no_ratio = false;          ///< values of zero or less leave nothing to test
   bool trips_gate = false;
+  bool gate_undecided = false;  ///< it trips nothing, but may hide a regression
+  bool hides_work = false;      ///< MPI's start-up is most of what was timed
+  stats::Stalls stalls;
 
   std::optional<double> total_ratio;  ///< sum(arm) ÷ sum(baseline) over pairs with both values;
                                       ///< unpaired, of the means
@@ -116,11 +116,6 @@ struct Result {
   std::vector<PairValues> values;  ///< primary results only, and none for a table's rows
   std::vector<TracePoint> trace;   ///< likewise, of the sequential test; thinned when long
 };
-
-/// Data that had no coin trips no gate, unless that is asked for.
-inline bool gate_applies(const History& history) {
-  return history.design.randomised || history.rule.gate.unrandomised;
-}
 
 /// The primary results by scale, arm and row, then the secondary ones. A pure function.
 std::vector<Result> analyse(const History& history);

@@ -10,6 +10,7 @@
 
 #include "base/command.hpp"
 #include "base/text.hpp"
+#include "experiment/analysis/hold_words.hpp"
 #include "stats/critical.hpp"
 #include "stats/forecast.hpp"
 
@@ -23,14 +24,6 @@ Caveat coin_caveat(const Design& design) {
   return "not randomised: drift cannot be told from the change";
 }
 
-Caveat held_gate_caveat(const History& history, const Result& result) {
-  const Gate& gate = history.rule.gate;
-  const bool given = gate.regression || !gate.verdicts.empty();
-  if (!result.primary || !given || gate_applies(history)) return std::nullopt;
-  return "--fail-if is held back, since data that is not randomised trips no gate: pass "
-         "--gate-unrandomised to apply it all the same";
-}
-
 Caveat missing_case_caveat(const Design& design, const Result& result) {
   if (!result.unpaired || (result.unpaired->baseline > 0 && result.unpaired->arm > 0))
     return std::nullopt;
@@ -40,7 +33,8 @@ Caveat missing_case_caveat(const Design& design, const Result& result) {
 
 // When even the clearest data could not have given a verdict.
 Caveat too_few_caveat(const Design& design, const Result& result, double alpha) {
-  if (result.verdict != Verdict::undecided || result.no_ratio || !has_ended(result.stopped))
+  if (result.verdict != Verdict::undecided || result.hold || result.no_ratio ||
+      !has_ended(result.stopped))
     return std::nullopt;
   const bool table = in_table(design, result.metric);
   const std::string level = fmt::format("{:.10g}% confidence{}", design.confidence * 100,
@@ -61,7 +55,7 @@ Caveat too_few_caveat(const Design& design, const Result& result, double alpha) 
 }
 
 Caveat stall_caveat(const Design& design, const Result& result) {
-  if (!result.total_ratio) return std::nullopt;
+  if (!result.total_ratio || result.hold == Hold::stalls) return std::nullopt;
   constexpr double slack = 1e-6;  // constant values give an interval of no width
   const double total = *result.total_ratio;
   const Interval& interval = result.interval;
@@ -76,8 +70,9 @@ Caveat stall_caveat(const Design& design, const Result& result) {
       result.unpaired ? "run" : "pair");
 }
 
-Caveat rare_event_caveat(const Result& result) {
-  if (result.verdict != Verdict::equivalent) return std::nullopt;
+Caveat rare_event_caveat(const Design& design, const Result& result) {
+  if (result.verdict != Verdict::equivalent || design.method != Method::betting_1)
+    return std::nullopt;
   const auto& runs = result.unpaired;
   const std::size_t count = runs ? std::min(runs->baseline, runs->arm) : result.pairs;
   return fmt::format(
@@ -88,7 +83,8 @@ Caveat rare_event_caveat(const Result& result) {
 }
 
 Caveat timer_caveat(const Design& design, const Result& result, const stats::Judgement& judgement) {
-  const bool held_back = result.verdict == Verdict::undecided && result.interval.low;
+  const bool held_back =
+      result.verdict == Verdict::undecided && !result.hold && result.interval.low;
   if (!result.timer_too_coarse && !(judgement.coarse_timer && held_back)) return std::nullopt;
   return "timer too coarse for this margin: the values repeat, in steps too wide to prove "
          "equivalence; print more digits, lengthen the run or widen --margin; if they are counts, "
@@ -97,10 +93,11 @@ Caveat timer_caveat(const Design& design, const Result& result, const stats::Jud
 }
 
 Caveat more_failures_caveat(const Design& design, const Result& result) {
-  const bool looks_good =
-      result.verdict == Verdict::better || result.verdict == Verdict::equivalent;
-  const RunCounts runs = result.unpaired.value_or(RunCounts{1, 1});
-  if (!looks_good || result.arm_failures * runs.baseline <= result.baseline_failures * runs.arm)
+  const stats::Counts runs = result.unpaired.value_or(stats::Counts{1, 1});
+  const bool told = design.method == Method::betting_1
+                        ? is_favourable(result.verdict)
+                        : result.hold != Hold::failures && result.trips_gate;
+  if (!told || !stats::arm_has_more({result.baseline_failures, result.arm_failures}, runs))
     return std::nullopt;
   return fmt::format(
       "{} failed more often than {} ({} against {}): find out why before you rely "
@@ -137,25 +134,26 @@ Caveat won_by_failures_caveat(const Design& design, const Result& result,
 }
 
 Caveat shorter_arm_caveat(const History& history, const Result& result) {
-  if (!result.baseline_spread || !result.arm_spread) return std::nullopt;
+  if (!result.baseline_spread || !result.arm_spread || result.hold == Hold::start_up)
+    return std::nullopt;
   return short_run_caveat(history.scales[result.scale], history.design.metrics[result.metric],
                           std::min(result.baseline_spread->median, result.arm_spread->median));
 }
 
 }  // namespace
 
-std::vector<std::string> caveats(const History& history, const Result& result,
+std::vector<std::string> caveats(const History& history, const Result& result, const Ruling& ruling,
                                  const stats::Judgement& judgement, const stats::Settings& settings,
                                  std::span<const stats::Pair> values) {
   const Design& design = history.design;
   std::vector<std::string> warnings = history.scales[result.scale].caveats;
   for (const Caveat& caveat :
-       {coin_caveat(design), held_gate_caveat(history, result), missing_case_caveat(design, result),
-        too_few_caveat(design, result, settings.alpha),
+       {hold_sentence(history, result, ruling), coin_caveat(design),
+        missing_case_caveat(design, result), too_few_caveat(design, result, settings.alpha),
         sample_count_caveat(history, result.scale, result.arm, result.metric),
         won_by_failures_caveat(design, result, values), more_failures_caveat(design, result),
         timer_caveat(design, result, judgement), shorter_arm_caveat(history, result),
-        stall_caveat(design, result), rare_event_caveat(result)}) {
+        stall_caveat(design, result), rare_event_caveat(design, result)}) {
     if (caveat) warnings.push_back(*caveat);
   }
   return warnings;
@@ -179,6 +177,7 @@ std::optional<std::string> sample_count_caveat(const History& history, std::size
     return counts.size() == 1 ? std::to_string(*counts.begin())
                               : fmt::format("{} to {}", *counts.begin(), *counts.rbegin());
   };
+  const Reduce reduce = main_series(design, arm, metric).reduce;
   const auto before = std::span(design.metrics).first(metric);
   const bool first_pattern =
       std::ranges::none_of(before, [](const Metric& other) { return other.pattern.has_value(); });
@@ -186,7 +185,8 @@ std::optional<std::string> sample_count_caveat(const History& history, std::size
       "{} has different numbers of samples in a run ({} for {}, {} for {}), so its {} may not "
       "compare like with like: check the pattern, and require a count with --expect{}",
       design.metrics[metric].name, range(of_baseline), design.arms[0], range(of_arm),
-      design.arms[arm], reduce_names[static_cast<std::size_t>(main_reduction(design, metric))],
+      design.arms[arm],
+      reduce == Reduce::rank ? "value" : reduce_names[static_cast<std::size_t>(reduce)],
       first_pattern ? "" : ", which applies to the first pattern only");
 }
 
@@ -194,8 +194,7 @@ std::optional<std::string> short_run_caveat(const ScaleHistory& scale, const Met
                                             double median) {
   constexpr double dwarfs_mpi_start = 10;
   constexpr double dwarfs_process_start = 0.005;
-  const bool built_in = scale.scale && !metric.pattern;
-  if (!built_in || (metric.name != "wall" && metric.name != "cpu")) return std::nullopt;
+  if (!scale.scale || !times_the_launch(metric)) return std::nullopt;
   if (scale.mpi && metric.name == "wall" && median < dwarfs_mpi_start) {
     return fmt::format(
         "wall includes MPI's start-up, 0.1 to 0.4 s of a run of {}, which pulls the ratio towards "
@@ -213,11 +212,13 @@ std::string always_zero_caveat(const std::string& metric) {
   return fmt::format("no ratio: {} is 0 in every run of both arms", metric);
 }
 
-std::optional<std::string> unmeasurable_caveat(const History& history, const Series& series,
+std::optional<std::string> unmeasurable_caveat(const History& history, const Result& result,
                                                std::span<const stats::Pair> values) {
-  if (in_table(history.design, series.metric) && !std::ranges::all_of(values, is_measurable)) {
-    const std::string& name = history.design.metrics[series.metric].name;
-    if (is_all_zero(values)) return always_zero_caveat(name);
+  if (std::ranges::all_of(values, is_measurable)) return std::nullopt;
+  const std::string& name = history.design.metrics[result.metric].name;
+  const bool table = in_table(history.design, result.metric);
+  if (is_all_zero(values) && (table || !result.primary)) return always_zero_caveat(name);
+  if (table) {
     return fmt::format(
         "no ratio: {} is not above zero in some runs, so compare the medians; more digits in the "
         "output may help",
@@ -226,13 +227,13 @@ std::optional<std::string> unmeasurable_caveat(const History& history, const Ser
   for (std::size_t index = 0; index < values.size(); ++index) {
     const stats::Pair& pair = values[index];
     for (const auto& [arm, value] :
-         {std::pair(std::size_t{0}, pair.baseline), std::pair(series.arm, pair.arm)}) {
+         {std::pair(std::size_t{0}, pair.baseline), std::pair(result.arm, pair.arm)}) {
       if (!value || stats::is_measurable(*value)) continue;
       return fmt::format(
           "no ratio: the {} of {} was {} for {} in pair {}; measure a quantity that is always "
           "above zero",
-          reduce_names[static_cast<std::size_t>(series.reduce)],
-          history.design.metrics[series.metric].name, *value, history.design.arms[arm], index + 1);
+          reduce_names[static_cast<std::size_t>(result.reduce)], name, *value,
+          history.design.arms[arm], index + 1);
     }
   }
   return std::nullopt;

@@ -12,7 +12,7 @@ namespace assay::experiment {
 
 /// For a result that is complete but for its warnings. Unpaired, it has no `values`. What is said
 /// of a table's row holds no number of that row's, so that a report can say it once for many rows.
-std::vector<std::string> caveats(const History& history, const Result& result,
+std::vector<std::string> caveats(const History& history, const Result& result, const Ruling& ruling,
                                  const stats::Judgement& judgement, const stats::Settings& settings,
                                  std::span<const stats::Pair> values);
 
@@ -27,7 +27,7 @@ std::optional<std::string> short_run_caveat(const ScaleHistory& scale, const Met
 std::string always_zero_caveat(const std::string& metric);
 
 /// If some value is not positive, so that the series cannot be tested.
-std::optional<std::string> unmeasurable_caveat(const History& history, const Series& series,
+std::optional<std::string> unmeasurable_caveat(const History& history, const Result& result,
                                                std::span<const stats::Pair> values);
 
 }  // namespace assay::experiment

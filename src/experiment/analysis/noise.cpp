@@ -53,7 +53,7 @@ std::vector<std::string> noise_warnings(const History& history, const Noise& noi
 
 std::vector<stats::Pair> noise_values(const History& history, std::size_t scale,
                                       std::size_t metric) {
-  return values_in(history.scales[scale], {1, metric, main_reduction(history.design, metric)});
+  return values_in(history.scales[scale], main_series(history.design, 1, metric));
 }
 
 std::optional<Noise> noise_at(const History& history, std::size_t scale, std::size_t metric) {

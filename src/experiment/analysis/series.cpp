@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "experiment/analysis/gate.hpp"
 #include "stats/forecast.hpp"
 
 namespace assay::experiment {
@@ -12,7 +13,9 @@ std::optional<double> series_value(const Run& run, const Series& series) {
   if (run.failure) return std::nullopt;
   const readers::Summary& summary = run.metrics.at(series.metric);
   if (summary.count == 0) return std::nullopt;
-  switch (series.reduce) {
+  if (series.reduce == Reduce::rank && summary.ranks)
+    return series.worst == Reduce::max ? summary.ranks->most : summary.ranks->least;
+  switch (series.reduce == Reduce::rank ? series.fallback : series.reduce) {
     case Reduce::min:
       return summary.min;
     case Reduce::mean:
@@ -22,6 +25,7 @@ std::optional<double> series_value(const Run& run, const Series& series) {
     case Reduce::sum:
       return summary.sum;
     case Reduce::max:
+    case Reduce::rank:
       break;
   }
   return summary.max;
@@ -32,25 +36,23 @@ std::optional<double> bounded_ratio(double log_ratio) {
   return stats::is_measurable(ratio) ? std::optional(ratio) : std::nullopt;
 }
 
-Verdict verdict_from(stats::Verdict verdict) {
-  switch (verdict) {
-    case stats::Verdict::better:
-      return Verdict::better;
-    case stats::Verdict::worse:
-      return Verdict::worse;
-    case stats::Verdict::equivalent:
-      return Verdict::equivalent;
-    case stats::Verdict::undecided:
-      break;
-  }
-  return Verdict::undecided;
-}
-
 }  // namespace
 
-Reduce main_reduction(const Design& design, std::size_t metric) {
-  if (is_primary(design, metric) && design.reduce) return *design.reduce;
-  return design.metrics.at(metric).higher_is_better ? Reduce::min : Reduce::max;
+Series main_series(const Design& design, std::size_t arm, std::size_t metric) {
+  const Metric& about = design.metrics.at(metric);
+  const Reduce worst = about.higher_is_better ? Reduce::min : Reduce::max;
+  if (is_primary(design, metric) && design.reduce) return {arm, metric, *design.reduce};
+  if (design.method == Method::betting_1) return {arm, metric, worst};
+  // A benchmark prints a row once, so one that comes again is most likely another rank's.
+  return {arm, metric, Reduce::rank, worst,
+          about.row || design.hidden_ranks ? worst : Reduce::mean};
+}
+
+// MPI takes 0.1 to 0.4 s to start on one node, and seconds on many. A bare process takes 1 or 2 ms.
+double start_up_of(const ScaleHistory& scale) {
+  if (!scale.scale) return 0;
+  if (!scale.mpi) return 0.005;
+  return scale.scale->nodes > 1 ? 10 : 1;
 }
 
 std::vector<std::size_t> rows_of(const Design& design, std::size_t metric) {
@@ -76,7 +78,8 @@ stats::Settings test_settings(const Design& design, std::size_t metric, std::siz
           .margin = design.margin,
           .higher_is_better = design.metrics.at(metric).higher_is_better,
           .exact = design.metrics.at(metric).exact,
-          .randomised = design.randomised};
+          .randomised = design.randomised,
+          .two_scales = design.method != Method::betting_1};
 }
 
 std::optional<stats::Pair> values_in(const Pair& pair, const Series& series) {
@@ -120,21 +123,25 @@ Interval as_ratios(const stats::Interval& logs) {
           .high = bounded_ratio(logs.high)};
 }
 
-void conclude(Result& result, const History& history, const stats::Finding& finding, bool empty) {
+Ruling conclude(Result& result, const History& history, const stats::Finding& finding,
+                const Doubts& doubts, double alpha, bool empty) {
   const stats::Judgement& judgement = finding.judgement;
-  result.verdict = verdict_from(judgement.verdict);
-  result.beyond_margin = judgement.beyond_margin;
+  const Ruling ruling =
+      final_ruling(judgement, doubts, history.design.margin, has_ended(result.stopped));
+  result.verdict = ruling.verdict;
+  result.hold = ruling.hold;
+  result.stalls = doubts.stalls;
+  // A bare process starts in no time, so what is timed is still the user's command.
+  result.hides_work = doubts.mostly_start_up && history.scales[result.scale].mpi;
+  if (ruling.hold) result.forecast.reset();
+  result.beyond_margin = judgement.beyond_margin && !ruling.hold;
   result.interval = as_ratios(finding.interval);
   result.timer_too_coarse = judgement.within_margin && judgement.coarse_timer;
 
-  const Gate& gate = history.rule.gate;
-  if (!result.primary || !gate_applies(history)) return;
-  if (empty && in_table(history.design, result.metric) && result.stopped != Stopped::unmeasurable)
-    return;
-  // A comparison that can still go on has not come out undecided.
-  if (result.verdict == Verdict::undecided && !has_ended(result.stopped)) return;
-  result.trips_gate = (gate.regression && judgement.regression) ||
-                      std::ranges::find(gate.verdicts, result.verdict) != gate.verdicts.end();
+  const bool spared =
+      empty && in_table(history.design, result.metric) && result.stopped != Stopped::unmeasurable;
+  if (result.primary && !spared) apply_gate(result, history, judgement, doubts, alpha);
+  return ruling;
 }
 
 std::optional<Forecast> forecast_for(const stats::Finding& finding, std::size_t pairs,

@@ -17,10 +17,15 @@ struct Series {
   std::size_t arm = 1;
   std::size_t metric = 0;
   Reduce reduce = Reduce::max;
+  Reduce worst = Reduce::max;      ///< for `Reduce::rank`: `min` where higher is better
+  Reduce fallback = Reduce::mean;  ///< and what stands for it where ranks cannot be told apart
 };
 
-/// The reduction that a metric is judged by: the chosen one, or else its worst sample.
-Reduce main_reduction(const Design& design, std::size_t metric);
+/// With the reduction that a metric is judged by: the chosen one, or else the method's.
+Series main_series(const Design& design, std::size_t arm, std::size_t metric);
+
+/// The seconds under which launching is likely to be most of a run; 0 for imported values.
+double start_up_of(const ScaleHistory& scale);
 
 /// The metrics of one name: the rows of a benchmark's table, or else `metric` alone.
 std::vector<std::size_t> rows_of(const Design& design, std::size_t metric);
@@ -45,9 +50,10 @@ bool is_all_zero(std::span<const stats::Pair> values);
 
 Interval as_ratios(const stats::Interval& logs);
 
-/// Gives `result` its verdict and interval, and tells whether it trips the gate. An `empty` row, in
+/// Gives `result` its verdict and interval, and tells what the gate makes of it. An `empty` row, in
 /// which every value is zero, has nothing to decide and so trips none by being undecided.
-void conclude(Result& result, const History& history, const stats::Finding& finding, bool empty);
+Ruling conclude(Result& result, const History& history, const stats::Finding& finding,
+                const Doubts& doubts, double alpha, bool empty);
 
 /// Only while undecided, and only if the timer is fine enough for a verdict to be certain.
 std::optional<Forecast> forecast_for(const stats::Finding& finding, std::size_t pairs,

@@ -7,48 +7,29 @@
 namespace assay::experiment {
 namespace {
 
-bool rule_is_met(const StopRule& rule, const RowTest& row) {
-  if (!row.measurable) return false;
-  const stats::Sequential& test = row.test;
+bool rule_is_met(const Design& design, const StopRule& rule, const RowTest& row) {
+  if (!row.measurable()) return false;
+  const stats::Sequential& test = row.test().sequential();
   const stats::Judgement judgement = test.judgement();
   if (std::cmp_less(test.pairs(), rule.min_pairs)) return false;
   if (judgement.verdict == stats::Verdict::undecided) return false;
+  const Doubts doubts = row.doubts();
+  const Ruling ruling = rule_on(judgement, doubts, design.margin);
+  if (ruling.hold) return ruling.settled;
+  const std::size_t fewest = std::min<std::size_t>(doubts.stalls.pairs_to_look(), rule.max_pairs);
+  if (is_favourable(ruling.verdict) && doubts.runs.arm < fewest) return false;
   if (rule.gate.regression && !judgement.regression && !judgement.no_regression) return false;
   return !rule.precision || test.narrower_than(2 * std::log1p(*rule.precision));
 }
 
 }  // namespace
 
-RowTest::RowTest(const Design& design, const Series& about, std::size_t rows)
-    : series(about),
-      test(test_settings(design, about.metric, rows)),
-      sequential(!design.fixed_pairs) {}
-
-void RowTest::add(const stats::Pair& pair) {
-  measurable = measurable && is_measurable(pair);
-  if (measurable && sequential) test.add(pair);
-}
-
-stats::Finding RowTest::finding() const {
-  return measurable ? stats::Finding{test.interval(), test.judgement()} : stats::Finding{};
-}
-
-std::vector<RowTest> primary_tests(const Design& design, std::size_t arm) {
-  const std::vector<std::size_t> rows = rows_of(design, 0);
-  std::vector<RowTest> tests;
-  tests.reserve(rows.size());
-  for (const std::size_t row : rows) {
-    tests.emplace_back(design, Series{arm, row, main_reduction(design, row)}, rows.size());
-  }
-  return tests;
-}
-
-bool needs_pairs(const StopRule& rule, const RowTest& row) {
-  if (!row.measurable) return false;
-  const stats::Judgement judgement = row.test.judgement();
+bool needs_pairs(const Design& design, const StopRule& rule, const RowTest& row) {
+  if (!row.measurable()) return false;
+  const stats::Judgement judgement = row.test().sequential().judgement();
   const bool beyond_timer =
       judgement.within_margin && judgement.verdict == stats::Verdict::undecided;
-  return !beyond_timer && !rule_is_met(rule, row);
+  return !beyond_timer && !rule_is_met(design, rule, row);
 }
 
 std::optional<Stopped> stop_reason(const Design& design, const StopRule& rule,
@@ -63,8 +44,10 @@ std::optional<Stopped> stop_reason(const Design& design, const StopRule& rule,
     if (std::cmp_less(pairs.complete, *rule.target)) return std::nullopt;
     return Stopped::cap;
   }
-  if (std::ranges::none_of(rows, [&](const RowTest& row) { return needs_pairs(rule, row); }) &&
-      std::ranges::any_of(rows, [&](const RowTest& row) { return rule_is_met(rule, row); })) {
+  if (std::ranges::none_of(rows,
+                           [&](const RowTest& row) { return needs_pairs(design, rule, row); }) &&
+      std::ranges::any_of(rows,
+                          [&](const RowTest& row) { return rule_is_met(design, rule, row); })) {
     return Stopped::decided;
   }
   if (std::cmp_less(pairs.taken, rule.max_pairs)) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "experiment/analysis/tally.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,24 @@ bool has_single_samples(const ScaleHistory& scale, const Series& series) {
       scale.pairs, [&](const Pair& pair) { return std::ranges::all_of(pair.runs, single); });
 }
 
+// The plainest name for what the worst rank's mean has come to.
+Reduce name_of_reduction(const ScaleHistory& scale, const Series& series) {
+  if (series.reduce != Reduce::rank) return series.reduce;
+  for (const Reduce plain : {series.worst, Reduce::mean}) {
+    const auto agrees = [&](const Pair& pair) {
+      const auto own = values_in(pair, series);
+      if (!own) return true;
+      const stats::Pair other = values_in(pair, {series.arm, series.metric, plain}).value();
+      const auto near = [](std::optional<double> first, std::optional<double> second) {
+        return !first || !second || std::abs(*first - *second) <= 1e-12 * std::abs(*first);
+      };
+      return near(own->baseline, other.baseline) && near(own->arm, other.arm);
+    };
+    if (std::ranges::all_of(scale.pairs, agrees)) return plain;
+  }
+  return Reduce::rank;
+}
+
 }  // namespace
 
 std::optional<Spread> spread_of_runs(std::vector<double> values, bool higher_is_better) {
@@ -33,7 +52,7 @@ Result tally(const History& history, std::size_t scale, const Series& series,
   Result result{.scale = scale,
                 .arm = series.arm,
                 .metric = series.metric,
-                .reduce = series.reduce,
+                .reduce = name_of_reduction(history.scales[scale], series),
                 .unit = unit_of(history.scales[scale], series.metric),
                 .single_samples = has_single_samples(history.scales[scale], series)};
   std::vector<double> baseline;

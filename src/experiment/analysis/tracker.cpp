@@ -11,7 +11,7 @@ std::optional<Forecast> slowest_forecast(const Design& design,
                                          const std::vector<const RowTest*>& open) {
   std::optional<Forecast> slowest;
   for (const RowTest* row : open) {
-    const auto forecast = forecast_for(row->finding(), row->test.pairs(), design);
+    const auto forecast = forecast_for(row->finding(), row->test().sequential().pairs(), design);
     if (!forecast) return std::nullopt;
     slowest = later_of(slowest, *forecast);
   }
@@ -32,10 +32,10 @@ struct Tracker::State {
   std::vector<Comparison> comparisons;
 };
 
-Tracker::Tracker(const Design& design, const StopRule& rule)
+Tracker::Tracker(const Design& design, const StopRule& rule, double start_up)
     : state_(std::make_unique<State>(State{design, rule, {}})) {
   for (std::size_t arm = 1; arm < design.arms.size(); ++arm) {
-    state_->comparisons.push_back({arm, primary_tests(design, arm), {}});
+    state_->comparisons.push_back({arm, primary_tests(design, arm, start_up), {}});
   }
 }
 
@@ -45,9 +45,9 @@ Tracker::~Tracker() = default;
 
 void Tracker::add(const Pair& pair) {
   for (auto& [arm, rows, pairs] : state_->comparisons) {
-    const auto first = values_in(pair, rows.front().series);
+    const auto first = values_in(pair, rows.front().series());
     if (!first) continue;
-    for (RowTest& row : rows) row.add(values_in(pair, row.series).value());
+    for (RowTest& row : rows) row.add(pair);
     ++pairs.taken;
     if (first->baseline && first->arm) ++pairs.complete;
   }
@@ -70,14 +70,16 @@ std::vector<Standing> Tracker::standings() const {
                                         .pairs = state_->rule.target ? pairs.complete : pairs.taken,
                                         .rows = rows.size()});
     if (rows.size() == 1) {
+      if (state_->design.fixed_pairs) continue;
       const stats::Finding finding = rows.front().finding();
       standing.interval = as_ratios(finding.interval);
-      standing.forecast = forecast_for(finding, rows.front().test.pairs(), state_->design);
+      standing.forecast =
+          forecast_for(finding, rows.front().test().sequential().pairs(), state_->design);
       continue;
     }
     std::vector<const RowTest*> open;
     for (const RowTest& row : rows) {
-      if (needs_pairs(state_->rule, row)) open.push_back(&row);
+      if (needs_pairs(state_->design, state_->rule, row)) open.push_back(&row);
     }
     standing.open_rows = open.size();
     standing.forecast = slowest_forecast(state_->design, open);

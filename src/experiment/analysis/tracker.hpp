@@ -24,7 +24,8 @@ struct Standing {
 /// added, so adding a journal's pairs again resumes exactly.
 class Tracker {
  public:
-  Tracker(const Design& design, const StopRule& rule);
+  /// `start_up` is that of the scale; see `start_up_of`.
+  Tracker(const Design& design, const StopRule& rule, double start_up = 0);
   Tracker(Tracker&&) noexcept;
   Tracker& operator=(Tracker&&) noexcept;
   ~Tracker();

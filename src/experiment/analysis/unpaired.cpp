@@ -37,12 +37,12 @@ Result unpaired_result(const History& history, std::size_t scale, const Series& 
   Result result{.scale = scale,
                 .arm = series.arm,
                 .metric = series.metric,
-                .reduce = series.reduce,
+                .reduce = series.reduce == Reduce::rank ? series.worst : series.reduce,
                 .primary = is_primary(design, series.metric),
                 .unit = data.unit,
                 .baseline_failures = baseline_runs.size() - baseline.size(),
                 .arm_failures = arm_runs.size() - arm.size(),
-                .unpaired = RunCounts{baseline_runs.size(), arm_runs.size()},
+                .unpaired = stats::Counts{baseline_runs.size(), arm_runs.size()},
                 .stopped = Stopped::data,
                 .baseline_spread = spread_of_runs(baseline, metric.higher_is_better),
                 .arm_spread = spread_of_runs(arm, metric.higher_is_better)};
@@ -71,8 +71,12 @@ Result unpaired_result(const History& history, std::size_t scale, const Series& 
   const stats::Settings settings = test_settings(design, series.metric, rows);
   const stats::Finding finding =
       refusal ? stats::Finding{} : stats::compare_unpaired(baseline_runs, arm_runs, settings);
-  conclude(result, history, finding, all_zero);
-  result.warnings = caveats(history, result, finding.judgement, settings, {});
+  Doubts doubts{.runs = *result.unpaired,
+                .failures = {result.baseline_failures, result.arm_failures}};
+  if (!refusal && zeros == 0)
+    doubts.stalls = stats::stalls_of_runs(baseline, arm, metric.higher_is_better);
+  const Ruling ruling = conclude(result, history, finding, doubts, settings.alpha, all_zero);
+  result.warnings = caveats(history, result, ruling, finding.judgement, settings, {});
   if (refusal) {
     result.warnings.push_back(*refusal);
   } else if (shared && zeros > 0) {
@@ -96,7 +100,7 @@ std::vector<Result> unpaired_results(const History& history, std::size_t scale, 
   std::vector<Result> results;
   results.reserve(design.metrics.size());
   for (std::size_t metric = 0; metric < design.metrics.size(); ++metric) {
-    results.push_back(unpaired_result(history, scale, {arm, metric, main_reduction(design, metric)},
+    results.push_back(unpaired_result(history, scale, main_series(design, arm, metric),
                                       rows[design.metrics[metric].name]));
   }
   // A row of zeros is spared the gate only beside one that has a ratio.
@@ -106,7 +110,7 @@ std::vector<Result> unpaired_results(const History& history, std::size_t scale, 
   if (!in_table(design, 0) || std::ranges::any_of(results, has_ratio)) return results;
   for (Result& result : results) {
     result.stopped = Stopped::unmeasurable;
-    if (result.primary) conclude(result, history, {}, false);
+    if (result.primary) conclude(result, history, {}, {}, 1 - design.confidence, false);
   }
   return results;
 }

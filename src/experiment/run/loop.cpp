@@ -12,9 +12,12 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "debug/stack_view.hpp"
+#include "experiment/analysis/series.hpp"
 #include "experiment/analysis/tracker.hpp"
+#include "experiment/run/answers.hpp"
 #include "experiment/run/progress.hpp"
 #include "launch/log.hpp"
+#include "readers/unit.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -30,7 +33,7 @@ std::uint64_t scramble(std::uint64_t value) {
 }
 
 Tracker tracker_after(const Design& design, const StopRule& rule, const ScaleHistory& scale) {
-  Tracker tracker(design, rule);
+  Tracker tracker(design, rule, start_up_of(scale));
   for (const Pair& pair : scale.pairs) tracker.add(pair);
   return tracker;
 }
@@ -55,6 +58,8 @@ class ScaleLoop {
         if (runner_.make_ready(time_needed())) plan_warm_up();
         if (!cold_.empty()) {
           while (!cold_.empty() && warm_up_once(cold_.front())) cold_.pop_front();
+          // The warm-up shows the metrics' rows and directions, and whether MPI is loaded.
+          tracker_ = tracker_after(design(), spec_.rule, history());
         } else if (const auto start = base::Clock::now(); run_pair()) {
           progress_.pair_done(tracker_, base::Clock::now() - start, runner_.nodes_paid_for());
         }
@@ -74,6 +79,9 @@ class ScaleLoop {
     for (int round = 0; round < spec_.warmup; ++round) {
       for (const std::size_t arm : tracker_.active_arms()) cold_.push_back(arm);
     }
+    // Every other run's answer is held against the baseline's first.
+    if (cold_.empty() && !spec_.same.patterns.empty() && history().answer.empty())
+      cold_.push_back(0);
     // Failures that ended the last start yield no verdict until their arm has run well again.
     for (std::size_t arm = 0; arm < spec_.arms.size(); ++arm) {
       const bool failing = history().halt == Halt::failures && failures_in_a_row(arm) > 0;
@@ -100,11 +108,41 @@ class ScaleLoop {
       refuse_after_disagreement();
     }
     if (!result.outside_cause) pace_.add(turn.arm, base::Clock::now() - start);
-    if (!result.learnt.empty()) {
+    if (!result.learnt.empty() && recorder_.stored().units.empty()) {
       recorder_.rows(result.learnt);
       tracker_ = tracker_after(design(), spec_.rule, history());
     }
+    if (!result.answer.empty() && !result.run.failure) check_answer(result.answer, result.run);
+    keep_first_units(result.run);
     return result;
+  }
+
+  void check_answer(const std::vector<std::string>& answer, Run& run) {
+    const bool first = history().answer.empty();
+    if (const auto cause =
+            difference_from(first ? answer : history().answer, answer, spec_.same.tolerance)) {
+      const Scale& scale = spec_.scales[scale_];
+      run.failure = {
+          .cause = *cause,
+          .log = fmt::format("{}n-{}r/{}.log", scale.nodes, scale.ranks, spec_.arms[run.arm].name)};
+      run.metrics.clear();
+    } else if (first && run.arm == 0) {
+      recorder_.answer(scale_, answer);
+    }
+  }
+
+  // An earlier release may have stored a unit with its prefix.
+  void keep_first_units(Run& run) const {
+    for (std::size_t i = 0; i < std::min(run.metrics.size(), units_.size()); ++i) {
+      readers::Summary& summary = run.metrics[i];
+      if (summary.unit == units_[i]) continue;
+      const readers::Unit stored = readers::read_unit(units_[i]);
+      if (stored.base != summary.unit) continue;
+      for (double* value : {&summary.min, &summary.max, &summary.median, &summary.sum})
+        *value = *value * stored.per / stored.times;
+      summary.ranks.reset();
+      summary.unit = units_[i];
+    }
   }
 
   bool void_pair(const std::string& cause) {
@@ -196,8 +234,9 @@ class ScaleLoop {
   std::string output_of(const Failure& failure) const {
     return fmt::format("{}{}\n  all output: {}",
                        failure.stacks ? "\n  at the time-out, " + failure.stacks->finding : "",
-                       failure.last_lines.empty() ? "\n  (it printed nothing)"
-                                                  : launch::quoted_lines(failure.last_lines),
+                       failure.last_lines.empty() && spec_.same.patterns.empty()
+                           ? "\n  (it printed nothing)"
+                           : launch::quoted_lines(failure.last_lines),
                        (results_folder(spec_) / failure.log).string());
   }
 

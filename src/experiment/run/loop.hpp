@@ -26,8 +26,9 @@ struct RunResult {
   std::optional<std::string> fix_for_spec;
   /// Set when the arms do not compute the same, which ends the scale without a verdict.
   std::optional<std::string> disagreement;
-  /// From the first run that gives the tables their rows: the metrics that `run` has values for.
+  /// The metrics that `run` has values for, if it shows tables' rows or that some are rates.
   std::vector<Metric> learnt;
+  std::vector<std::string> answer;  ///< what `--same` found
 };
 
 /// Carries out the runs of one scale.

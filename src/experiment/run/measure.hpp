@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "experiment/run/answers.hpp"
 #include "experiment/run/loop.hpp"
 #include "experiment/run/table_meter.hpp"
 #include "launch/log.hpp"
@@ -36,9 +37,13 @@ class Meter {
                                       const launch::Outcome& outcome, const ResultFiles& files,
                                       launch::Log& log, RunResult& result) const;
 
+  std::span<const base::RankTurn> ranks_of(const launch::Outcome& outcome) const;
+  RunResult with_answers(RunResult result, const launch::Outcome& outcome) const;
+
   const Spec& spec_;
   std::vector<TableSource> tables_;
   readers::Scanner scanner_;
+  AnswerReader answers_;
 };
 
 }  // namespace assay::experiment

@@ -14,11 +14,12 @@ using BenchmarkRow = readers::benchmark::Row;
 using ReadingProblem = readers::benchmark::Problem;
 
 TableFault table_fault(const TableSource& source, const ReadingProblem& problem,
-                       std::uint64_t first_line) {
+                       std::optional<std::uint64_t> first_line) {
   TableFault fault{source.metric + ": " + problem.cause};
   if (problem.line > 0) {
     fault.cause +=
-        fmt::format(", in line {} of the log: {}", first_line + problem.line - 1, problem.text);
+        fmt::format(", in line {} of the {}: {}", first_line.value_or(1) + problem.line - 1,
+                    first_line ? "log" : "output", problem.text);
   }
   if (problem.kind != ReadingProblem::Kind::check_failed) fault.fix_for_spec = problem.fix;
   return fault;
@@ -34,28 +35,39 @@ std::string some_rows(std::vector<std::string> names) {
   return fmt::format("{} ({})", base::counted(count, "row"), base::join(names, ", "));
 }
 
-MeasuredTable first_table(const Metric& metric, const std::vector<BenchmarkRow>& rows) {
+readers::Summary summary_of_row(const BenchmarkRow& row, std::span<const base::RankTurn> turns) {
+  std::vector<int> ranks;
+  if (!turns.empty()) {
+    for (const std::uint64_t line : row.lines) ranks.push_back(base::rank_at(turns, line));
+  }
+  return readers::summarise(row.samples, row.unit, ranks);
+}
+
+MeasuredTable first_table(const Metric& metric, const std::vector<BenchmarkRow>& rows,
+                          std::span<const base::RankTurn> ranks) {
   MeasuredTable table;
   for (const BenchmarkRow& row : rows) {
     Metric& learnt = table.rows.emplace_back(metric);
     learnt.row = row.id;
-    learnt.higher_is_better = metric.higher_is_better || row.higher_is_better;
+    learnt.higher_is_better =
+        !metric.lower_is_better && (metric.higher_is_better || row.higher_is_better);
     learnt.exact = metric.exact || row.exact;
-    table.values.push_back(readers::summarise(row.samples, row.unit));
+    table.values.push_back(summary_of_row(row, ranks));
   }
   return table;
 }
 
 // Rows are matched by name, never by place.
 std::variant<MeasuredTable, TableFault> later_table(const std::vector<Metric>& known,
-                                                    const std::vector<BenchmarkRow>& rows) {
+                                                    const std::vector<BenchmarkRow>& rows,
+                                                    std::span<const base::RankTurn> ranks) {
   std::map<std::string, const BenchmarkRow*> unmatched;
   for (const BenchmarkRow& row : rows) unmatched[row.id.name] = &row;
   MeasuredTable table{known};
   std::vector<std::string> missing;
   for (const Metric& metric : known) {
     if (const auto found = unmatched.extract(metric.row->name)) {
-      table.values.push_back(readers::summarise(found.mapped()->samples, found.mapped()->unit));
+      table.values.push_back(summary_of_row(*found.mapped(), ranks));
     } else {
       missing.push_back(metric.row->name);
     }
@@ -79,14 +91,18 @@ std::variant<MeasuredTable, TableFault> later_table(const std::vector<Metric>& k
 std::variant<MeasuredTable, TableFault> measure_table(const TableSource& source,
                                                       const std::vector<Metric>& known,
                                                       const launch::Outcome& outcome,
+                                                      std::span<const base::RankTurn> ranks,
                                                       const ResultFiles& files, launch::Log& log) {
   readers::benchmark::Reading reading;
-  std::uint64_t first_line = outcome.log_line;
+  const launch::Output& output = outcome.output;
+  std::optional<std::uint64_t> first_line;
+  if (!output.cut) first_line = outcome.log_line;
   if (const std::string& name = source.reader.result_file(); name.empty()) {
-    reading = source.reader.read(log.file(), outcome.log_begin, outcome.log_end, source.column);
+    reading = source.reader.read(*output.file, output.begin, output.end, source.column);
   } else if (const auto text = files.at(name).fresh_part()) {
     log.write("=== " + name + " ===\n");
     first_line = log.next_line();
+    ranks = {};
     log.write(text->ends_with('\n') ? *text : *text + "\n");
     reading = source.reader.read(*text, source.column);
   } else {
@@ -95,8 +111,8 @@ std::variant<MeasuredTable, TableFault> measure_table(const TableSource& source,
                       "it writes the same each time, remove the file with --prepare"};
   }
   if (reading.problem) return table_fault(source, *reading.problem, first_line);
-  if (!known.at(0).row) return first_table(known[0], reading.rows);
-  return later_table(known, reading.rows);
+  if (!known.at(0).row) return first_table(known[0], reading.rows, ranks);
+  return later_table(known, reading.rows, ranks);
 }
 
 std::optional<std::string> suggest_reader(const std::vector<TableSource>& in_use,

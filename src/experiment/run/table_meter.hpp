@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -34,6 +35,7 @@ struct TableFault {
 std::variant<MeasuredTable, TableFault> measure_table(const TableSource& source,
                                                       const std::vector<Metric>& known,
                                                       const launch::Outcome& outcome,
+                                                      std::span<const base::RankTurn> ranks,
                                                       const ResultFiles& files, launch::Log& log);
 
 /// Advice to use the reader that recognises the start of a run's output, unless it is in use.

@@ -8,13 +8,28 @@
 #include "base/file.hpp"
 
 namespace assay::experiment {
+namespace {
 
-void copy_run_output(const launch::Outcome& outcome, const base::File& log,
-                     const std::filesystem::path& path) {
+void copy_bytes(const base::File& from, std::uint64_t begin, std::uint64_t end,
+                const std::filesystem::path& path) {
   constexpr std::uint64_t piece = 1 << 20;
-  base::File copy(path, O_WRONLY | O_CREAT | O_EXCL);
-  for (std::uint64_t at = outcome.log_begin; at < outcome.log_end; at += piece)
-    copy.write(log.read_at(at, std::min(piece, outcome.log_end - at)));
+  base::File copy(path, O_WRONLY | O_CREAT | O_TRUNC);
+  for (std::uint64_t at = begin; at < end; at += piece)
+    copy.write(from.read_at(at, std::min(piece, end - at)));
+}
+
+}  // namespace
+
+void copy_run_output(const launch::Outcome& outcome, const base::File& /*log*/,
+                     const std::filesystem::path& path) {
+  const launch::Output& output = outcome.output;
+  copy_bytes(*output.file, output.begin, output.end, path);
+}
+
+void shorten_run_output(const launch::Outcome& outcome, const base::File& log,
+                        const std::filesystem::path& path) {
+  if (outcome.output.file->path() != log.path())
+    copy_bytes(log, outcome.log_begin, outcome.log_end, path);
 }
 
 launch::Program program_for(launch::Program arm, const Workload::Step& step,
@@ -60,6 +75,7 @@ std::optional<Workload::Finding> examine_run(Workload& workload, const Workload:
   const auto output = place.folder / "assay-output.txt";
   copy_run_output(outcome, log.file(), output);
   Workload::Finding finding = workload.judge(place, output, ending->seconds, ending->status);
+  shorten_run_output(outcome, log.file(), output);
   if (finding.merit) {
     for (launch::RankOutcome& rank : outcome.ranks) rank.end->exit_code = 0;
     if (outcome.launcher) outcome.launcher->exit_code = 0;

@@ -13,9 +13,12 @@ namespace assay::experiment {
 launch::Program program_for(launch::Program arm, const Workload::Step& step,
                             const std::filesystem::path& folder);
 
-/// Copies what the ranks of one run wrote, without what their launcher said, to a new file.
-void copy_run_output(const launch::Outcome& outcome, const base::File& log,
+/// Copies all that the ranks of one run wrote, without what their launcher said, to a new file.
+void copy_run_output(const launch::Outcome& outcome, const base::File& /*log*/,
                      const std::filesystem::path& path);
+/// Once that copy has been judged, leaves in it only what `log` keeps.
+void shorten_run_output(const launch::Outcome& outcome, const base::File& log,
+                        const std::filesystem::path& path);
 
 /// Makes `wanted`, or where an earlier run has that name, `wanted.2` and so on.
 std::filesystem::path make_run_folder(const std::filesystem::path& wanted);

@@ -26,7 +26,7 @@ OptionGroup deciding_options() {
           {"margin", Arity::one, "PERCENT", "A difference this small counts as equivalent", "2%"},
           {"confidence", Arity::one, "PERCENT", "How sure a verdict must be", "95%"},
           {"fail-if", Arity::commas, "WHEN",
-           "Exit 3 on: regression, or any of better, worse, equivalent, undecided"},
+           "Exit 3 on: regression, or any of better, worse, mixed, equivalent, undecided"},
           {"names", Arity::commas, "A,B", "The arms' names"},
       }};
 }
@@ -48,9 +48,13 @@ OptionGroup metric_options() {
            "For a rate that is a cost, such as misses/s"},
           {"exact", Arity::repeated, "NAME", "For a metric that is a count, not a timer's reading"},
           {"reduce", Arity::one, "HOW",
-           "max, min, mean, median or sum over a run's samples (default: the worst)"},
+           "max, min, mean, median or sum over a run's samples (default: the worst rank's mean)"},
           {"expect", Arity::one, "N|ranks", "How many samples each run must print"},
           {"require", Arity::repeated, "REGEX", "A line that each run must print"},
+          {"same", Arity::repeated, "REGEX",
+           "Group 1 is an answer; a run whose answer is not the baseline's has failed"},
+          {"tolerance", Arity::one, "FRACTION",
+           "How far numbers in two answers may differ, relatively (default: 1e-6)"},
       }};
 }
 
@@ -206,8 +210,7 @@ const std::vector<OptionGroup>& analyze_options() {
          "For logs: max, min, mean, median or sum over a run's samples"},
         {"expect", Arity::one, "N", "For logs: the samples of a whole run (default: as most have)"},
         {"replay", Arity::flag, "", "Take the rows in order, and stop where compare would have"},
-        {"gate-unrandomised", Arity::flag, "",
-         "Let data whose order no coin chose trip --fail-if"}}},
+        {"gate-unrandomised", Arity::flag, "", "No effect: all data trips --fail-if"}}},
       {"Where a file is ambiguous",
        {{"from", Arity::one, "FORMAT",
          "wide, long, list, hyperfine, logs, or a benchmark reader such as go"},

@@ -67,8 +67,8 @@ void mark_metrics(const base::Settings& settings, std::string_view option, bool 
 }
 
 Gate resolve_gate(const base::Settings& settings) {
-  constexpr std::array<std::string_view, 5> choices{"better", "worse", "equivalent", "undecided",
-                                                    "regression"};
+  std::vector<std::string_view> choices(verdict_names.begin(), verdict_names.end());
+  choices.emplace_back("regression");
   Gate gate;
   const auto value = settings.find("fail-if");
   for (const base::Value& item : value ? value->items() : std::vector<base::Value>()) {
@@ -94,7 +94,7 @@ Design resolve_statistics(const base::Settings& settings) {
     throw settings.at("confidence").wrong("is under 50%", "for an error rate of 5%, write 95%");
   }
   if (const auto reduce = settings.find("reduce"))
-    design.reduce = reduce->choice<Reduce>(reduce_names);
+    design.reduce = reduce->choice<Reduce>(chosen_reduce_names);
   return design;
 }
 
@@ -109,7 +109,14 @@ Design resolve_design(const base::Settings& settings) {
   }
   if (design.metrics.empty()) throw base::usage_error("the list of metrics is empty", "name one");
   mark_metrics(settings, "higher-is-better", &Metric::higher_is_better, design.metrics);
+  mark_metrics(settings, "lower-is-better", &Metric::lower_is_better, design.metrics);
   mark_metrics(settings, "exact", &Metric::exact, design.metrics);
+  for (const Metric& metric : design.metrics) {
+    if (!metric.higher_is_better || !metric.lower_is_better) continue;
+    throw base::usage_error("--higher-is-better and --lower-is-better both name " + metric.name,
+                            "leave out one of the two");
+  }
+  design.answers_checked = settings.find("same").has_value();
   return design;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/shell_words.hpp"
 #include "base/text.hpp"
 #include "cluster/site.hpp"
 #include "experiment/original/plugin.hpp"
@@ -64,6 +65,33 @@ bool asks_for_ranks(const base::Settings& settings, const std::vector<base::Laye
            one.text("bind") == "core" || asks_for_collectives(one) ||
            (!launcher.empty() && launcher != "auto" && launcher != "none");
   });
+}
+
+bool names_a_launcher(const ArmSpec& arm) {
+  constexpr std::array launchers{"mpirun", "mpiexec", "srun", "aprun", "jsrun", "flux", "torchrun"};
+  for (const base::SimpleCommand& command : base::parse_command_line(arm.command).commands) {
+    for (const std::string& word : command.words) {
+      const std::string name = std::filesystem::path(word).filename();
+      if (std::ranges::count(launchers, name) > 0 || name.starts_with("mpirun.") ||
+          name.starts_with("mpiexec."))
+        return true;
+    }
+  }
+  return false;
+}
+
+Same resolve_answers(const base::Settings& settings) {
+  Same answers;
+  for (const base::Value& pattern : settings.all("same")) answers.patterns.push_back(pattern.text);
+  const auto tolerance = settings.find("tolerance");
+  if (!tolerance) return answers;
+  if (answers.patterns.empty())
+    throw tolerance->wrong("has no answers to compare", "add --same REGEX");
+  const auto plain = base::to_number<double>(tolerance->text);
+  answers.tolerance = plain ? *plain : tolerance->percentage();
+  if (answers.tolerance < 0 || answers.tolerance >= 1)
+    throw tolerance->wrong("is no fraction from 0 to 1", "write it as 1e-6, or as 0.1%");
+  return answers;
 }
 
 Expectation resolve_expectation(const base::Settings& settings, const Design& design) {
@@ -169,6 +197,8 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
   if (purpose == Purpose::run && !settings.find("health"))
     spec.health.mode = launch::HealthMode::off;
   spec.has_ranks = spec.where.kind != cluster::Kind::local || asks_for_ranks(settings, own);
+  spec.design.hidden_ranks = !spec.has_ranks && std::ranges::any_of(spec.arms, names_a_launcher);
+  spec.same = resolve_answers(settings);
   spec.expect = resolve_expectation(settings, spec.design);
   for (const base::Value& line : settings.all("require")) spec.required.push_back(line.text);
   if (const auto cpus = settings.find("cpus-per-rank")) spec.cpus_per_rank = cpus->count();

@@ -40,6 +40,12 @@ struct Expectation {
   bool one_per_rank = false;
 };
 
+/// `--same` and `--tolerance`.
+struct Same {
+  std::vector<std::string> patterns;
+  double tolerance = default_tolerance;
+};
+
 enum class Purpose : std::uint8_t { compare, noise, run };
 
 struct ScaleSpec {
@@ -66,6 +72,7 @@ struct Spec {
   bool oversubscribe = false;
   Expectation expect;
   std::vector<std::string> required;
+  Same same;
   std::optional<base::Seconds> timeout;
   int warmup = 1;
   int fail_max = 5;

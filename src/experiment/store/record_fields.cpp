@@ -69,7 +69,11 @@ readers::Summary summary_in(const Record& values) {
   const bool sum_fits = std::isinf(summary.sum)
                             ? std::isinf((largest + rounding) * count)
                             : mean >= summary.min - rounding && mean <= summary.max + rounding;
-  if (summary.min > summary.median || summary.median > summary.max || !sum_fits) {
+  if (values.contains("ranks"))
+    summary.ranks = {values.at("ranks").at("least"), values.at("ranks").at("most")};
+  const auto [least, most] = summary.ranks.value_or(readers::RankMeans{summary.min, summary.max});
+  if (least > most || least < summary.min - rounding || most > summary.max + rounding ||
+      summary.min > summary.median || summary.median > summary.max || !sum_fits) {
     throw std::out_of_range("no samples have this count, min, median, max and sum");
   }
   return summary;
@@ -97,10 +101,12 @@ std::size_t index_at(const Record& record, const char* key, std::size_t count) {
 std::vector<Metric> metrics_in(const Record& list) {
   std::vector<Metric> metrics;
   for (const Record& record : list) {
-    Metric& metric = metrics.emplace_back(Metric{.name = record.at("name"),
-                                                 .higher_is_better = record.at("higher_is_better"),
-                                                 .exact = record.at("exact"),
-                                                 .reader = record.value("reader", "")});
+    Metric& metric =
+        metrics.emplace_back(Metric{.name = record.at("name"),
+                                    .higher_is_better = record.at("higher_is_better"),
+                                    .exact = record.at("exact"),
+                                    .reader = record.value("reader", ""),
+                                    .lower_is_better = record.value("lower_is_better", false)});
     if (record.contains("pattern")) metric.pattern = record.at("pattern").get<std::string>();
     if (!record.contains("row")) continue;
     const Record& row = record.at("row");
@@ -119,7 +125,9 @@ Design design_in(const Record& record, std::size_t scales) {
                 .metrics = metrics_in(record.at("metrics")),
                 .margin = fraction_at(record, "margin"),
                 .confidence = fraction_at(record, "confidence"),
-                .fixed_pairs = optional_count(record, "fixed_pairs")};
+                .fixed_pairs = optional_count(record, "fixed_pairs"),
+                .hidden_ranks = record.value("hidden_ranks", false),
+                .answers_checked = record.value("answers_checked", false)};
   if (design.arms.size() < 2 || design.metrics.empty() || scales == 0) {
     throw std::out_of_range("the design lacks arms, metrics or scales");
   }
@@ -129,7 +137,8 @@ Design design_in(const Record& record, std::size_t scales) {
   if (design.confidence < 0.5) throw impossible_field(record, "confidence", "at least 0.5");
   design.scales_sharing_error =
       whole_between(record, "scales_sharing_error", 1, static_cast<int>(scales));
-  if (record.contains("reduce")) design.reduce = spelt<Reduce>(record.at("reduce"), reduce_names);
+  if (record.contains("reduce"))
+    design.reduce = spelt<Reduce>(record.at("reduce"), chosen_reduce_names);
   if (record.contains("offload_arm")) design.offload_arm = index_at(record, "offload_arm", 2);
   return design;
 }
@@ -160,6 +169,7 @@ Run run_in(const Record& record, const Design& design) {
     run.failure = failure_in(record.at("failure"));
     return run;
   }
+  run.non_finite = {record.value("nan", false), record.value("infinity", false)};
   for (const Record& values : record.at("metrics")) run.metrics.push_back(summary_in(values));
   if (run.metrics.size() != design.metrics.size()) {
     throw std::out_of_range("a run does not have one set of values for each metric");

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/console.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "debug/stack_json.hpp"
 #include "experiment/store/record_names.hpp"
@@ -21,6 +22,7 @@ Record metrics_record(const std::vector<Metric>& all) {
                        {"exact", metric.exact}});
     if (metric.pattern) metrics.back()["pattern"] = *metric.pattern;
     if (!metric.reader.empty()) metrics.back()["reader"] = metric.reader;
+    if (metric.lower_is_better) metrics.back()["lower_is_better"] = true;
     if (!metric.row) continue;
     Record& row = metrics.back()["row"];
     row = {{"name", metric.row->name}, {"series", metric.row->series}};
@@ -38,6 +40,8 @@ Record design_record(const Design& design) {
   if (design.reduce) record["reduce"] = spelling_of(*design.reduce, reduce_names);
   if (design.offload_arm) record["offload_arm"] = *design.offload_arm;
   if (design.fixed_pairs) record["fixed_pairs"] = *design.fixed_pairs;
+  if (design.hidden_ranks) record["hidden_ranks"] = true;
+  if (design.answers_checked) record["answers_checked"] = true;
   return record;
 }
 
@@ -52,6 +56,24 @@ Record rule_record(const StopRule& rule) {
   if (rule.precision) record["precision"] = *rule.precision;
   if (rule.target) record["target"] = *rule.target;
   return record;
+}
+
+// What `arm` has that not all arms have.
+Record setting_record(const ArmSpec& arm, const std::vector<ArmSpec>& arms) {
+  Record variables = Record::object();
+  for (const auto& variable : arm.variables) {
+    const auto& [name, value] = variable;
+    const auto has_it = [&](const ArmSpec& other) {
+      const auto found = other.variables.find(variable.first);
+      return found != other.variables.end() && *found == variable;
+    };
+    if (!value || std::ranges::all_of(arms, has_it)) continue;
+    variables[name] =
+        std::ranges::count(arm.unrecorded, name) > 0 ? "(not stored)" : base::masked(*value);
+  }
+  const bool shared =
+      std::cmp_equal(std::ranges::count(arms, arm.setup, &ArmSpec::setup), arms.size());
+  return {{"variables", variables}, {"setup", shared ? "" : base::masked(arm.setup)}};
 }
 
 Record inputs_record(const Inputs& inputs) {
@@ -72,8 +94,8 @@ Record run_record(const Run& run) {
                        {"status", trace->status}};
   }
   if (run.failure) {
-    record["failure"] = {{"cause", run.failure->cause},
-                         {"last_lines", run.failure->last_lines},
+    record["failure"] = {{"cause", base::masked(run.failure->cause)},
+                         {"last_lines", base::masked(run.failure->last_lines)},
                          {"log", run.failure->log}};
     if (run.failure->stacks) record["failure"]["stacks"] = debug::stacks_json(*run.failure->stacks);
   }
@@ -85,7 +107,11 @@ Record run_record(const Run& run) {
     values["median"] = summary.median;
     values["sum"] = summary.sum;
     values["unit"] = summary.unit;
+    if (summary.ranks)
+      values["ranks"] = {{"least", summary.ranks->least}, {"most", summary.ranks->most}};
   }
+  if (run.non_finite.nan) record["nan"] = true;
+  if (run.non_finite.infinity) record["infinity"] = true;
   return record;
 }
 
@@ -107,13 +133,18 @@ void Recorder::write(const Record& record) {
 void Recorder::experiment(const Spec& spec, std::uint64_t seed, const Inputs& inputs, bool mpi) {
   Record record{{"type", "experiment"},
                 {"schema", journal_schema},
+                {"method", spelling_of(spec.design.method, method_names)},
                 {"purpose", spelling_of(spec.purpose, purpose_names)},
                 {"seed", seed},
                 {"design", design_record(spec.design)},
                 {"mpi", mpi},
                 {"identity", storable(identity_of(spec))},
                 {"inputs", inputs_record(inputs)}};
-  for (const ArmSpec& arm : spec.arms) record["commands"].push_back(arm.command);
+  for (const ArmSpec& arm : spec.arms) {
+    record["commands"].push_back(base::masked(arm.command));
+    record["settings"].push_back(setting_record(arm, spec.arms));
+  }
+  if (spec.workload) record["design"]["answers_checked"] = true;
   for (const Scale& scale : spec.scales) {
     record["scales"].push_back({{"nodes", scale.nodes}, {"ranks", scale.ranks}});
   }
@@ -128,10 +159,10 @@ void Recorder::start(const StopRule& rule, const std::string& reproduce, const s
   Record record{{"type", "start"},
                 {"time", base::utc_now()},
                 {"rule", rule_record(rule)},
-                {"reproduce", reproduce},
+                {"reproduce", base::masked(reproduce)},
                 {"mark", mark},
                 {"context", Record::object()}};
-  for (const auto& [label, text] : context) record["context"][label] = text;
+  for (const auto& [label, text] : context) record["context"][label] = base::masked(text);
   write(record);
 }
 
@@ -157,7 +188,10 @@ void Recorder::pair(std::size_t scale, const Pair& pair) {
 void Recorder::void_pair(std::size_t scale, const std::string& cause) {
   const Stored::Attempts& attempts = stored_.attempts.at(scale);
   if (!attempts.in_flight) return;
-  write({{"type", "void"}, {"scale", scale}, {"attempt", attempts.begun}, {"cause", cause}});
+  write({{"type", "void"},
+         {"scale", scale},
+         {"attempt", attempts.begun},
+         {"cause", base::masked(cause)}});
 }
 
 void Recorder::warmup(std::size_t scale, const Run& run) {
@@ -165,7 +199,10 @@ void Recorder::warmup(std::size_t scale, const Run& run) {
 }
 
 void Recorder::event(std::size_t scale, const std::string& text) {
-  write({{"type", "event"}, {"scale", scale}, {"time", base::utc_now()}, {"text", text}});
+  write({{"type", "event"},
+         {"scale", scale},
+         {"time", base::utc_now()},
+         {"text", base::masked(text)}});
 }
 
 void Recorder::halt(std::size_t scale, Halt halt, const std::string& cause) {
@@ -173,18 +210,22 @@ void Recorder::halt(std::size_t scale, Halt halt, const std::string& cause) {
   write({{"type", "halt"},
          {"scale", scale},
          {"why", spelling_of(halt, halt_names)},
-         {"cause", cause}});
+         {"cause", base::masked(cause)}});
 }
 
 void Recorder::caveat(std::size_t scale, const std::string& text) {
-  if (std::ranges::count(stored_.history.scales.at(scale).caveats, text) > 0) return;
-  write({{"type", "caveat"}, {"scale", scale}, {"text", text}});
+  if (std::ranges::count(stored_.history.scales.at(scale).caveats, base::masked(text)) > 0) return;
+  write({{"type", "caveat"}, {"scale", scale}, {"text", base::masked(text)}});
+}
+
+void Recorder::answer(std::size_t scale, const std::vector<std::string>& values) {
+  write({{"type", "answer"}, {"scale", scale}, {"values", values}});
 }
 
 void Recorder::saw_mpi(std::size_t scale) { write({{"type", "mpi"}, {"scale", scale}}); }
 
 void Recorder::exclude(const std::string& node, const std::string& cause) {
-  write({{"type", "exclude"}, {"node", node}, {"cause", cause}});
+  write({{"type", "exclude"}, {"node", node}, {"cause", base::masked(cause)}});
 }
 
 void Recorder::inputs(const Inputs& learnt) {

@@ -22,7 +22,7 @@ class Recorder {
   void start(const StopRule& rule, const std::string& reproduce, const std::string& mark,
              const Context& context);
 
-  /// The design's metrics with each table's rows, once, before the first run that has values.
+  /// The design's metrics with their rows and directions, before the first run that has values.
   void rows(const std::vector<Metric>& metrics);
 
   /// Returns a number that this scale has never had.
@@ -40,6 +40,8 @@ class Recorder {
 
   /// Does nothing if the scale has it already.
   void caveat(std::size_t scale, const std::string& text);
+  /// What every later run at this scale must print for `--same`.
+  void answer(std::size_t scale, const std::vector<std::string>& values);
   /// A program whose command hid its MPI was seen to load one.
   void saw_mpi(std::size_t scale);
   /// No later start uses this node either.

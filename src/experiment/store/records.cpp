@@ -29,9 +29,10 @@ std::vector<std::string> metric_names_of(const std::vector<Metric>& metrics) {
   return names;
 }
 
-void apply_rows(const Record& record, Design& design) {
+void apply_rows(const Record& record, Stored& stored) {
+  Design& design = stored.history.design;
   std::vector<Metric> metrics = metrics_in(record.at("metrics"));
-  if (!awaits_rows(design.metrics) || awaits_rows(metrics) ||
+  if (!stored.units.empty() || awaits_rows(metrics) ||
       metric_names_of(metrics) != metric_names_of(design.metrics)) {
     throw std::out_of_range("these rows do not fit the design, or it has its rows already");
   }
@@ -84,7 +85,8 @@ void apply_inputs(const Record& record, Stored& stored) {
 }
 
 void apply_experiment(const Record& record, Stored& stored) {
-  if (record.at("schema") != journal_schema) {
+  const bool names_method = record.at("schema") != first_journal_schema;
+  if (names_method && record.at("schema") != journal_schema) {
     throw std::out_of_range("its format is " + record.at("schema").dump());
   }
   stored.purpose = spelt<Purpose>(record.at("purpose"), purpose_names);
@@ -96,9 +98,16 @@ void apply_experiment(const Record& record, Stored& stored) {
     history.scales.push_back({.scale = scale_in(scale), .mpi = record.at("mpi")});
   }
   history.design = design_in(record.at("design"), history.scales.size());
+  history.design.method =
+      names_method ? spelt<Method>(record.at("method"), method_names) : Method::betting_1;
+  if (names_method) {
+    for (const Record& setting : record.at("settings"))
+      history.settings.push_back({setting.at("variables"), setting.at("setup")});
+  }
   history.commands = record.at("commands").get<std::vector<std::string>>();
-  if (history.commands.size() != history.design.arms.size()) {
-    throw std::out_of_range("there is not one command for each arm");
+  if (history.commands.size() != history.design.arms.size() ||
+      (names_method && history.settings.size() != history.commands.size())) {
+    throw std::out_of_range("there is not one command and one setting for each arm");
   }
   stored.attempts.resize(history.scales.size(),
                          {.failures_in_a_row = std::vector<int>(history.design.arms.size())});
@@ -137,6 +146,8 @@ void apply_to_scale(const std::string& type, const Record& record, Stored& store
     if (std::ranges::max(attempts.failures_in_a_row) == 0) scale.halt.reset();
   } else if (type == "caveat") {
     scale.caveats.push_back(record.at("text"));
+  } else if (type == "answer") {
+    scale.answer = record.at("values").get<std::vector<std::string>>();
   } else if (type == "mpi") {
     scale.mpi = true;
   } else if (type == "event") {
@@ -162,7 +173,7 @@ void apply_record(const Record& record, Stored& stored) {
   } else if (type == "start") {
     apply_start(record, stored);
   } else if (type == "rows") {
-    apply_rows(record, stored.history.design);
+    apply_rows(record, stored);
   } else if (type == "inputs") {
     apply_inputs(record, stored);
   } else if (type == "exclude") {

@@ -15,7 +15,8 @@
 // The records of a comparison's journal, and what they add up to. docs/formats.md specifies them.
 namespace assay::experiment {
 
-inline constexpr std::string_view journal_schema = "assay.journal/1";
+inline constexpr std::string_view journal_schema = "assay.journal/2";
+inline constexpr std::string_view first_journal_schema = "assay.journal/1";  ///< names no method
 
 using Context = std::vector<std::pair<std::string, std::string>>;
 

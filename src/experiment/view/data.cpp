@@ -8,6 +8,7 @@
 #include "experiment/store/record_names.hpp"
 #include "experiment/view/field_cell.hpp"
 #include "experiment/view/view.hpp"
+#include "experiment/view/wording.hpp"
 #include "report/json.hpp"
 #include "report/numbers.hpp"
 
@@ -55,7 +56,7 @@ Fields result_fields(const History& history, const Result& result) {
   row.update(scale_fields(history.scales[result.scale]));
   row["pairs"] = result.unpaired ? Fields() : Fields(result.pairs);
   const std::size_t taken = result.pairs + result.both_failed;
-  const RunCounts runs = result.unpaired.value_or(RunCounts{taken, taken});
+  const stats::Counts runs = result.unpaired.value_or(stats::Counts{taken, taken});
   row["runs"] = by_arm(runs.baseline, runs.arm);
   row["failures"] = by_arm(result.baseline_failures, result.arm_failures);
   row["method"] = method_name(design);
@@ -79,6 +80,11 @@ Fields result_fields(const History& history, const Result& result) {
     row["forecast"] = {{"likely", forecast->likely}, {"pessimistic", forecast->pessimistic}};
   }
   row["warnings"] = result.warnings;
+  if (design.method != Method::betting_1) {
+    row["withheld"] = result.hold ? Fields(spelling_of(*result.hold, hold_names)) : Fields();
+    row["stalls"] = by_arm(result.stalls.stalled.baseline, result.stalls.stalled.arm);
+    row["gate_undecided"] = result.gate_undecided;
+  }
   if (const auto& named = design.metrics[result.metric].row) {
     row["bytes"] = or_null(named->bytes);
     row["series"] = or_null(named->series);
@@ -141,6 +147,9 @@ std::string finished_json(Fields top, const History& history, const std::string&
   for (std::size_t arm = 0; arm < design.arms.size(); ++arm) {
     const Fields command = arm < history.commands.size() ? Fields(history.commands[arm]) : Fields();
     top["arms"].push_back({{"name", design.arms[arm]}, {"command", command}});
+    if (arm >= history.settings.size()) continue;
+    top["arms"].back()["env"] = history.settings[arm].variables;
+    top["arms"].back()["setup"] = or_null(history.settings[arm].setup);
   }
   for (const char* list : {"halts", "failed_runs", "void_pairs", "events", "context"}) {
     top[list] = Fields::array();
@@ -175,6 +184,10 @@ std::string comparison_json(const History& history, const std::vector<Result>& r
                 {"baseline", history.design.arms.front()},
                 {"results", Fields::array()}};
   for (const Result& result : results) top["results"].push_back(result_fields(history, result));
+  if (history.design.method != Method::betting_1) {
+    top["statistics"] = spelling_of(history.design.method, method_names);
+    top["answers"] = history.design.answers_checked ? "checked" : "unchecked";
+  }
   if (const auto found = break_even_of(history, results)) {
     top["collectives"] = {{"faster_from_nodes", or_null(found->from_nodes)},
                           {"unproven_at_nodes", or_null(found->unproven_nodes)},
@@ -208,20 +221,25 @@ report::Table comparison_csv(const History& history, const std::vector<Result>& 
     row["baseline"] = design.arms.front();
     row["confidence"] = design.confidence;
     row["margin"] = design.margin;
-    for (const std::string name : {"runs", "failures", "median", "best", "worst"}) {
+    row["baseline_setting"] = setting_text(history, 0);
+    row["arm_setting"] = setting_text(history, result.arm);
+    for (const std::string name : {"runs", "failures", "median", "best", "worst", "stalls"}) {
+      if (!nested.contains(name)) continue;
       row["baseline_" + name] = nested[name].front();
       row["arm_" + name] = nested[name].back();
     }
     for (const auto& part : nested["forecast"].items())
       row["forecast_" + part.key()] = part.value();
   }
-  return table_of_fields(
+  std::string columns =
       "baseline arm case metric unit reduce primary nodes ranks pairs baseline_failures "
       "arm_failures both_failed method randomised stopped verdict beyond_margin ratio low high "
       "total_ratio baseline_median arm_median baseline_best arm_best baseline_worst arm_worst "
       "higher_is_better timer_too_coarse trips_gate confidence margin forecast_likely "
-      "forecast_pessimistic warnings baseline_runs arm_runs bytes series",
-      rows);
+      "forecast_pessimistic warnings baseline_runs arm_runs bytes series";
+  if (design.method != Method::betting_1)
+    columns += " withheld baseline_stalls arm_stalls gate_undecided baseline_setting arm_setting";
+  return table_of_fields(columns, rows);
 }
 
 report::Table noise_csv(const History& history, const std::vector<Noise>& noise) {

@@ -57,7 +57,7 @@ std::string next_step_note(const History& history, const Result& result) {
 // An interval narrower than the timer can see stays undecided, whatever the pairs.
 bool pairs_may_decide(const Result& result) {
   return has_standing(result) && result.verdict == Verdict::undecided && !result.timer_too_coarse &&
-         !result.no_ratio;
+         !result.no_ratio && !result.hold;
 }
 
 void note_undecided(Remarks& notes, const History& history, const Result& result) {
@@ -81,6 +81,21 @@ void note_undecided(Remarks& notes, const History& history, RowResults rows) {
   notes.add_for_arm(next_step_note(history, slowest), slowest);
 }
 
+// What a favourable verdict has not looked at.
+void note_blind_spots(Remarks& notes, const History& history, const Result& result) {
+  if (history.design.method == Method::betting_1 || !is_favourable(result.verdict)) return;
+  const stats::Stalls& stalls = result.stalls;
+  const std::size_t runs = stalls.runs.arm;
+  if (stalls.stalled.arm + stalls.stalled.baseline == 0 && runs > 0) {
+    notes.add_for_row(
+        fmt::format("No stall in {}. One rarer than 1 in {} runs could have been missed.",
+                    base::counted(runs, result.unpaired ? "run" : "pair"), (runs + 1) / 3),
+        result);
+  }
+  if (history.scales[result.scale].scale && !history.design.answers_checked)
+    notes.add("The arms' answers are unchecked: --same REGEX compares them.");
+}
+
 void note_verdict(Remarks& notes, const History& history, const Result& result) {
   const StopRule& rule = history.rule;
   const bool table = in_table(history.design, result.metric);
@@ -89,7 +104,11 @@ void note_verdict(Remarks& notes, const History& history, const Result& result) 
                       result);
   }
   if (!table) note_undecided(notes, history, result);
-  if (!has_standing(result) || result.verdict == Verdict::undecided) return;
+  if (result.stopped == Stopped::cap && result.verdict == Verdict::undecided &&
+      (result.hold == Hold::stalls || result.hold == Hold::failures))
+    notes.add_for_arm(next_step_note(history, result), result);
+  if (!has_standing(result) || result.verdict == Verdict::undecided || result.hold) return;
+  note_blind_spots(notes, history, result);
   if (result.verdict == Verdict::equivalent) {
     notes.add(
         fmt::format("Equivalent means that a typical {} differs by less than {} (see --margin).",
@@ -164,6 +183,9 @@ void add_notes(report::Document& document, const History& history,
     if (!result.primary) continue;
     note_verdict(notes, history, result);
     if (result.trips_gate) gate.add_for_row("This result trips the --fail-if gate.", result);
+    if (result.gate_undecided)
+      gate.add_for_row("This result may hide a regression, so the --fail-if gate does not pass.",
+                       result);
   }
   for (const RowResults& rows : tables_of(history, results)) {
     if (rows.front()->primary) note_undecided(notes, history, rows);

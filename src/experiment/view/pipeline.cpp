@@ -27,7 +27,7 @@ report::Headline tally_headline(const History& history, const std::vector<Result
     if (!result.primary) continue;
     ++all;
     ++counts[verdict_word(history, result)];
-    if (result.trips_gate) ++tripped;
+    if (result.trips_gate || result.gate_undecided) ++tripped;
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
@@ -90,6 +90,8 @@ std::string case_detail(const History& history, const Result& result) {
         "{}: median {}, {}{}", name, spread ? report::quantity(spread->median, result.unit) : "-",
         base::counted(arm == 0 ? result.baseline_failures : result.arm_failures, "failed run"),
         arm < history.commands.size() ? "; " + history.commands[arm] : ""));
+    if (const std::string setting = setting_text(history, arm); !setting.empty())
+      lines.push_back(fmt::format("{} has: {}", name, setting));
     if (const Failure* failure = latest_failure(scale, arm)) {
       lines.push_back(fmt::format("the last failure of {}: {}{}", name, failure->cause,
                                   failure->log.empty() ? "" : " (" + failure->log + ")"));
@@ -103,17 +105,17 @@ report::TestCase test_case_of(const History& history, const Result& result) {
   const report::Headline headline = verdict_headline(history, result);
   report::TestCase test{result_name(history, result), TestOutcome::passed,
                         headline.claim + ": " + headline.detail, case_detail(history, result)};
-  const Gate& gate = history.rule.gate;
+
   if (const std::string breakdown = breakdown_of(history, result); !breakdown.empty()) {
     test.outcome = TestOutcome::error;
     test.message = breakdown;
   } else if (result.trips_gate) {
     test.outcome = TestOutcome::failure;
     test.message += "; this trips --fail-if";
-  } else if (!gate_applies(history) && (gate.regression || !gate.verdicts.empty())) {
-    test.outcome = TestOutcome::skipped;
-    test.message += "; --fail-if does not judge runs whose order no coin chose";
-  } else if (!has_ended(result.stopped) || result.verdict == Verdict::undecided) {
+  } else if (result.gate_undecided) {
+    test.outcome = TestOutcome::failure;
+    test.message += "; this may hide a regression, so --fail-if does not pass";
+  } else if (!has_ended(result.stopped) || result.verdict == Verdict::undecided || result.hold) {
     test.outcome = TestOutcome::skipped;
   }
   return test;

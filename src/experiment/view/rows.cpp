@@ -45,14 +45,15 @@ std::string rows_claim(const Design& design, const std::map<Verdict, RowOutcome>
   if (outcomes.empty()) return "has no verdict";
   std::vector<std::string> parts;
   for (const auto& [verdict, outcome] : outcomes) {
-    if (!parts.empty() && verdict != Verdict::worse) break;
+    if (!parts.empty() && verdict != Verdict::worse && verdict != Verdict::mixed) break;
     parts.push_back(outcome.word + " " + where_in_table(design, outcome.rows));
   }
   return "is " + base::join(parts, ", but ");
 }
 
 report::Tone rows_tone(const std::map<Verdict, RowOutcome>& outcomes) {
-  if (outcomes.contains(Verdict::worse)) return report::Tone::bad;
+  if (outcomes.contains(Verdict::worse) || outcomes.contains(Verdict::mixed))
+    return report::Tone::bad;
   if (outcomes.contains(Verdict::better)) return report::Tone::good;
   const bool open = outcomes.empty() || outcomes.contains(Verdict::undecided);
   return open ? report::Tone::open : report::Tone::neutral;
@@ -104,7 +105,7 @@ void add_count_column(report::Table& table, const RowResults& rows, const char* 
                       const auto& counts_of) {
   table.columns.push_back({name, report::Align::right});
   for (std::size_t index = 0; index < rows.size(); ++index) {
-    const RunCounts counts = counts_of(*rows[index]);
+    const stats::Counts counts = counts_of(*rows[index]);
     table.rows[index].push_back(fmt::format("{}, {}", counts.baseline, counts.arm));
   }
 }
@@ -116,8 +117,7 @@ std::vector<RowResults> tables_of(const History& history, const std::vector<Resu
   std::map<std::tuple<std::size_t, std::size_t, std::string>, std::size_t> places;
   for (const Result& result : results) {
     const Design& design = history.design;
-    if (!in_table(design, result.metric) || result.reduce != main_reduction(design, result.metric))
-      continue;
+    if (!in_table(design, result.metric) || !result.main) continue;
     const auto [place, is_new] = places.try_emplace(
         {result.scale, result.arm, design.metrics[result.metric].name}, tables.size());
     if (is_new) tables.emplace_back();
@@ -149,7 +149,7 @@ report::Table rows_table(const History& history, const RowResults& rows) {
   if (std::ranges::any_of(
           rows, [](const Result* row) { return row->baseline_failures + row->arm_failures > 0; })) {
     add_count_column(table, rows, "failed", [](const Result& row) {
-      return RunCounts{row.baseline_failures, row.arm_failures};
+      return stats::Counts{row.baseline_failures, row.arm_failures};
     });
   }
   return table;

@@ -88,6 +88,33 @@ report::Table arms_table(const History& history, const std::vector<Result>& resu
   return table;
 }
 
+std::vector<std::string> stall_lines(const History& history, const std::vector<Result>& results) {
+  std::vector<std::string> lines;
+  for (const Result& result : results) {
+    const stats::Counts stalled = result.stalls.stalled;
+    if (!result.primary || in_table(history.design, 0) || result.hold == Hold::stalls ||
+        stalled.arm + stalled.baseline == 0)
+      continue;
+    lines.push_back(fmt::format("{}Runs that cost over 1.5 times the usual: {} of {}, {} of {}.",
+                                scale_prefix(history, result.scale), stalled.arm,
+                                history.design.arms[result.arm], stalled.baseline,
+                                history.design.arms[0]));
+  }
+  return lines;
+}
+
+report::Table settings_table(const History& history) {
+  report::Table table{.caption = "The arms differ in",
+                      .columns = {{"arm"}, {"variables and set-up"}}};
+  bool any = false;
+  for (std::size_t arm = 0; arm < history.settings.size(); ++arm) {
+    const std::string text = setting_text(history, arm);
+    any = any || !text.empty();
+    table.rows.push_back({history.design.arms[arm], text.empty() ? "-" : text});
+  }
+  return any ? table : report::Table{};
+}
+
 report::Table secondary_table(const History& history, const std::vector<Result>& results) {
   const Design& design = history.design;
   report::Table table{.caption = "Secondary: each holds by itself, and none stops the experiment",
@@ -163,9 +190,12 @@ void add_summary(report::Document& document, const History& history,
       tables.push_back(rows_table(history, rows));
   }
   tables.push_back(secondary_table(history, results));
+  tables.push_back(settings_table(history));
   for (const report::Table& table : tables) {
     if (!table.rows.empty()) document.blocks.emplace_back(table);
   }
+  for (const std::string& line : stall_lines(history, results))
+    document.blocks.emplace_back(report::Paragraph{line});
   add_notes(document, history, results);
 }
 

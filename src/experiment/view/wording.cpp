@@ -65,6 +65,14 @@ std::string small_difference(const History& history, const Result& result) {
                      near < far ? fmt::format("{:g}-", near) : "", far);
 }
 
+std::string hold_label(const Result& result) {
+  if (result.hold == Hold::failures) return " (it fails more often)";
+  if (result.hold == Hold::answers) return " (its answer may differ)";
+  if (result.hold == Hold::start_up) return " (start-up hides the work)";
+  if (result.hold != Hold::stalls) return "";
+  return result.verdict == Verdict::mixed ? " (it stalls more often)" : " (stalls suspected)";
+}
+
 std::string headline_detail(const History& history, const Result& result) {
   const Design& design = history.design;
   const std::string pairs = amount_measured(design, result);
@@ -74,12 +82,14 @@ std::string headline_detail(const History& history, const Result& result) {
   const std::string level = report::percent(design.confidence);
   const std::string range = interval_text(result.interval, design.margin, result.verdict);
   const bool bounded = result.interval.low || result.interval.high;
-  if (result.timer_too_coarse && result.verdict == Verdict::undecided) {
+  if (result.hold == Hold::reduction) return "it depends on --reduce, " + pairs;
+  if (result.timer_too_coarse && result.verdict == Verdict::undecided && !result.hold) {
     return fmt::format("the timer is too coarse to tell it from {}, {}", baseline, pairs);
   }
   if (result.interval.ratio) {
-    return fmt::format("{} the {} of {} ({}: {}), {}", ratio_text(result.interval, design.margin),
-                       what, baseline, level, range, pairs);
+    return fmt::format("{}{} the {} of {} ({}: {}), {}", result.hold ? "typically " : "",
+                       ratio_text(result.interval, design.margin), what, baseline, level, range,
+                       pairs);
   }
   if (!bounded) return fmt::format("no interval against {} after {}", baseline, pairs);
   return fmt::format("no estimate of its ratio to the {} of {} ({}: {}), {}", what, baseline, level,
@@ -103,6 +113,7 @@ std::string metric_label(const History& history, const Result& result) {
   if (in_table(history.design, result.metric)) return metric.name;
   std::string name = metric.name + (metric.row ? ", " + case_label(*metric.row) : "");
   if (result.single_samples) return name;
+  if (result.reduce == Reduce::rank) return name + " (worst rank's mean)";
   return fmt::format("{} ({})", name, reduce_names[static_cast<std::size_t>(result.reduce)]);
 }
 
@@ -124,6 +135,16 @@ std::string verdict_word(const History& history, const Result& result) {
 bool has_standing(const Result& result) {
   if (result.unpaired) return result.unpaired->baseline > 0 && result.unpaired->arm > 0;
   return result.stopped != Stopped::failures && result.pairs > 0;
+}
+
+std::string setting_text(const History& history, std::size_t arm) {
+  if (arm >= history.settings.size()) return "";
+  const auto& [variables, setup] = history.settings[arm];
+  std::vector<std::string> words;
+  words.reserve(variables.size());
+  for (const auto& [name, value] : variables) words.push_back(fmt::format("{}={}", name, value));
+  const std::string text = base::join(words, " ");
+  return setup.empty() ? text : text + (text.empty() ? "" : ", ") + "after: " + setup;
 }
 
 std::string amount_measured(const Design& design, const Result& result) {
@@ -179,7 +200,9 @@ report::Headline verdict_headline(const History& history, const Result& result) 
   report::Headline headline{arm + " is " + verdict_word(history, result),
                             headline_detail(history, result), Tone::open};
   if (result.verdict == Verdict::better) headline.tone = Tone::good;
-  if (result.verdict == Verdict::worse) headline.tone = Tone::bad;
+  if (result.verdict == Verdict::worse || result.verdict == Verdict::mixed)
+    headline.tone = Tone::bad;
+  if (result.hold) headline.claim += hold_label(result);
   if (result.verdict == Verdict::equivalent) {
     headline.tone = Tone::neutral;
     headline.claim += small_difference(history, result);

@@ -28,6 +28,9 @@ std::string verdict_word(const History& history, const Result& result);
 /// Whether the interval may be shown. After repeated failures it says nothing about speed.
 bool has_standing(const Result& result);
 
+/// "X=1 Y=2, after: module load fftw": what the arm has that not all have. It may be empty.
+std::string setting_text(const History& history, std::size_t arm);
+
 /// "14 pairs", or "10 runs of b and 12 of a".
 std::string amount_measured(const Design& design, const Result& result);
 
