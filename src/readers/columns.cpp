@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -62,19 +63,11 @@ struct Notation {
   }
 };
 
-// The name and the unit of `time (ms)` or `time [ms]`.
-std::pair<std::string_view, std::string_view> split_heading(std::string_view heading) {
-  const std::size_t open = heading.find_last_of("([");
-  if (open == std::string_view::npos || open == 0) return {heading, ""};
-  const std::string_view unit = base::trim(heading.substr(open + 1, heading.size() - open - 2));
-  if (!(heading.ends_with(')') || heading.ends_with(']')) || !looks_like_unit(unit))
-    return {heading, ""};
-  return {base::trim(heading.substr(0, open)), unit};
-}
-
 class CellReader {
  public:
   CellReader(const Table& table, const std::vector<std::size_t>& columns) : table_(table) {
+    const std::vector<std::string> units = heading_units(table, columns);
+    for (std::size_t i = 0; i < columns.size(); ++i) units_[columns[i]] = units[i];
     if (table.decimal_mark) return;
     for (const Row& row : table.rows) {
       for (const std::size_t column : columns) notation_.learn(table, row, column);
@@ -109,8 +102,8 @@ class CellReader {
     if (!stated.empty() && !quantity->unit.empty() && stated != quantity->unit) {
       throw fail("has another unit than the row's, " + excerpt(stated), "give the unit once");
     }
-    if (stated.empty()) stated = split_heading(table_.header.cells[column]).second;
-    const Unit unit = read_unit(quantity->unit.empty() ? stated : quantity->unit);
+    if (stated.empty()) stated = units_.at(column);
+    const Unit& unit = unit_of(quantity->unit.empty() ? stated : quantity->unit);
     const double value = unit.to_base(*printed);
     if (const auto fault = check_sample(value, cell)) {
       throw table_.error(row, column, fault->cause, fault->fix + "; write inf for a failed run");
@@ -119,7 +112,14 @@ class CellReader {
   }
 
  private:
+  const Unit& unit_of(std::string_view printed) const {
+    if (printed != last_unit_.first) last_unit_ = {std::string(printed), read_unit(printed)};
+    return last_unit_.second;
+  }
+
   const Table& table_;
+  std::map<std::size_t, std::string> units_;
+  mutable std::pair<std::string, Unit> last_unit_;
   Notation notation_;
 };
 
@@ -138,7 +138,8 @@ std::optional<Quantity> split_quantity(std::string_view cell) {
     return is_letter(byte) || byte == '/' || byte == '%' ||
            static_cast<unsigned char>(byte) >= 0x80;
   });
-  if (!is_unit || (!read_number(quantity.number, '.') && !read_number(quantity.number, ','))) {
+  if ((!read_number(quantity.number, '.') && !read_number(quantity.number, ',')) ||
+      (!is_unit && !looks_like_unit(quantity.unit))) {
     return std::nullopt;
   }
   return quantity;
@@ -154,9 +155,28 @@ bool counts_rows(const Table& table, std::size_t column) {
       table.rows, [&](const Row& row) { return row.cells[column] == std::to_string(next++); });
 }
 
-std::string column_name(const Table& table, std::size_t column) {
-  const auto words = base::words(split_heading(table.header.cells[column]).first);
-  return base::printable(base::join({words.begin(), words.end()}, " "));
+bool varies(const Table& table, std::size_t column) {
+  return std::ranges::any_of(
+      table.rows, [&](const Row& row) { return row.cells[column] != table.rows[0].cells[column]; });
+}
+
+bool is_text(const Table& table, std::size_t column) {
+  return std::ranges::none_of(table.rows, [&](const Row& row) {
+    return row.cells[column].empty() || split_quantity(row.cells[column]);
+  });
+}
+
+std::string plain_setting(const Table& table, const std::string& cell) {
+  const auto number =
+      read_number(cell, table.decimal_mark.value_or(table.separator == ';' ? ',' : '.'));
+  const bool whole = number && std::abs(*number) < 1e15 && *number == std::floor(*number);
+  return whole ? fmt::format("{:.0f}", *number) : cell;
+}
+
+bool is_whole(const Table& table, std::size_t column) {
+  return std::ranges::all_of(table.rows, [&](const Row& row) {
+    return std::ranges::all_of(plain_setting(table, row.cells[column]), is_digit);
+  });
 }
 
 std::vector<Column> read_columns(const Table& table, const std::vector<std::size_t>& columns,
@@ -173,7 +193,7 @@ std::vector<Column> read_columns(const Table& table, const std::vector<std::size
           row, column,
           fmt::format("'{}' is {}, but earlier cells are {}", excerpt(row.cells[column]),
                       describe_unit(excerpt(cell.unit)), describe_unit(excerpt(*unit))),
-          "give every cell a unit of the same kind, or none");
+          "give every cell or heading a unit of the same kind, or none");
     }
     return cell.value;
   };

@@ -25,6 +25,18 @@ bool is_unnamed(std::string_view heading);
 /// Whether the column holds 0, 1, 2... or 1, 2, 3...
 bool counts_rows(const Table& table, std::size_t column);
 
+bool varies(const Table& table, std::size_t column);
+/// Whether no cell is a number or empty.
+bool is_text(const Table& table, std::size_t column);
+/// `1000` for `1,000`, `1e3` or `1000.0`. What is no whole number stays as it is.
+std::string plain_setting(const Table& table, const std::string& cell);
+/// Whether every cell is a whole number, or empty.
+bool is_whole(const Table& table, std::size_t column);
+
+/// The unit, as printed, of each of some columns that hold one quantity: from its heading, or else
+/// from a title or a comment. Empty where there is none.
+std::vector<std::string> heading_units(const Table& table, const std::vector<std::size_t>& columns);
+
 struct Column {
   std::string name;            ///< printable, and without a unit in brackets
   std::string unit;            ///< the base unit of the values, if they have one
@@ -47,5 +59,8 @@ std::vector<Cell> read_cells(const Table& table, std::size_t column,
 
 /// Printable, and without a unit in brackets.
 std::string column_name(const Table& table, std::size_t column);
+
+/// In lower case, and without its unit in any spelling.
+std::string plain_name(const Table& table, std::size_t column);
 
 }  // namespace assay::readers

@@ -7,6 +7,8 @@
 
 #include "base/text.hpp"
 #include "readers/columns.hpp"
+#include "readers/heading.hpp"
+#include "readers/names.hpp"
 #include "readers/number.hpp"
 
 namespace assay::readers {
@@ -17,9 +19,12 @@ using Headings = std::initializer_list<std::string_view>;
 class LayoutFinder {
  public:
   LayoutFinder(const Table& table, const TableRules& rules)
-      : table_(table), taken_(table.header.cells.size()) {
+      : table_(table), rules_(rules), taken_(table.header.cells.size()) {
     for (std::size_t column = 0; column < taken_.size(); ++column) {
-      names_.push_back(base::lower_case(column_name(table, column)));
+      names_.push_back(plain_name(table, column));
+      const Heading heading = split_heading(table.header.cells[column]);
+      layout_.units.push_back(heading.trust >= Heading::Trust::likely ? heading.unit : "");
+      senses_.push_back(sense_in_table(column));
     }
     for (const auto& [role, name] : rules.columns) take_stated(role, name);
     if (names_.size() > 2 && names_[0] == "command" && names_[1] == "mean" &&
@@ -31,8 +36,13 @@ class LayoutFinder {
     take_named(Role::pair, {"pair"});
     take_named(Role::order, {"order"});
     take_named(Role::row, {"case", "benchmark", "size", "bytes"});
-    layout_.is_long = rules.is_long ? *rules.is_long : looks_long();
-    if (layout_.is_long) finish_long();
+    layout_.is_long = rules.files_are_arms || (rules.is_long ? *rules.is_long : looks_long());
+    if (layout_.is_long) {
+      finish_long();
+    } else if (arm_candidates() > 1) {
+      layout_.others = free_columns([&](std::size_t column) { return is_condition(column); });
+    }
+    layout_.names = names_;
   }
 
   Layout layout() const { return layout_; }
@@ -48,12 +58,30 @@ class LayoutFinder {
     layout_.columns[role].push_back(column);
   }
 
+  // One `iteration` for all rows is how many each made.
+  Sense sense_in_table(std::size_t column) const {
+    const bool count = (names_[column].starts_with("iter") || names_[column] == "repeat") &&
+                       table_.rows.size() > 1 && !varies(table_, column) &&
+                       sense_of(names_[column]) == Sense::label;
+    return count ? Sense::work : sense_of(names_[column]);
+  }
+
   void take_stated(Role role, const std::string& name) {
-    for (std::size_t column = 0; column < names_.size(); ++column) {
-      if (names_[column] != name && base::lower_case(table_.header.cells[column]) != name) continue;
-      take(role, column);
-      return;
+    for (const bool exactly : {true, false}) {
+      for (std::size_t column = 0; column < names_.size(); ++column) {
+        if (exactly ? base::lower_case(table_.header.cells[column]) != name
+                    : names_[column] != name) {
+          continue;
+        }
+        take(role, column);
+        return;
+      }
     }
+    // A comment such as `# threads: 4` counts as a column.
+    const auto is_noted = [&](const Note& note) {
+      return base::lower_case(note.text).starts_with(name);
+    };
+    if (role == Role::ignore && std::ranges::any_of(table_.notes, is_noted)) return;
     throw base::usage_error(fmt::format("{}:{}: there is no column {}", table_.path.string(),
                                         table_.header.line, excerpt(name)),
                             "give --column one of " + base::join(names_, ", "));
@@ -78,52 +106,51 @@ class LayoutFinder {
     for (const std::size_t column : named(headings)) take(role, column);
   }
 
-  bool is_text(std::size_t column) const {
-    return std::ranges::none_of(table_.rows, [&](const Row& row) {
-      return row.cells[column].empty() || split_quantity(row.cells[column]);
+  std::vector<std::size_t> meaning(Sense sense) const {
+    return free_columns([&](std::size_t column) { return senses_[column] == sense; });
+  }
+
+  // Whether its name and its cells make it something that a run was given, and no measurement.
+  bool is_condition(std::size_t column) const {
+    if (senses_[column] == Sense::subject) return is_text(table_, column);
+    return (senses_[column] == Sense::work || senses_[column] == Sense::parameter) &&
+           is_whole(table_, column) &&
+           (layout_.is_long || table_.rows.size() == 1 || !counts_rows(table_, column));
+  }
+
+  std::size_t arm_candidates() const {
+    return free_columns([&](std::size_t column) {
+             return !is_unnamed(names_[column]) && !is_condition(column);
+           })
+        .size();
+  }
+
+  std::vector<std::size_t> columns_of_names(bool with_subjects) const {
+    return free_columns([&](std::size_t column) {
+      return senses_[column] != Sense::label &&
+             (with_subjects || senses_[column] != Sense::subject) &&
+             !(names_[column].empty() && !layout_.is_long) && is_text(table_, column) &&
+             varies(table_, column);
     });
-  }
-
-  bool varies(std::size_t column) const {
-    return std::ranges::any_of(table_.rows, [&](const Row& row) {
-      return row.cells[column] != table_.rows[0].cells[column];
-    });
-  }
-
-  std::vector<std::size_t> arm_columns() const {
-    if (auto plain = named({"arm"}); !plain.empty()) return plain;
-    return named({"variant", "version", "treatment", "group", "build", "config", "command"});
-  }
-
-  std::vector<std::size_t> value_columns() const {
-    if (auto plain = named({"value"}); !plain.empty()) return plain;
-    return named({"time", "seconds", "wall", "elapsed", "duration", "runtime", "result"});
-  }
-
-  std::vector<std::size_t> label_columns() const {
-    return named({"run", "rep", "repeat", "repetition", "iteration", "trial", "id", "index", "date",
-                  "timestamp", "host", "seed"});
-  }
-
-  bool has_a_column_of_names() const {
-    const std::vector<std::size_t> labels = label_columns();
-    const auto may_name_arms = [&](std::size_t column) {
-      return !names_[column].empty() && std::ranges::count(labels, column) == 0 &&
-             is_text(column) && varies(column);
-    };
-    return !free_columns(may_name_arms).empty();
   }
 
   // In `control,treatment` or `old,result`, the second heading is an arm's name too.
   bool sets_a_baseline_against_one_column() const {
-    return free_columns([&](std::size_t column) { return !names_[column].empty(); }).size() == 2 &&
+    return arm_candidates() == 2 &&
            !named({"baseline", "base", "control", "reference", "ref", "old", "before"}).empty();
   }
 
   bool looks_long() const {
-    if (layout_.has(Role::arm) || layout_.has(Role::value) || has_a_column_of_names()) return true;
+    if (layout_.has(Role::arm) || layout_.has(Role::value) || !columns_of_names(false).empty())
+      return true;
     if (sets_a_baseline_against_one_column()) return false;
-    if (!value_columns().empty()) return true;
+    if (!columns_of_names(true).empty() || !meaning(Sense::value).empty() ||
+        !meaning(Sense::measure).empty()) {
+      return true;
+    }
+    if (arm_candidates() == 1 &&
+        !free_columns([&](std::size_t each) { return is_condition(each); }).empty())
+      return true;
     // Not `arm`, which in `x86,arm` is the name of one.
     const std::vector<std::size_t> arms = named({"variant", "version", "treatment", "group"});
     if (arms.empty()) return false;
@@ -157,82 +184,53 @@ class LayoutFinder {
         "if the others are arms; or --from wide, if all are";
     take_named(Role::metric, {"metric"});
     take_named(Role::unit, {"unit", "units"});
-    for (const std::size_t column : label_columns()) take(Role::ignore, column);
+    for (const std::size_t column : meaning(Sense::label)) take(Role::ignore, column);
     for (const std::size_t column : free_columns([&](std::size_t each) {
            return is_unnamed(names_[each]) && counts_rows(table_, each);
          })) {
       take(Role::ignore, column);
     }
-    choose(Role::arm, arm_columns(), which_arm);
-    choose(Role::value, value_columns(), which_value);
-    choose(Role::arm,
-           free_columns([&](std::size_t column) { return is_text(column) && varies(column); }),
-           which_arm);
-    choose(Role::value, free_columns([&](std::size_t column) {
-             return split_quantity(table_.rows[0].cells[column]).has_value();
-           }),
-           which_value);
+    if (!rules_.files_are_arms) {
+      for (const auto& columns : {named({"arm"}), meaning(Sense::arm)})
+        choose(Role::arm, columns, which_arm);
+    }
+    for (const auto& columns : {named({"value"}), meaning(Sense::value)})
+      choose(Role::value, columns, which_value);
+    if (!rules_.files_are_arms) {
+      for (const bool with_subjects : {false, true})
+        choose(Role::arm, columns_of_names(with_subjects), which_arm);
+    }
+    choose(Role::value, meaning(Sense::measure), which_value);
+    // Of several columns of numbers, the values are not the one that stays the same.
+    for (const int doubt : {0, 1, 2}) {
+      choose(Role::value, free_columns([&](std::size_t column) {
+               const bool given = is_condition(column) || senses_[column] == Sense::arm ||
+                                  senses_[column] == Sense::description;
+               return split_quantity(table_.rows[0].cells[column]) && (doubt > 1 || !given) &&
+                      (doubt > 0 || (varies(table_, column) && !counts_rows(table_, column)));
+             }),
+             which_value);
+    }
     if (!layout_.has(Role::value)) {
       throw base::usage_error(fmt::format("{}:{}: no column holds the values", table_.path.string(),
                                           table_.header.line),
                               "name it value, or pass --column value=NAME");
     }
-    // To pool runs that differ in their size or their status would be a wrong number.
-    for (const std::size_t column : free_columns([&](std::size_t each) { return varies(each); })) {
-      throw table_.error(
-          table_.header, column, "it varies, and its role is not known",
-          "state it with --column ROLE=NAME, where ROLE is arm, value, pair, order, case, metric, "
-          "unit or ignore; or pass --from wide if the columns are arms");
-    }
+    layout_.others = free_columns([](std::size_t /*column*/) { return true; });
   }
 
   const Table& table_;
+  const TableRules& rules_;
   std::vector<bool> taken_;
   std::vector<std::string> names_;
+  std::vector<Sense> senses_;
   Layout layout_;
 };
 
-std::vector<Case> read_cases(const Table& table, const std::vector<std::size_t>& columns) {
-  const bool sized = base::lower_case(column_name(table, columns.back())) == "bytes";
-  std::vector<Case> cases;
-  for (const Row& row : table.rows) {
-    std::vector<std::string> parts;
-    for (const std::size_t column : columns) {
-      if (row.cells[column].empty())
-        throw table.error(row, column, "the cell is empty", "name the case in every row");
-      parts.push_back(base::printable(row.cells[column]));
-    }
-    Case& added = cases.emplace_back(Case{base::join(parts, "/")});
-    if (sized) added.bytes = base::to_number<std::uint64_t>(parts.back());
-    parts.pop_back();
-    if (added.bytes) added.series = base::join(parts, "/");
-  }
-  return cases;
-}
-
-void keep_only_pairs_and_arms(Table& table, const Layout& layout) {
-  for (const auto& [role, columns] : layout.columns) {
-    for (const std::size_t column : columns) {
-      if (role == Role::pair || role == Role::order) {
-        table.header.cells[column] = role_names[static_cast<std::size_t>(role)];
-        continue;
-      }
-      if (role != Role::row && role != Role::ignore) {
-        throw table.error(table.header, column, "a wide table has no column of that role",
-                          "pass --from long, or leave out its --column");
-      }
-      table.header.cells[column].clear();
-      for (Row& row : table.rows) row.cells[column].clear();
-    }
-  }
-}
-
 }  // namespace
 
-Layout find_layout(Table& table, const TableRules& rules) {
+Layout find_layout(const Table& table, const TableRules& rules) {
   Layout layout = LayoutFinder(table, rules).layout();
-  if (layout.has(Role::row)) layout.cases = read_cases(table, layout.columns.at(Role::row));
-  if (!layout.is_long) keep_only_pairs_and_arms(table, layout);
   // Runs of separate files were not made in pairs, however they are numbered.
   if (layout.is_long && (rules.unpaired || !layout.has(Role::arm)))
     layout.columns.erase(Role::pair);

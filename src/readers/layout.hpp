@@ -27,21 +27,27 @@ struct TableRules {
   std::optional<bool> is_long;
   std::vector<std::pair<Role, std::string>> columns;  ///< the names in lower case
   bool unpaired = false;
+  bool files_are_arms = false;  ///< so a table is long, and no column of it names arms
 };
 
 struct Layout {
   bool is_long = false;
   std::map<Role, std::vector<std::size_t>> columns;  ///< no list is empty
-  std::vector<Case> cases;  ///< one for each row; empty without a column of cases
+  std::vector<std::size_t> others;  ///< without a role, and no arms: the conditions of the runs
+  std::vector<std::string> names;   ///< of all columns, in lower case and without their units
+  std::vector<std::string> units;   ///< of all columns, as their headings print them
+  std::vector<Case> cases;          ///< one for each row; empty without a column of cases
 
   bool has(Role role) const { return columns.contains(role); }
+  std::vector<std::size_t> all(Role role) const {
+    return has(role) ? columns.at(role) : std::vector<std::size_t>{};
+  }
   std::optional<std::size_t> column(Role role) const {
     return has(role) ? std::optional(columns.at(role).front()) : std::nullopt;
   }
 };
 
-/// Leaves a wide `table` with no columns but pair, order and the arms, as `read_pair_table` wants
-/// it.
-Layout find_layout(Table& table, const TableRules& rules);
+/// All but its `cases`, which depend on the other tables too.
+Layout find_layout(const Table& table, const TableRules& rules);
 
 }  // namespace assay::readers

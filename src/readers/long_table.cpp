@@ -81,6 +81,7 @@ void read_long_table(const Table& table, const Layout& layout,
     for (std::size_t index = 0; index < table.rows.size(); ++index) {
       const Row& row = table.rows[index];
       LongRow run{.row = index,
+                  .column = column,
                   .arm = label_in(table, row, layout.column(Role::arm)),
                   .pair = label_in(table, row, layout.column(Role::pair)),
                   .metric = values.size() > 1 ? column_name(table, column)

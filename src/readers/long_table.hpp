@@ -14,6 +14,7 @@ namespace assay::readers {
 /// column.
 struct LongRow {
   std::size_t row = 0;  ///< among the table's
+  std::size_t column = 0;
   std::string arm;
   std::string pair;
   std::string metric;          ///< with several columns of values, the column's name

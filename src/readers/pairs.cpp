@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -10,8 +11,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "readers/names.hpp"
 #include "readers/number.hpp"
-#include "readers/unit.hpp"
 
 namespace assay::readers {
 namespace {
@@ -33,6 +34,14 @@ void check_arms_are_not_labels(const Table& table, const Roles& roles) {
       "cores",      "gpus",  "id",  "index", "iter",    "iteration", "n",
       "no",         "nodes", "np",  "procs", "ranks",   "rep",       "repeat",
       "repetition", "row",   "run", "seed",  "threads", "timestamp", "trial"};
+  // `old_iterations` beside `old_time`.
+  const auto is_work = [&](std::size_t column) {
+    const std::string& heading = table.header.cells[column];
+    const auto words = name_words(heading);
+    const Sense sense = words.empty() ? Sense::other : sense_of(words.back());
+    return (sense == Sense::work || sense == Sense::parameter) && names_an_arm(heading);
+  };
+  const auto others = std::ranges::count_if(roles.arms, std::not_fn(is_work));
   for (const std::size_t column : roles.arms) {
     const bool named = names.contains(base::lower_case(table.header.cells[column]));
     const bool suspect =
@@ -41,10 +50,7 @@ void check_arms_are_not_labels(const Table& table, const Roles& roles) {
       throw table.error(table.header, column, "it numbers the rows, so it is no arm",
                         "name it pair, or pass --column pair=NAME or --column ignore=NAME");
     }
-    const auto is_whole = [&](const Row& row) {
-      return std::ranges::all_of(row.cells[column], is_digit);
-    };
-    if (named && std::ranges::all_of(table.rows, is_whole)) {
+    if ((named || (is_work(column) && others > 1)) && is_whole(table, column)) {
       throw table.error(
           table.header, column, "it seems to label the rows, and to be no arm",
           "pass --column case=NAME or --column ignore=NAME; rename it if it is an arm");
@@ -113,23 +119,6 @@ void check_last_row_is_no_total(const Table& table, const std::vector<Column>& a
   }
 }
 
-// `old_ms,new_s` may state units, or may only be names.
-void check_names_state_no_units(const Table& table, const std::vector<Column>& arms) {
-  std::set<double> seconds;
-  for (const Column& arm : arms) {
-    const std::size_t gap = arm.name.find_last_of("_ ");
-    const auto unit = gap == std::string::npos ? std::nullopt
-                                               : std::optional(read_unit(arm.name.substr(gap + 1)));
-    if (!arm.unit.empty() || !unit || unit->base != "s") return;
-    seconds.insert(unit->to_base(1));
-  }
-  if (seconds.size() > 1) {
-    throw base::usage_error(fmt::format("{}:{}: the arms' names seem to end in different units",
-                                        table.path.string(), table.header.line),
-                            "put each unit in brackets, as in old (ms), or rename the arms");
-  }
-}
-
 std::vector<std::size_t> read_order(const Table& table, const Row& row, std::size_t column,
                                     std::size_t arms) {
   std::vector<std::size_t> order;
@@ -158,6 +147,26 @@ bool has_gaps_only_at_ends(const Table& table, const Roles& roles) {
 
 }  // namespace
 
+void keep_only_pairs_and_arms(Table& table, const Layout& layout) {
+  std::vector<std::size_t> dropped = layout.others;
+  for (const auto& [role, columns] : layout.columns) {
+    for (const std::size_t column : columns) {
+      if (role == Role::pair || role == Role::order) {
+        table.header.cells[column] = role_names[static_cast<std::size_t>(role)];
+      } else if (role == Role::row || role == Role::ignore) {
+        dropped.push_back(column);
+      } else {
+        throw table.error(table.header, column, "a wide table has no column of that role",
+                          "pass --from long, or leave out its --column");
+      }
+    }
+  }
+  for (const std::size_t column : dropped) {
+    table.header.cells[column].clear();
+    for (Row& row : table.rows) row.cells[column].clear();
+  }
+}
+
 PairTable read_pair_table(const Table& table, const PairRules& rules) {
   const Roles roles = find_roles(table);
   if (roles.pair) check_labels(table, *roles.pair, rules.has_cases);
@@ -168,7 +177,6 @@ PairTable read_pair_table(const Table& table, const PairRules& rules) {
     return std::ranges::any_of(arm.values, [](double value) { return std::isnan(value); });
   });
   if (!roles.pair && !roles.index) check_last_row_is_no_total(table, pairs.arms);
-  check_names_state_no_units(table, pairs.arms);
   std::set<std::string> names;
   for (std::size_t arm = 0; arm < roles.arms.size(); ++arm) {
     if (!names.insert(base::lower_case(pairs.arms[arm].name)).second) {

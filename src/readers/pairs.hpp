@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "readers/columns.hpp"
+#include "readers/layout.hpp"
 
 namespace assay::readers {
 
@@ -23,6 +24,9 @@ struct PairRules {
   bool unpaired = false;   ///< any cell may be empty, and not only the end of a shorter column
   bool has_cases = false;  ///< a pair has a row for each case, so labels repeat
 };
+
+/// Leaves a wide table with no columns but pair, order and the arms, as `read_pair_table` wants it.
+void keep_only_pairs_and_arms(Table& table, const Layout& layout);
 
 PairTable read_pair_table(const Table& table, const PairRules& rules = {});
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <vector>
 
 #include <re2/re2.h>
 
@@ -46,9 +47,8 @@ bool is_prefixed(std::string_view name, std::size_t letters) {
       "|k[A-Z]",
       re2::RE2::Latin1);
   static const re2::RE2 word(
-      "(?i)(?:kern|key|kib|kokkos|kick|kill|kind|knot|kmer|kpoint|kappa|kelvin|krylov|.[^aeiouy]*(?"
-      ":[^a-z]|$)"
-      ")",
+      "(?i)kern|key|kib|kokkos|kick|kill|kind|knot|kmer|kmeans|kpoint|kappa|kelvin|"
+      "krylov|kripke|.[^aeiouy]*(?:[^a-z]|$)",
       re2::RE2::Latin1);
   static const re2::RE2 binary("[KMGT]i[A-Zfjkqvwxz]", re2::RE2::Latin1);
   if (begins_with(name.substr(letters), counted)) return true;
@@ -78,6 +78,28 @@ Prefixed split_prefix(std::string_view name) {
     }
   }
   return {name};
+}
+
+std::optional<double> factor_between(std::string_view from, std::string_view to) {
+  if (from == to) return 1;
+  const auto readings = [](std::string_view unit) {
+    std::vector<Prefixed> all{{unit}};
+    for (const Prefix& prefix : prefixes) {
+      if (unit.starts_with(prefix.letters))
+        all.push_back({unit.substr(prefix.letters.size()), prefix.times});
+    }
+    return all;
+  };
+  for (const Prefixed& one : readings(from)) {
+    for (const Prefixed& other : readings(to)) {
+      // Short symbols, such as `meV` and `MeV`, are left alone.
+      if (one.stem.substr(0, one.stem.find('/')).size() > 3 &&
+          base::lower_case(one.stem) == base::lower_case(other.stem)) {
+        return one.times / other.times;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace assay::readers

@@ -128,4 +128,20 @@ std::vector<Row> split_rows(std::string_view text, char separator, std::size_t m
   return rows;
 }
 
+std::vector<Note> find_comments(std::string_view text, char separator) {
+  std::vector<Note> notes;
+  for (std::uint64_t number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    const std::string_view line = base::trim(text.substr(0, end));
+    const std::size_t start = line.find_first_not_of("# \t");
+    if (is_comment(line, separator) && start != std::string_view::npos) {
+      // A spreadsheet pads a comment with separators.
+      notes.push_back(
+          {number, std::string(line.substr(0, line.find_last_not_of(",;\t") + 1)).erase(0, start)});
+    }
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return notes;
+}
+
 }  // namespace assay::readers

@@ -15,11 +15,22 @@ struct Row {
   bool after_gap = false;  ///< an empty row comes before it
 };
 
+/// A comment or a title.
+struct Note {
+  std::uint64_t line = 0;
+  std::string text;
+};
+
 /// Separators of aligned columns: two or more blanks, and any blanks.
 inline constexpr char wide_gap = '\v';
 inline constexpr char any_gap = ' ';
 
+inline bool is_gap(char separator) { return separator == wide_gap || separator == any_gap; }
+
 /// The first `most` rows of `text`, without empty rows, ruled lines and `#` comments.
 std::vector<Row> split_rows(std::string_view text, char separator, std::size_t most = SIZE_MAX);
+
+/// The comments that `split_rows` leaves out, without their `#`.
+std::vector<Note> find_comments(std::string_view text, char separator);
 
 }  // namespace assay::readers

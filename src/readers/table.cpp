@@ -8,58 +8,18 @@
 
 #include "base/text.hpp"
 #include "readers/columns.hpp"
+#include "readers/header.hpp"
 #include "readers/number.hpp"
-#include "readers/unit.hpp"
 
 namespace assay::readers {
 namespace {
 
 using Names = std::vector<std::string>;
 
-bool is_gap(char separator) { return separator == wide_gap || separator == any_gap; }
-bool is_filled(const std::string& cell) { return !cell.empty(); }
-bool is_quantity(const std::string& cell) { return split_quantity(cell).has_value(); }
-bool has_several_cells(const Row& row) { return std::ranges::count_if(row.cells, is_filled) > 1; }
-
-// `64k` and `4 ranks` are likelier to be names.
-bool is_measurement(const std::string& cell) {
-  const auto quantity = split_quantity(cell);
-  return quantity && (quantity->unit.empty() || looks_like_unit(quantity->unit));
-}
-
-bool has_known_name(const Row& row, const Names& known) {
-  return std::ranges::any_of(row.cells, [&](const std::string& cell) {
-    return std::ranges::find(known, base::lower_case(cell)) != known.end();
-  });
-}
-
-// Not `Nodes,4`, which may stand above a table.
-bool is_data(const Row& row, const Names& known) {
-  return has_several_cells(row) && !has_known_name(row, known) &&
-         (is_measurement(row.cells[0]) || std::ranges::count_if(row.cells, is_measurement) > 1);
-}
-
-// Of adjacent rows that could be the header it is the first, so that a broken row of data is
-// refused and never taken for it.
-std::optional<std::size_t> find_header(const std::vector<Row>& rows, const Names& known) {
-  std::optional<std::size_t> header;
-  for (std::size_t i = 0; i < rows.size() && !is_data(rows[i], known); ++i) {
-    if (!has_several_cells(rows[i])) continue;
-    if (has_known_name(rows[i], known)) return i;
-    if (std::ranges::any_of(rows[i].cells, is_quantity) && header &&
-        rows[i].cells.size() <= rows[*header].cells.size()) {
-      break;
-    }
-    if (!header || rows[i].after_gap || rows[i].cells.size() != rows[*header].cells.size()) {
-      header = i;
-    }
-  }
-  return header;
-}
-
 char find_separator(std::string_view text, const Names& known) {
   const auto fitness = [&](char separator) {
-    const std::vector<Row> rows = split_rows(text, separator, 50);
+    std::vector<Row> rows = split_rows(text, separator, 50);
+    merge_row_of_units(rows, separator);
     const auto header = find_header(rows, known);
     const auto numeric = [](const Row& row) {
       return std::ranges::count_if(row.cells, is_quantity) > 1;
@@ -96,6 +56,16 @@ bool header_may_be_data(const Table& table) {
     if (name && value && name->unit == value->unit) return true;
   }
   return false;
+}
+
+// Single blanks part `time (ms)` too.
+void join_units_to_names(Table& table) {
+  Names& names = table.header.cells;
+  for (std::size_t i = names.size(); table.separator == any_gap && i-- > 1;) {
+    if (names.size() <= table.rows[0].cells.size() || names[i].find_first_of("([") != 0) continue;
+    names[i - 1] += " " + names[i];
+    names.erase(names.begin() + static_cast<std::ptrdiff_t>(i));
+  }
 }
 
 // R and pandas print row numbers with nothing at all above them.
@@ -146,6 +116,23 @@ void fill_rows(Table& table) {
   }
 }
 
+// `Nodes,4` may stand above a table, but not a row like those below the header, as after `sort`.
+void check_title_is_no_run(const Table& table, const Row& title) {
+  if (title.cells.size() != table.header.cells.size() ||
+      std::ranges::none_of(title.cells, is_measurement)) {
+    return;
+  }
+  const auto is_alike = [&](const Row& row) {
+    return std::ranges::equal(row.cells, title.cells, [](const auto& one, const auto& other) {
+      return one == other || (is_quantity(one) && is_quantity(other));
+    });
+  };
+  if (std::ranges::none_of(table.rows, is_alike)) return;
+  throw base::usage_error(fmt::format("{}:{}: a row of data stands above the header on line {}",
+                                      table.path.string(), title.line, table.header.line),
+                          "put the header first, or start the line with # to leave it out");
+}
+
 base::Error no_header(const std::filesystem::path& path, const Row& row) {
   return base::usage_error(fmt::format("{}:{}: the table starts with numbers, not with a header",
                                        path.string(), row.line),
@@ -171,7 +158,9 @@ Table parse_table(std::string text, const std::filesystem::path& path, const Tab
   Table table{.path = path,
               .separator = stated ? *stated : find_separator(text, known_names),
               .decimal_mark = form.decimal_mark};
+  table.notes = find_comments(text, table.separator);
   std::vector<Row> rows = split_rows(text, table.separator);
+  merge_row_of_units(rows, table.separator);
   const auto header = find_header(rows, known_names);
   if (!header) {
     const auto first = std::ranges::find_if(rows, has_several_cells);
@@ -182,6 +171,7 @@ Table parse_table(std::string text, const std::filesystem::path& path, const Tab
         "--separator; or one file for each arm; --from states another format");
   }
   table.header = rows[*header];
+  const std::vector<Row> titles(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(*header));
   rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(*header));
   // Files that were joined repeat their header.
   std::erase_if(rows, [&](const Row& row) { return row.cells == table.header.cells; });
@@ -194,41 +184,16 @@ Table parse_table(std::string text, const std::filesystem::path& path, const Tab
   if (!has_known_name(table.header, known_names) && header_may_be_data(table)) {
     throw no_header(path, table.header);
   }
+  constexpr std::size_t most_checked = 50;
+  for (std::size_t i = 0; i < titles.size(); ++i) {
+    if (i < most_checked) check_title_is_no_run(table, titles[i]);
+    table.notes.push_back({titles[i].line, base::join(titles[i].cells, " ")});
+  }
+  join_units_to_names(table);
   if (has_headless_index(table)) table.header.cells.emplace(table.header.cells.begin());
   blank_notes(table);
   fill_rows(table);
   return table;
-}
-
-std::optional<Table> parse_list(const std::string& text, const std::filesystem::path& path,
-                                const TableForm& form) {
-  Table table{
-      .path = path, .separator = '\t', .header = {0, {""}}, .decimal_mark = form.decimal_mark};
-  for (Row& row : split_rows(text, '\t')) {
-    if (row.cells.size() > 1) return std::nullopt;
-    if (is_quantity(row.cells[0])) {
-      table.rows.push_back(std::move(row));
-    } else if (table.rows.empty()) {
-      table.header = std::move(row);
-    } else {
-      return std::nullopt;
-    }
-  }
-  // `10,12` and `100 120` may be two cells as well.
-  const auto may_be_two = [](const Row& row) {
-    return split_quantity(row.cells[0]).value_or(Quantity{}).number.find_first_of(", ") !=
-           std::string_view::npos;
-  };
-  const auto doubtful = std::ranges::find_if(table.rows, may_be_two);
-  if (doubtful != table.rows.end() && !form.decimal_mark) {
-    if (table.header.cells[0].find_first_of(", ") != std::string::npos) return std::nullopt;
-    if (table.header.line == 0) {
-      throw table.error(*doubtful, 0,
-                        "'" + excerpt(doubtful->cells[0]) + "' may be one number or two",
-                        "pass --decimal comma or point if it is one, or add a header such as a,b");
-    }
-  }
-  return table.rows.empty() ? std::nullopt : std::optional(std::move(table));
 }
 
 }  // namespace assay::readers

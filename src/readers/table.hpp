@@ -20,6 +20,7 @@ struct Table {
   Row header;  ///< the names of the columns, which may be empty
   std::vector<Row> rows;
   std::optional<char> decimal_mark;  ///< if the user stated it
+  std::vector<Note> notes;
 
   /// A usage error that names the file, the line and the column.
   base::Error error(const Row& row, std::size_t column, const std::string& cause,

@@ -59,12 +59,10 @@ TEST_F(Analyze, AFailingCommandIsNotTheFastest) {
   EXPECT_EQ(arms[1]["verdict"], "worse");
 }
 
-TEST_F(Analyze, DataWithoutACoinTripsAGateOnlyWhenAsked) {
+TEST_F(Analyze, DataWithoutACoinTripsAGate) {
   const Words files{"go-new.txt", "go-old.txt"};
-  const Reply held = analyze(files, {"--fail-if", "regression"});
-  EXPECT_EQ(held.status, 0);
-  EXPECT_THAT(held.err, HasSubstr("--gate-unrandomised"));
-  EXPECT_EQ(analyze(files, {"--fail-if", "regression", "--gate-unrandomised"}).status, 3);
+  EXPECT_EQ(analyze(files, {"--fail-if", "regression"}).status, 0) << "go-old is the baseline";
+  EXPECT_EQ(analyze(files, {"--fail-if", "regression", "--names", "go-new,go-old"}).status, 3);
 }
 
 TEST_F(Analyze, EncodingsLineEndsAndPipesChangeNothing) {
@@ -117,9 +115,8 @@ TEST_F(AnalyzeSamples, TiesAndZeroVarianceHideNoClearWin) {
   EXPECT_NEAR(row["ratio"], 78.8 / 115, 1e-6);
 }
 
-TEST_F(AnalyzeSamples, TwoIdenticalCommandsCarryTheWarningAndTripNoGate) {
-  const Reply reply =
-      analyze({"hyperfine-1.15.0-generated-aa.json"}, {"--fail-if", "better,worse"});
+TEST_F(AnalyzeSamples, TwoIdenticalCommandsCarryTheWarningOfDrift) {
+  const Reply reply = analyze({"hyperfine-1.15.0-generated-aa.json"});
   EXPECT_EQ(reply.status, 0);
   EXPECT_EQ(reply.primary()["randomised"], false);
   EXPECT_THAT(reply.primary()["warnings"].dump(),

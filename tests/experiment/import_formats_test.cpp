@@ -109,24 +109,24 @@ TEST_F(ImportFormats, CasesAndMetricsStayApart) {
   expect_refusal({text + "b,x,t,4B\n"}, "f0:8 gives its values in B");
 }
 
-TEST_F(ImportFormats, ARateThatIsJudgedLikeATimeIsPointedOut) {
-  const Texts rates{"arm,value\na,1 GB/s\nb,2 GB/s\n"};
-  EXPECT_THAT(load(rates).scales.at(0).caveats,
-              testing::ElementsAre(testing::HasSubstr("--higher-is-better value")));
-  const History marked = load(rates, {{"higher-is-better", "bandwidth"}});
-  EXPECT_THAT(marked.scales.at(0).caveats, testing::IsEmpty());
-  EXPECT_EQ(marked.design.metrics.at(0).name, "bandwidth");
-  EXPECT_TRUE(marked.design.metrics[0].higher_is_better);
+TEST_F(ImportFormats, EachMetricHasTheDirectionOfItsUnitOrName) {
+  const Texts table{
+      "arm,metric,value\na,io,1 GB/s\nb,io,2 GB/s\na,speedup,1\nb,speedup,2\na,t,1\nb,t,2\n"};
+  const auto higher = [&](const Flags& flags) {
+    std::string marks;
+    const History history = load(table, flags);
+    for (const Metric& metric : history.design.metrics)
+      marks += metric.higher_is_better ? '+' : '-';
+    return marks;
+  };
+  EXPECT_EQ(higher({}), "++-");
+  EXPECT_EQ(higher({{"lower-is-better", "io"}, {"higher-is-better", "t"}}), "-++");
 }
 
-TEST_F(ImportFormats, AColumnThatIsNamedLikeARateIsPointedOut) {
-  const Texts rates{"arm,GFLOPS\na,1\nb,2\n"};
-  const auto warned = testing::ElementsAre(testing::HasSubstr("--higher-is-better 'GFLOPS'"));
-  EXPECT_THAT(load(rates).scales.at(0).caveats, warned);
-  EXPECT_THAT(load({"GFLOPS\n1\n", "GFLOPS\n2\n"}).scales.at(0).caveats, warned);
-  EXPECT_THAT(load(rates, {{"higher-is-better", "GFLOPS"}}).scales.at(0).caveats,
-              testing::IsEmpty());
-  EXPECT_THAT(load({"arm,time\na,1\nb,2\n"}).scales.at(0).caveats, testing::IsEmpty());
+TEST_F(ImportFormats, TheOrderStillMeansTheColumnsWhenTheBaselineMoves) {
+  const Texts table{"order,new,old\nAB,1,2\nBA,3,4\n"};
+  EXPECT_THAT(load(table).design.arms, testing::ElementsAre("old", "new"));
+  EXPECT_EQ(shown(table), "(new=1 old=2) (old=4 new=3)");
 }
 
 TEST_F(ImportFormats, AnArmsValuesAreNeverTakenForTheNamesOfArms) {
@@ -141,7 +141,7 @@ TEST_F(ImportFormats, AnArmsValuesAreNeverTakenForTheNamesOfArms) {
 }
 
 TEST_F(ImportFormats, LabelsAndSummariesAreNoArms) {
-  for (const std::string name : {"seed", "run", "Nodes"})
+  for (const std::string name : {"seed", "run"})
     expect_refusal({name + ",a,b\n4,1,2\n16,3,4\n"}, "seems to label the rows");
   EXPECT_EQ(shown({"nodes,a,b\n4,1,2\n16,3,4\n"}, {{"column", "case=nodes"}}),
             "value/4: a=1 b=2 value/16: a=3 b=4");
@@ -172,15 +172,15 @@ TEST_F(ImportFormats, AnAmbiguousTableNamesTheFlagThatSettlesIt) {
   EXPECT_EQ(settled({"a:b\n1:2\n"}, "separator", ":"), "(a=1 b=2)");
   EXPECT_EQ(settled({"a,b\n,2\n1,3\n"}, "unpaired", "true"), "value: a=1 b=2,3");
   EXPECT_EQ(settled({"run,a,b\n1,2,3\n2,4,5\n"}, "column", "pair=run"), "(a=2 b=3) (a=4 b=5)");
-  EXPECT_EQ(settled({"arm,n,value\na,1,2\nb,1,3\na,2,4\nb,2,5\n"}, "column", "case=n"),
+  EXPECT_EQ(settled({"arm,q,value\na,1,2\nb,1,3\na,2,4\nb,2,5\n"}, "column", "case=q"),
             "value/1: a=2 b=3 value/2: a=4 b=5");
-  EXPECT_EQ(settled({"kernel,old,new\nx,1,2\ny,3,4\n"}, "column", "case=kernel"),
+  EXPECT_EQ(settled({"stage,old,new\nx,1,2\ny,3,4\n"}, "column", "case=stage"),
             "value/x: old=1 new=2 value/y: old=3 new=4");
 }
 
 TEST_F(ImportFormats, WhatHoldsNothingToCompareIsRefused) {
   expect_refusal({"arm,value\na,1\na,2\n"}, "nothing to compare");
-  expect_refusal({"arm,case,value\na,x,1\nb,y,2\n"}, "nothing to compare");
+  expect_refusal({"arm,case,value\na,x,1\nb,y,2\n"}, "did not do the same work");
   expect_refusal({"BenchmarkA 1 5 ns/op\nBenchmarkB 1 6 ns/op\n"}, "--arms benchmark");
   expect_refusal({"arm,value\na,1\nb,2\nTotal,3\n"}, "marks a summary");
   expect_refusal({"command,mean,stddev\nx,1,2\ny,3,4\n"}, "--export-json");

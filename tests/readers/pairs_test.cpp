@@ -89,7 +89,7 @@ TEST(PairTable, RefusesWhatItCouldMisreadAndNamesThePlace) {
       {"a,b\n,2\n1,2\n", ":2: column 1 (a): the cell is empty"},
       {"a\tb\n1\t2\n3\t\n4\t5\n", ":3: column 2 (b): the cell is empty"},
       {"a,b\n1,5,2,5\n", ":2: column 3: the row has 4 values"},
-      {"a_ms,b_s\n1500,2\n", ":1: the arms' names seem to end in different units"},
+      {"a (eV),b (meV)\n1,2\n", ":2: column 2 (b (meV)): '2' is in meV"},
       {"a\tb\n1,234\t2,345\n", ":2: column 1 (a): '1,234' may have a decimal mark"},
       {"a;b\n1,234;1.234\n", ":2: column 1 (a): '1,234' may have a decimal mark"},
       {"a;b\n987;1.234\n", ":2: column 2 (b): '1.234' may have a decimal mark"},

@@ -46,6 +46,7 @@ class BlockReader {
 
   void take(std::string_view line) {
     ++line_;
+    if (!collectors_.empty()) refuse_cut_output(source_, line_, line);
     const std::size_t start = find_block_header(line);
     // Assay puts a space before output that looks like a header.
     auto block = start == std::string_view::npos || line.starts_with(" ===")
@@ -57,8 +58,10 @@ class BlockReader {
                       readers::excerpt(line, 60)),
           "mend it to read like === iter 7 on t=1767225600 ===, or remove the block");
     }
-    if (block || line.starts_with("===")) close();
-    if (block) open(std::move(*block));
+    if (block) {
+      close();
+      open(std::move(*block));
+    }
     for (readers::Collector& collector : collectors_) {
       if (!block) collector.take({line, line_, line_}, {0, line.size() + 1});
     }
@@ -98,6 +101,14 @@ class BlockReader {
 };
 
 }  // namespace
+
+void refuse_cut_output(const Source& source, std::uint64_t number, std::string_view line) {
+  if (!base::trim(line).starts_with("=== cut: ")) return;
+  throw base::usage_error(
+      fmt::format("{}:{}: a part of the run's output was not stored, so samples may be missing",
+                  source.name, number),
+      "give its results folder to assay report: the journal has every sample");
+}
 
 bool holds_blocks(std::string_view text) {
   return text.starts_with("=== iter ") || text.starts_with("=== failed iter ") ||

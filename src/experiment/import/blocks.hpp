@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "experiment/history.hpp"
@@ -21,6 +22,9 @@ struct LogBlock {
   std::vector<readers::Summary>
       metrics;  ///< `count` is 0 where nothing matched; none after a failure
 };
+
+/// Refuses the line that marks where Assay left out a part of a run's output.
+void refuse_cut_output(const Source& source, std::uint64_t number, std::string_view line);
 
 /// Every block of a log, with the samples of `metrics`, which all have patterns.
 std::vector<LogBlock> read_blocks(const Source& source, const std::vector<Metric>& metrics);

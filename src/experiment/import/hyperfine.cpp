@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <limits>
-#include <map>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -9,7 +8,7 @@
 #include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
-#include "experiment/import/sources.hpp"
+#include "experiment/import/timed_commands.hpp"
 #include "readers/number.hpp"
 
 namespace assay::experiment {
@@ -18,15 +17,6 @@ namespace {
 constexpr std::size_t hyperfine_size_limit = std::size_t{64} << 20;
 constexpr std::size_t hyperfine_command_limit = 2000;
 constexpr double failed_run = std::numeric_limits<double>::infinity();
-
-struct TimedCommand {
-  std::string command;
-  std::map<std::string, std::string> parameters;
-  std::vector<double> times;
-  std::vector<double> memory;  // empty, or one for each time
-  std::string arm;
-  std::string row;  // empty for none
-};
 
 base::Error bad_export(const Source& source, const std::string& cause) {
   return base::usage_error(source.name + ": " + cause,
@@ -98,59 +88,6 @@ std::vector<TimedCommand> read_timed_commands(const Source& source) {
   return commands;
 }
 
-std::string setting_of(const TimedCommand& timed) {
-  std::vector<std::string> parts;
-  parts.reserve(timed.parameters.size());
-  for (const auto& [name, value] : timed.parameters)
-    parts.push_back(fmt::format("{}={}", name, value));
-  return base::join(parts, "/");
-}
-
-// `sleep {n}` from `sleep 1` and `sleep 2`: the words that vary give way to the parameters' names.
-std::string template_of(const std::vector<TimedCommand*>& commands) {
-  std::vector<std::string> words;
-  for (const std::string_view word : base::words(commands.front()->command)) {
-    std::string& text = words.emplace_back(word);
-    const bool fixed = std::ranges::all_of(commands, [&](const TimedCommand* other) {
-      return std::ranges::count(base::words(other->command), word) > 0;
-    });
-    if (fixed) continue;
-    for (const auto& [name, value] : commands.front()->parameters) {
-      const std::size_t at = value.empty() ? std::string::npos : text.rfind(value);
-      if (at != std::string::npos) text.replace(at, value.size(), "{" + name + "}");
-    }
-  }
-  return base::join(words, " ");
-}
-
-// A scan of several commands has a row for each setting. That of one command has an arm for each.
-void make_commands_arms(std::vector<TimedCommand>& commands) {
-  std::map<std::string, std::size_t> seen;
-  std::vector<std::vector<TimedCommand*>> columns;
-  for (TimedCommand& timed : commands) {
-    const std::size_t position = seen[setting_of(timed)]++;
-    columns.resize(std::max(columns.size(), position + 1));
-    columns[position].push_back(&timed);
-  }
-  std::vector<std::string> taken;
-  if (seen.size() > 1 && columns.size() > 1 && seen.size() * columns.size() == commands.size()) {
-    for (const auto& column : columns) {
-      taken.push_back(unused_name(template_of(column), taken));
-      for (TimedCommand* timed : column) {
-        timed->arm = taken.back();
-        timed->row = setting_of(*timed);
-      }
-    }
-    return;
-  }
-  for (TimedCommand& timed : commands) {
-    const bool repeats = std::ranges::count(commands, timed.command, &TimedCommand::command) > 1;
-    const std::string name =
-        repeats && seen.size() > 1 ? timed.command + " " + setting_of(timed) : timed.command;
-    timed.arm = taken.emplace_back(unused_name(name, taken));
-  }
-}
-
 // Some versions report the peak of all runs so far. Only a fall shows that this one does not.
 bool memory_is_per_run(const std::vector<TimedCommand>& commands) {
   std::vector<double> peaks;
@@ -188,14 +125,9 @@ bool is_hyperfine(std::string_view text) {
 
 void read_hyperfine(const std::vector<Source>& sources, const ImportRequest& request,
                     Measurements& into) {
-  const bool by_file =
-      request.arms ? request.arms->index_in(std::vector<std::string_view>{"file", "command"}) == 0
-                   : sources.size() > 1;
   std::vector<std::vector<TimedCommand>> files;
   files.reserve(sources.size());
   for (const Source& source : sources) files.push_back(read_timed_commands(source));
-  const bool has_rows =
-      std::ranges::any_of(files, [](const auto& file) { return file.size() > 1; });
   const bool with_memory = std::ranges::all_of(files, memory_is_per_run);
   for (const base::Value& metric : request.metrics) {
     if (metric.text != "memory" || with_memory) continue;
@@ -204,15 +136,10 @@ void read_hyperfine(const std::vector<Source>& sources, const ImportRequest& req
         "of those before it",
         "measure it with assay compare --metric memory");
   }
+  find_arms_and_rows(files, sources, request.arms);
   for (std::size_t i = 0; i < files.size(); ++i) {
-    make_commands_arms(files[i]);
-    for (TimedCommand& timed : files[i]) {
-      if (by_file) {
-        if (has_rows) timed.row = timed.row.empty() ? timed.arm : timed.arm + "/" + timed.row;
-        timed.arm = sources[i].arm;
-      }
+    for (const TimedCommand& timed : files[i])
       add_timed_command(timed, sources[i], with_memory, into);
-    }
   }
 }
 

@@ -40,6 +40,13 @@ std::string shared_format(const std::vector<Source>& sources, const ImportReques
     return formats[request.format->index_in(
         std::vector<std::string_view>(formats.begin(), formats.end()))];
   }
+  const auto is_pattern = [](const base::Value& metric) {
+    return metric.text.find('=') != std::string::npos;
+  };
+  const auto is_plain = [](const Source& source) { return !holds_blocks(source.text); };
+  if (std::ranges::any_of(request.metrics, is_pattern) && std::ranges::all_of(sources, is_plain)) {
+    return "text";
+  }
   std::string format = format_of(sources.front());
   for (std::size_t i = 1; i < sources.size(); ++i) {
     if (const std::string other = format_of(sources[i]); other != format) {
@@ -62,7 +69,7 @@ void refuse_idle_flags(const ImportRequest& request, const std::string& format,
   refuse(format != "logs" && request.expect, "--expect");
   refuse(format != "logs" && request.design.reduce, "--reduce");
   refuse(format == "logs" && request.table.unpaired, "--unpaired");
-  refuse((table || format == "logs") && request.arms, "--arms");
+  refuse((format == "text" || format == "logs") && request.arms, "--arms");
   refuse(!table && request.table.form.separator, "--separator");
   refuse(!table && request.table.form.decimal_mark, "--decimal");
   refuse(!table && !request.table.columns.empty(), "--column");
@@ -72,14 +79,20 @@ History read_as(const std::string& format, std::vector<Source>& sources,
                 const ImportRequest& request, const std::string& files) {
   if (format == "logs") return read_block_logs(sources, request, files);
   Measurements measurements;
-  if (is_table_format(format)) {
+  ImportRequest plain = request;
+  if (format == "text") {
+    read_matches(sources, pattern_metrics(request), measurements);
+    plain.metrics.clear();
+  } else if (is_table_format(format)) {
     read_tables(sources, request, format, measurements);
   } else if (format == "hyperfine") {
     read_hyperfine(sources, request, measurements);
   } else {
     read_benchmarks(sources, request, format, measurements);
   }
-  return measurements.history(request, files);
+  // --names speaks of the arms in the order in which they were given.
+  if (request.design.arms.empty()) measurements.prefer_a_named_baseline(false);
+  return measurements.history(plain, files);
 }
 
 }  // namespace

@@ -10,7 +10,8 @@
 #include "base/text.hpp"
 #include "experiment/import/blocks.hpp"
 #include "experiment/import/formats.hpp"
-#include "readers/scan.hpp"
+#include "readers/heading.hpp"
+#include "readers/names.hpp"
 #include "readers/unit.hpp"
 
 namespace assay::experiment {
@@ -20,24 +21,19 @@ using ArmBlocks = std::deque<const LogBlock*>;
 
 // Without a pattern, the logs are taken for those of the shipped RCCL experiments.
 void choose_log_metrics(Design& design, const ImportRequest& request) {
-  std::vector<readers::MetricPattern> patterns;
-  for (const base::Value& value : request.metrics) {
-    const std::size_t equals = value.text.find('=');
-    const std::string name = value.text.substr(0, equals);
-    if (equals == std::string::npos || name.empty() ||
-        std::ranges::count(patterns, name, &readers::MetricPattern::name) > 0) {
-      throw value.wrong("needs a name of its own and a pattern",
-                        "write NAME=REGEX, as in 'time=took (\\S+) s'");
-    }
-    patterns.push_back({name, value.text.substr(equals + 1)});
-  }
-  if (patterns.empty()) {
-    patterns.push_back({"bootstrap", R"(Bootstrap timings total (\S+))"});
+  design.metrics = pattern_metrics(request);
+  if (design.metrics.empty()) {
+    design.metrics.push_back({"bootstrap", R"(Bootstrap timings total (\S+))"});
     if (!design.reduce) design.reduce = Reduce::min;
   }
-  const readers::Scanner checks_the_groups(patterns, {});
-  for (const auto& pattern : patterns) design.metrics.push_back({pattern.name, pattern.regex});
-  mark_imported_metrics(design.metrics, request);
+}
+
+void find_rates(std::vector<Metric>& metrics, const std::vector<LogBlock>& blocks) {
+  const auto good =
+      std::ranges::find_if(blocks, [](const LogBlock& each) { return !each.failure; });
+  for (std::size_t i = 0; i < metrics.size() && good != blocks.end(); ++i) {
+    metrics[i].higher_is_better = readers::heads_a_rate(metrics[i].name, good->metrics[i].unit);
+  }
 }
 
 // Oldest file first. A rotated log may be a copy, whose blocks must not count twice.
@@ -160,15 +156,14 @@ std::size_t pair_blocks(std::vector<ArmBlocks> arms, History& history) {
   return alone;
 }
 
-// The baseline is `off`, or else the arm of the first file.
+// The baseline is the one that the names show, or else the arm of the first file.
 std::vector<std::string> arms_of_logs(const std::vector<LogBlock>& blocks, const Source& first,
                                       const std::string& files) {
   std::set<std::string> names;
   std::string baseline;
   for (const LogBlock& block : blocks) {
     names.insert(block.arm);
-    if (block.arm == "off" || (baseline.empty() && block.place.starts_with(first.name + ":")))
-      baseline = block.arm;
+    if (baseline.empty() && block.place.starts_with(first.name + ":")) baseline = block.arm;
   }
   if (names.size() < 2 || names.size() > 26) {
     throw base::usage_error(
@@ -179,6 +174,9 @@ std::vector<std::string> arms_of_logs(const std::vector<LogBlock>& blocks, const
   std::vector<std::string> arms(names.begin(), names.end());
   std::ranges::sort(arms, {},
                     [&](const std::string& arm) { return std::pair(arm != baseline, arm); });
+  const auto named =
+      arms.begin() + static_cast<std::ptrdiff_t>(readers::named_baseline(arms, true));
+  std::rotate(arms.begin(), named, named + 1);
   return arms;
 }
 
@@ -199,6 +197,8 @@ History read_block_logs(const std::vector<Source>& sources, const ImportRequest&
         "counted as failed: {} without the {} of a whole run; --expect states that number",
         base::counted(incomplete, "run"), base::counted(expected, "sample")));
   }
+  find_rates(design.metrics, blocks);
+  mark_imported_metrics(design.metrics, request);
   std::vector<ArmBlocks> arms(design.arms.size());
   for (const LogBlock& block : blocks) {
     arms[static_cast<std::size_t>(std::ranges::find(design.arms, block.arm) - design.arms.begin())]

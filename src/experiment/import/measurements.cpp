@@ -6,8 +6,11 @@
 
 #include <fmt/format.h>
 
+#include "base/console.hpp"
 #include "base/text.hpp"
+#include "readers/names.hpp"
 #include "readers/number.hpp"
+#include "readers/prefix.hpp"
 #include "readers/scan.hpp"
 #include "readers/unit.hpp"
 
@@ -50,6 +53,7 @@ std::size_t Measurements::metric(const Metric& metric) {
       metrics_.back().name = metrics_[other->second].name;
     }
   }
+  if (metric.higher_is_better) metrics_[entry->second].higher_is_better = true;
   return entry->second;
 }
 
@@ -69,34 +73,36 @@ void Measurements::add(const Measurement& measurement, std::string_view unit) {
   if (std::isinf(measurement.value)) return;
   std::optional<std::string>& known = units_[measurement.metric];
   if (!known) known = unit;
-  if (*known != unit) {
+  const auto factor = readers::factor_between(unit, *known);
+  if (!factor) {
     throw base::usage_error(
         fmt::format("{} gives its values {}, but earlier ones are {}", place_of(measurement),
                     readers::describe_unit(readers::excerpt(unit)),
                     readers::describe_unit(readers::excerpt(*known))),
-        "give all values of a metric a unit of the same kind, or none");
+        "give all values of a metric a unit of the same kind, or none; take out of a heading what "
+        "is no unit");
   }
+  values_.back().value *= *factor;
 }
 
 void Measurements::caveat(const std::string& text) {
   if (std::ranges::find(caveats_, text) == caveats_.end()) caveats_.push_back(text);
 }
 
-void Measurements::prefer_a_named_baseline() {
-  for (const char* name :
-       {"baseline", "base", "control", "reference", "ref", "old", "before", "off", "a"}) {
-    const auto found = arm_numbers_.find(name);
-    if (found == arm_numbers_.end()) continue;
-    const std::size_t baseline = found->second;
-    const auto renumber = [&](std::size_t& arm) {
-      arm = arm == baseline ? 0 : arm + (arm < baseline ? 1 : 0);
-    };
-    for (Measurement& value : values_) renumber(value.arm);
-    for (auto& entry : arm_numbers_) renumber(entry.second);
-    const auto moved = arms_.begin() + static_cast<std::ptrdiff_t>(baseline);
-    std::rotate(arms_.begin(), moved, moved + 1);
-    return;
+void Measurements::prefer_a_named_baseline(bool order_is_chance) {
+  const std::size_t baseline = readers::named_baseline(arms_, order_is_chance);
+  if (baseline == 0) return;
+  if (!order_is_chance) {
+    base::note(
+        fmt::format("{} is the baseline, by its name; --names states another", arms_[baseline]));
   }
+  const auto renumber = [&](std::size_t& arm) {
+    arm = arm == baseline ? 0 : arm + (arm < baseline ? 1 : 0);
+  };
+  for (Measurement& value : values_) renumber(value.arm);
+  for (auto& entry : arm_numbers_) renumber(entry.second);
+  const auto moved = arms_.begin() + static_cast<std::ptrdiff_t>(baseline);
+  std::rotate(arms_.begin(), moved, moved + 1);
 }
 
 std::vector<std::size_t> Measurements::chosen_metrics(const ImportRequest& request) const {
@@ -189,7 +195,8 @@ History Measurements::history(const ImportRequest& request, const std::string& f
     throw base::usage_error(
         fmt::format("there is nothing to compare in {}: it has {}", files,
                     values_.empty() ? "no runs" : "only the arm " + arms_.front()),
-        "give a file for each arm, the baseline first");
+        "give a file for each arm, the baseline first; in a table, --column arm=NAME says which "
+        "column names the arms");
   }
   History history{.design = request.design, .rule = request.rule};
   Design& design = history.design;
@@ -204,12 +211,6 @@ History Measurements::history(const ImportRequest& request, const std::string& f
   mark_imported_metrics(design.metrics, request);
   ScaleHistory& scale = history.scales.emplace_back();
   scale.caveats = caveats_;
-  const std::string unit = units_[metrics[0]].value_or("");
-  if (!design.metrics[0].higher_is_better && (unit == "B/s" || unit == "flop/s")) {
-    scale.caveats.push_back(
-        fmt::format("{0} is a rate, but lower counts as better: pass --higher-is-better {0}",
-                    design.metrics[0].name));
-  }
   if (design.paired) {
     scale.pairs = as_pairs(metrics);
   } else {

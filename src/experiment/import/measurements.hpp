@@ -30,7 +30,7 @@ class Measurements {
  public:
   /// These give a name's number, and add one that is new. Letter case tells no names apart.
   std::size_t arm(std::string_view name);
-  /// A metric without a name takes that of `--metric`.
+  /// A metric without a name takes that of `--metric`. It is better when higher if any use says so.
   std::size_t metric(const Metric& metric);
   std::size_t pair(const Source& source, std::string_view label);
 
@@ -38,8 +38,8 @@ class Measurements {
   void add(const Measurement& measurement, std::string_view unit);
   /// Something to say beside every result.
   void caveat(const std::string& text);
-  /// Makes the baseline an arm with a name such as `old`, where the order of the arms is chance.
-  void prefer_a_named_baseline();
+  /// Makes the baseline the arm that the names show, such as `old`. See `readers::named_baseline`.
+  void prefer_a_named_baseline(bool order_is_chance);
 
   const std::vector<std::string>& arms() const { return arms_; }
 
@@ -64,7 +64,11 @@ class Measurements {
 /// "time of Encode-8", for a message.
 std::string describe_metric(const Metric& metric);
 
-/// Applies `--higher-is-better` and `--exact`, and names a metric that has no name.
+/// The metrics of `--metric NAME=REGEX`.
+std::vector<Metric> pattern_metrics(const ImportRequest& request);
+
+/// Applies `--higher-is-better`, `--lower-is-better` and `--exact`, and names a metric that has no
+/// name.
 void mark_imported_metrics(std::vector<Metric>& metrics, const ImportRequest& request);
 
 /// Refuses unpaired runs of an arm that shares no row of the primary metric with the baseline.

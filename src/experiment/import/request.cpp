@@ -47,12 +47,12 @@ ImportRequest resolve_import(const base::Settings& settings) {
                         .replay = settings.is_on("replay"),
                         .metrics = settings.all("metric"),
                         .higher_is_better = settings.all("higher-is-better"),
+                        .lower_is_better = settings.all("lower-is-better"),
                         .exact = settings.all("exact"),
                         .format = settings.find("from"),
                         .arms = settings.find("arms"),
                         .table = resolve_table_rules(settings)};
   request.design.arms = resolve_names(settings);
-  request.rule.gate.unrandomised = settings.is_on("gate-unrandomised");
   if (const auto expect = settings.find("expect"))
     request.expect = static_cast<std::size_t>(expect->count());
   return request;

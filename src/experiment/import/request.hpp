@@ -19,6 +19,7 @@ struct ImportRequest {
   bool replay = false;
   std::vector<base::Value> metrics;
   std::vector<base::Value> higher_is_better;
+  std::vector<base::Value> lower_is_better;
   std::vector<base::Value> exact;
   std::optional<base::Value> format;
   std::optional<base::Value> arms;  ///< what tells the arms apart

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
 #include "experiment/original/block_logs.hpp"
+#include "readers/number.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -26,12 +27,28 @@ bool is_among(const Path& path, const std::vector<Source>& sources) {
   });
 }
 
+// Output that was copied from a page has no-break spaces. Between digits they may mark thousands.
+std::string with_plain_spaces(std::string text) {
+  constexpr std::string_view hard = "\u00a0";
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_gap = text[i] == hard[0] && text.compare(i, hard.size(), hard) == 0 &&
+                        !(kept > 0 && readers::is_digit(text[kept - 1]) &&
+                          readers::is_digit(text[i + hard.size()]));
+    text[kept++] = is_gap ? ' ' : text[i];
+    if (is_gap) i += hard.size() - 1;
+  }
+  text.resize(kept);
+  return text;
+}
+
 Source read_source(const Path& path, const std::string& label = "") {
   return {.path = path,
           .name = base::printable(path.string()),
           .arm = base::printable(label),
           .labelled = !label.empty(),
-          .text = base::strip_escapes(base::read_text_file(path, import_file_limit))};
+          .text = with_plain_spaces(
+              base::strip_escapes(base::read_text_file(path, import_file_limit)))};
 }
 
 std::set<Path> logs_in(const Path& folder, const std::string& prefix) {
