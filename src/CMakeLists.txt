@@ -63,5 +63,6 @@ add_dependencies(assay assay-stacks assay-rank assay-node assay-fabric)
 
 assay_program(assay-flux-keeper flux_keeper libexec/assay)
 add_dependencies(assay-flux-keeper assay-fabric)
+add_subdirectory(preload)
 add_subdirectory(flux_shell)
 add_subdirectory(manual)

@@ -1,6 +1,7 @@
 #include "launch/setup.hpp"
 
 #include "base/command.hpp"
+#include "base/secrets.hpp"
 #include "base/supervise.hpp"
 #include "base/text.hpp"
 #include "launch/log.hpp"
@@ -67,18 +68,25 @@ SetupResult run_setup(const std::string& script, const base::Command& context) {
                   script};
   const base::Captured shell = base::capture(command, {});
   const std::size_t start = shell.out.find(std::string_view("\0\0", 2));
+  const std::string_view dump = start == std::string::npos
+                                    ? std::string_view()
+                                    : std::string_view(shell.out).substr(start + 2);
+  // A set-up that fails has left its environment too, and may have printed a part of it.
+  base::learn_secrets(script);
+  base::learn_secrets(base::Command{.inherited = base::parse_environ(dump)});
+  const std::string shown = base::masked(script);
+  const std::string output = base::masked(shell.err);
   if (!shell.ending.succeeded()) {
     throw base::Error(base::Exit::failed,
-                      "the set-up '" + script + "' " + base::describe(shell.ending) +
-                          quoted_lines(last_lines_of(shell.err)),
-                      "try it in a login shell: bash -lc " + base::quote(script));
+                      "the set-up '" + shown + "' " + base::describe(shell.ending) +
+                          quoted_lines(last_lines_of(output)),
+                      "try it in a login shell: bash -lc " + base::quote(shown));
   }
   if (start == std::string::npos) {
-    throw base::usage_error("the set-up '" + script + "' left no environment to keep",
+    throw base::usage_error("the set-up '" + shown + "' left no environment to keep",
                             "it must not exec another program, or replace the shell's EXIT trap");
   }
-  const std::string_view dump = std::string_view(shell.out).substr(start + 2);
-  return {changes_in(dump), limits_in(dump), shell.err};
+  return {changes_in(dump), limits_in(dump), output};
 }
 
 base::Command setup_as_shown(const std::string& script, base::Command context) {

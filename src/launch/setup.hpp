@@ -9,7 +9,7 @@ namespace assay::launch {
 struct SetupResult {
   base::Variables changes;  ///< against this process's environment; they may hold secrets
   std::map<int, rlim_t> limits;
-  std::string output;
+  std::string output;  ///< with its secrets masked
 };
 
 /// Runs `script` in a login shell, with the variables and folder of `context`, and returns the

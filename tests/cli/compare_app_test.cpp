@@ -64,6 +64,14 @@ TEST_F(CompareApp, BuildsRunTheProblemInPrivateFoldersAndAreJudgedByItsMerit) {
   EXPECT_THAT(reply.err, Not(HasSubstr("unchecked")));
 }
 
+TEST_F(CompareApp, AChangeToWhatABuildReadsStartsAnew) {
+  build("new", ". " + dir.write("part", "echo rate 20 answer $2").string());
+  builds({"--max-pairs", "1"});
+  EXPECT_THAT(builds({"--max-pairs", "2"}).err, HasSubstr("resuming"));
+  dir.write("part", "echo rate 5 answer $2");
+  EXPECT_THAT(builds({"--max-pairs", "3"}).err, HasSubstr("/part has changed"));
+}
+
 TEST_F(CompareApp, AWrongAnswerIsAFailedRunHoweverFast) {
   build("new", "echo rate 999 answer $2 BROKEN");
   const Reply reply = builds();

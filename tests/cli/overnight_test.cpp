@@ -152,7 +152,7 @@ TEST_F(Overnight, StatusFollowsARunThroughAStopToItsGate) {
   EXPECT_THAT(assay({"status", "out"}).out, HasSubstr("8 pairs"));
   EXPECT_EQ(assay({"stop", "out"}).status, 0);
   EXPECT_EQ(listing(), before);
-  EXPECT_EQ(assay(held({"--detach", "--fail-if", "worse"})).status, 3);
+  EXPECT_THAT(assay(held({"--detach"})).err, HasSubstr("nothing ran"));
 }
 
 TEST_F(Overnight, AKilledRunIsDeadWhateverTheStartBeforeItSaid) {

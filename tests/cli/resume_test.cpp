@@ -83,14 +83,14 @@ TEST_F(Resume, KillsAtRandomMomentsLoseAtMostThePairInFlight) {
 }
 
 TEST_F(Resume, AFullDiskStopsWithItsCauseAndLosesNoPair) {
-  const Words words = comparison(equal_arms(60));
-  const Reply full = shell("ulimit -f 24; exec " + base::to_shell({Words{assay_program} + words}));
+  const Words words = comparison(equal_arms(120));
+  const Reply full = shell("ulimit -f 48; exec " + base::to_shell({Words{assay_program} + words}));
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err, HasSubstr("free some space"));
   const int kept = assay({"report", "out", "--json"}).primary()["pairs"];
   EXPECT_GT(kept, 3);
   EXPECT_THAT(assay(words).err, HasSubstr("holds " + std::to_string(kept) + " pairs"));
-  expect_whole(60);
+  expect_whole(120);
 }
 
 TEST_F(Resume, ASecondAssayOnTheFolderIsRefusedButAReportIsNot) {
@@ -144,8 +144,9 @@ TEST_F(Resume, AChangedProgramInputOrSettingIsNamedAndNeverMixed) {
 
 TEST_F(Resume, AProgramBehindShellSyntaxIsWatchedToo) {
   dir.write("settings", "true");
-  for (const char* arm : {"cd sub && ./app", "$PWD/sub/app", "D=sub; exec ./${D}/app",
-                          "sh -c './sub/app 1'", "cat sub/a*p", "cat <sub/app"}) {
+  for (const char* arm :
+       {"cd sub && ./app", "$PWD/sub/app", "D=sub; exec ./${D}/app", "sh -c './sub/app 1'",
+        "$(echo sub)/app", "cat sub/a*p", "cat <sub/app"}) {
     shell("rm -rf out");
     for (const char* body : {"true", ": changed"}) {
       dir.script("sub/app", body);
@@ -154,7 +155,6 @@ TEST_F(Resume, AProgramBehindShellSyntaxIsWatchedToo) {
           << arm << reply.err;
     }
   }
-  EXPECT_THAT(compare({"--pairs", "1", "true", "$(echo true)"}).err, HasSubstr("--depends"));
 }
 
 TEST_F(Resume, AChangedEnvironmentIsNotPassedOver) {
@@ -162,7 +162,7 @@ TEST_F(Resume, AChangedEnvironmentIsNotPassedOver) {
   const Words sourced{"--setup", ". ./profile"};
   compare(sourced + equal_arms(1));
   variables["OMP_NUM_THREADS"] = "7";
-  EXPECT_THAT(compare(sourced + equal_arms(2)).out, HasSubstr("OMP_NUM_THREADS"));
+  EXPECT_THAT(compare(sourced + equal_arms(2)).err, HasSubstr("OMP_NUM_THREADS has changed"));
   dir.write("profile", "export N=2");
   EXPECT_THAT(compare(sourced + equal_arms(3)).err, HasSubstr("/profile has changed"));
 }
@@ -234,11 +234,13 @@ TEST_F(Resume, AFinishedExperimentInTheDefaultFolderRunsAfresh) {
 TEST_F(Resume, DamageInsideTheJournalIsNamedByLineAndNothingIsTouched) {
   compare(equal_arms(3));
   std::string journal = dir.read("out/journal.jsonl");
-  journal[journal.find("\"elapsed\":") + 10] = '9';
+  const std::size_t place = journal.find("\"elapsed\":") + 10;
+  journal[place] = '9';
+  const std::string line = std::to_string(occurrences(journal.substr(0, place), "\n") + 1);
   dir.write("out/journal.jsonl", journal);
   const Reply reply = compare(equal_arms(5));
   EXPECT_NE(reply.status, 0);
-  EXPECT_THAT(reply.err, testing::ContainsRegex("journal.jsonl(:| line |, line )4"));
+  EXPECT_THAT(reply.err, testing::ContainsRegex("journal.jsonl(:| line |, line )" + line));
   EXPECT_EQ(dir.read("out/journal.jsonl"), journal);
 }
 

@@ -281,6 +281,18 @@ TEST_F(Scale, RecordsTheActiveFingerprintsAndAResumeNoticesAChange) {
   EXPECT_EQ(lines_in("calls"), 6);
 }
 
+TEST_F(Scale, AChangeToWhatTheProgramReadsStartsAnew) {
+  toy(". $top/part; : $LEVEL");
+  dir.write("part", ": 1");
+  ASSERT_EQ(scale({"--repeats", "1"}).status, 0);
+  variables["SLURM_ARRAY_TASK_ID"] = "4";
+  EXPECT_THAT(scale({"--repeats", "2"}).err, HasSubstr("resuming"));
+  dir.write("part", ": 2");
+  EXPECT_THAT(scale({"--repeats", "1"}).err, HasSubstr("/part has changed"));
+  variables["LEVEL"] = "2";
+  EXPECT_THAT(scale({"--repeats", "1"}).err, HasSubstr("the variable LEVEL has changed"));
+}
+
 TEST_F(Scale, AProgramThatIsRebuiltDuringAStudyEndsIt) {
   toy("[ $calls = 2 ] && echo '# rebuilt' >>$top/toy");
   const Reply reply = scale({"--warmup", "0"});

@@ -8,6 +8,7 @@
 #include "apps/study/study.hpp"
 #include "apps/study/view.hpp"
 #include "base/console.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiment/run/live_runner.hpp"
 #include "experiment/store/record_names.hpp"
@@ -47,7 +48,7 @@ PointLines lines_of_point(const Plan& plan, const experiment::ReadyArms& program
         program_for(plan, programs, problem, index, stages[index], folder), request));
     if (!arm.setup.empty()) {
       lines.measured = fmt::format("(cd {} && eval {} && {})", base::quote(arm.folder.string()),
-                                   base::quote(arm.setup), lines.measured);
+                                   base::quote(base::masked(arm.setup)), lines.measured);
     }
     lines.all.push_back(lines.measured);
   }

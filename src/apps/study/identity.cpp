@@ -5,6 +5,7 @@
 
 #include "apps/study/plan.hpp"
 #include "base/hash.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiment/store/record_names.hpp"
 
@@ -17,11 +18,13 @@ experiment::Identity identity_of(const Plan& plan) {
   identity["the app"] = plan.app.name;
   identity["--mode"] = experiment::spelling_of(plan.choice.mode, mode_names);
   if (plan.choice.size) identity["--size"] = plan.choice.size->text;
-  if (!plan.choice.extra.empty()) identity["what follows --"] = base::quote_all(plan.choice.extra);
+  if (!plan.choice.extra.empty())
+    identity["what follows --"] = base::masked(base::quote_all(plan.choice.extra));
   if (plan.choice.gpu_aware) identity["--gpu-aware"] = "given";
   for (const base::Value& assignment : plan.choice.assignments) {
     const std::size_t equals = assignment.text.find('=');
-    identity["--set " + assignment.text.substr(0, equals)] = assignment.text.substr(equals + 1);
+    identity["--set " + assignment.text.substr(0, equals)] =
+        base::masked(assignment.text.substr(equals + 1));
   }
   return identity;
 }

@@ -114,15 +114,20 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
     const bool measured = index + 1 == stages.size();
     const std::string suffix = measured ? ".log" : fmt::format(".stage-{}.log", index + 1);
     const fs::path log = folder.string() + suffix;
-    const auto program = program_for(plan, bench_.programs, problem, index, stages[index], folder);
+    auto program = program_for(plan, bench_.programs, problem, index, stages[index], folder);
     if (const auto cause = offload_.prepare(plan.spec.arms.at(0), program.command, target,
                                             plan.spec.scales[point].nodes)) {
       return Void{*cause};
     }
+    const std::size_t arm = arm_of(plan, problem, index);
+    bench_.inputs.begin_run(arm, is_watched(run));
+    program.command =
+        bench_.inputs.watched(std::move(program.command), plan.spec.scales[point].nodes);
     const launch::Outcome outcome = launch_stage(run, program, log);
     if (const auto cause = experiment::find_outside_cause(outcome, *fleet_, offload_))
       return Void{*cause};
     check_ranks(run, program, outcome);
+
     if (measured) {
       run.judgement = judge_launch(plan, problem, folder, log, outcome);
       if (const auto value = run.judgement.value; value && is_watched(run))
@@ -131,9 +136,10 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
       run.judgement = judge_failure(outcome, log);
       run.judgement.why.insert(0,
                                fmt::format("in stage {} ({}), ", index + 1, run.folder + suffix));
-    } else {
-      continue;
     }
+    const bool ran_well = measured ? run.is_good() : !launch::failure_of(outcome);
+    if (is_watched(run)) bench_.inputs.end_warm_up(arm, ran_well);
+    if (ran_well) continue;
     if (run.judgement.state == CheckState::failed) run.last_lines = outcome.last_lines;
     break;
   }
@@ -143,7 +149,7 @@ std::variant<Run, Void> PointRunner::run(std::size_t point, bool warmup) {
   // An allocation that holds only warm-ups has not paid off, so it is not confirmed for one.
   if (const auto cause = warmup ? std::nullopt : fleet_->confirm()) return Void{*cause};
   bench_.lock.check();
-  bench_.inputs.check(false);
+  if (!warmup) bench_.inputs.confirm();
   run.seconds = base::Seconds(base::Clock::now() - start).count();
   return run;
 }

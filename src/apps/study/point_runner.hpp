@@ -9,6 +9,7 @@
 #include "apps/study/programs.hpp"
 #include "apps/study/record.hpp"
 #include "base/folder_lock.hpp"
+#include "experiment/run/input_keeper.hpp"
 #include "experiment/run/offload.hpp"
 #include "launch/fleet.hpp"
 
@@ -20,7 +21,7 @@ struct Bench {
   const experiment::ReadyArms& programs;
   const base::FolderLock& lock;
   Recorder& recorder;
-  experiment::InputWatch& inputs;
+  experiment::InputKeeper& inputs;
   launch::FleetSetting& fleets;
 };
 

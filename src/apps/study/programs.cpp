@@ -6,6 +6,7 @@
 
 #include "apps/catalogue/needs.hpp"
 #include "apps/shard/shard.hpp"
+#include "experiment/run/input_finder.hpp"
 
 namespace assay::apps::study {
 namespace {
@@ -19,23 +20,31 @@ void watch_file(experiment::Inputs& inputs, const std::filesystem::path& path, R
   inputs[name] = {role, experiment::fingerprint_of(name)};
 }
 
-// Only an absolute path in an argument reaches beyond a run's own folder.
-void list_inputs(const Plan& plan, experiment::Inputs& inputs) {
+// Only an absolute path in an argument reaches beyond a run's own folder. Returns the named
+// folders.
+std::set<std::string> list_inputs(const Plan& plan, experiment::Inputs& inputs) {
+  std::set<std::string> folders;
+  const auto watch = [&](const std::filesystem::path& path, Role role) {
+    watch_file(inputs, path, role);
+    if (experiment::is_input_folder(path, plan.spec.arms.at(0).folder))
+      folders.insert((absolute(path) / "").lexically_normal().parent_path());
+  };
   std::erase_if(inputs, [](const auto& input) { return input.second.role == Role::argument; });
   watch_file(inputs, plan.app.file, Role::dependency);
   const auto watch_named = [&](const std::vector<std::string>& words) {
     for (const std::string& word : words) {
       const std::string path = word.starts_with('/') ? word : word.substr(word.find('=') + 1);
-      if (path.starts_with('/')) watch_file(inputs, path, Role::argument);
+      if (path.starts_with('/')) watch(path, Role::argument);
     }
   };
   for (const Problem& problem : plan.problems) {
     require_files(plan.app, problem);
-    for (const auto& [name, path] : problem.links) watch_file(inputs, path, Role::dependency);
+    for (const auto& [name, path] : problem.links) watch(path, Role::dependency);
     check_sliced_inputs(problem);
     for (const Stage& stage : problem.stages) watch_named(stage.argv);
     for (const Check& check : problem.rules.checks) watch_named(check.command);
   }
+  return folders;
 }
 
 void require_programs(const Plan& plan) {
@@ -61,26 +70,27 @@ experiment::ReadyArms make_programs_ready(const Plan& plan) {
   }
   require_programs(plan);
   experiment::ReadyArms ready = experiment::make_arms_ready(plan.spec);
-  list_inputs(plan, ready.inputs);
-  drop_outputs(plan, ready.inputs);
+  const std::set<std::string> folders = list_inputs(plan, ready.inputs);
+  for (experiment::ArmFiles& named : ready.files) {
+    std::erase_if(named.files,
+                  [&](const std::string& file) { return !ready.inputs.contains(file); });
+    named.folders = folders;
+  }
+  std::erase_if(ready.inputs, [&](const auto& input) {
+    return input.first.starts_with('/') && experiment::is_declared_output(plan.spec, input.first);
+  });
   return ready;
 }
 
-void drop_outputs(const Plan& plan, experiment::Inputs& inputs) {
-  using std::filesystem::weakly_canonical;
-  for (const std::filesystem::path& output : plan.spec.writes) {
-    std::erase_if(inputs, [&](const auto& input) {
-      return weakly_canonical(input.first) == weakly_canonical(output);
-    });
-  }
+std::size_t arm_of(const Plan& plan, const Problem& problem, std::size_t index) {
+  const auto name = std::ranges::find(plan.programs, problem.stages.at(index).argv.at(0));
+  return static_cast<std::size_t>(name - plan.programs.begin());
 }
 
 launch::Program program_for(const Plan& plan, const experiment::ReadyArms& ready,
                             const Problem& problem, std::size_t index, const Stage& stage,
                             const std::filesystem::path& folder) {
-  const auto name = std::ranges::find(plan.programs, problem.stages.at(index).argv.at(0));
-  launch::Program program =
-      ready.programs.at(static_cast<std::size_t>(name - plan.programs.begin()));
+  launch::Program program = ready.programs.at(arm_of(plan, problem, index));
   base::Command& command = program.command;
   command.argv = stage.argv;
   if (command.argv.at(0).find('/') != std::string::npos)

@@ -11,8 +11,8 @@ namespace assay::apps::study {
 /// needs no program.
 experiment::ReadyArms make_programs_ready(const Plan& plan);
 
-/// Takes out the files that `--writes` names.
-void drop_outputs(const Plan& plan, experiment::Inputs& inputs);
+/// Which of the plan's arms is the program of stage `index` of `problem`.
+std::size_t arm_of(const Plan& plan, const Problem& problem, std::size_t index);
 
 /// What to launch for stage `index` of `problem`, in `folder`. `stage` is that stage, or what
 /// starts it on ranks that run apart.

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/file.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiment/store/record_names.hpp"
 #include "experiment/store/results_folder.hpp"
@@ -60,6 +61,13 @@ Point take_point(const Record& record) {
   return point;
 }
 
+void take_inputs(const Record& record, Header& header) {
+  for (const Record& input : record.at("inputs")) {
+    header.inputs[input.at("path").get<std::string>()] = {
+        spelt<experiment::Role>(input.at("role"), experiment::role_names), input.at("fingerprint")};
+  }
+}
+
 Header take_header(const Record& record) {
   require(record.at("schema").get<std::string>() == study_journal_schema, "its schema is unknown");
   const Record& merit = record.at("merit");
@@ -78,10 +86,7 @@ Header take_header(const Record& record) {
   require(std::ranges::adjacent_find(header.points, std::greater_equal{}, ranks_of) ==
               header.points.end(),
           "the points' ranks do not ascend");
-  for (const Record& input : record.at("inputs")) {
-    header.inputs[input.at("path").get<std::string>()] = {
-        spelt<experiment::Role>(input.at("role"), experiment::role_names), input.at("fingerprint")};
-  }
+  take_inputs(record, header);
   return header;
 }
 
@@ -130,6 +135,10 @@ void apply_to(Stored& stored, const Record& record) {
     stored.runs.push_back(take_run(record, stored.header));
   } else if (type == "event") {
     stored.events.push_back({record.at("time"), record.at("text")});
+  } else if (type == "inputs") {
+    take_inputs(record, stored.header);
+  } else if (type == "output") {
+    stored.header.inputs.erase(record.at("path").get<std::string>());
   } else if (type == "exclude") {
     stored.banned.insert(record.at("node").get<std::string>());
   } else if (type == "halt") {
@@ -137,6 +146,16 @@ void apply_to(Stored& stored, const Record& record) {
   } else {
     throw std::out_of_range("the type '" + type + "' is unknown");
   }
+}
+
+Record record_of_inputs(const experiment::Inputs& inputs) {
+  Record record = Record::array();
+  for (const auto& [path, input] : inputs) {
+    record.push_back({{"path", path},
+                      {"role", spelling_of(input.role, experiment::role_names)},
+                      {"fingerprint", input.fingerprint}});
+  }
+  return record;
 }
 
 // It is applied first, so that a record which could not be read back is never written.
@@ -164,15 +183,9 @@ void Recorder::header(const Header& header) {
                       {"ranks", point.scale.ranks},
                       {"size", point.size},
                       {"work", point.work},
-                      {"program", point.program},
+                      {"program", base::masked(point.program)},
                       {"caveats", point.caveats}});
     if (point.gpus) points.back()["gpus"] = *point.gpus;
-  }
-  Record inputs = Record::array();
-  for (const auto& [path, input] : header.inputs) {
-    inputs.push_back({{"path", path},
-                      {"role", spelling_of(input.role, experiment::role_names)},
-                      {"fingerprint", input.fingerprint}});
   }
   write_record(*writer_, stored_,
                {{"type", "study"},
@@ -189,7 +202,7 @@ void Recorder::header(const Header& header) {
                 {"points", points},
                 {"seed", header.seed},
                 {"identity", header.identity},
-                {"inputs", inputs}});
+                {"inputs", record_of_inputs(header.inputs)}});
 }
 
 void Recorder::start(const Start& start) {
@@ -201,7 +214,7 @@ void Recorder::start(const Start& start) {
                 {"repeats", start.repeats},
                 {"threshold", start.threshold},
                 {"confidence", start.confidence},
-                {"reproduce", start.reproduce},
+                {"reproduce", base::masked(start.reproduce)},
                 {"mark", start.mark},
                 {"context", context}});
 }
@@ -215,19 +228,28 @@ void Recorder::run(const Run& run) {
                 {"warmup", run.warmup},
                 {"check", spelling_of(judgement.state, check_state_names)},
                 {"value", run.is_good() ? Record(judgement.value.value()) : Record()},
-                {"why", judgement.why},
+                {"why", base::masked(judgement.why)},
                 {"answers", judgement.answers},
                 {"seconds", run.seconds},
                 {"folder", run.folder},
-                {"command", run.command},
+                {"command", base::masked(run.command)},
                 {"place", run.place},
                 {"audit", run.audit},
-                {"last_lines", run.last_lines},
+                {"last_lines", base::masked(run.last_lines)},
                 {"caveats", run.caveats}});
 }
 
+void Recorder::inputs(const experiment::Inputs& learnt) {
+  write_record(*writer_, stored_, {{"type", "inputs"}, {"inputs", record_of_inputs(learnt)}});
+}
+
+void Recorder::output(const std::string& path) {
+  write_record(*writer_, stored_, {{"type", "output"}, {"path", path}});
+}
+
 void Recorder::event(const std::string& text) {
-  write_record(*writer_, stored_, {{"type", "event"}, {"time", base::utc_now()}, {"text", text}});
+  write_record(*writer_, stored_,
+               {{"type", "event"}, {"time", base::utc_now()}, {"text", base::masked(text)}});
 }
 
 void Recorder::exclude(const std::string& node, const std::string& cause) {
@@ -235,7 +257,8 @@ void Recorder::exclude(const std::string& node, const std::string& cause) {
 }
 
 void Recorder::halt(const std::string& cause) {
-  write_record(*writer_, stored_, {{"type", "halt"}, {"time", base::utc_now()}, {"cause", cause}});
+  write_record(*writer_, stored_,
+               {{"type", "halt"}, {"time", base::utc_now()}, {"cause", base::masked(cause)}});
 }
 
 void Recorder::sync() { writer_->sync(); }

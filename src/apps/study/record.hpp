@@ -95,6 +95,9 @@ class Recorder {
   void header(const Header& header);
   void start(const Start& start);
   void run(const Run& run);
+  void inputs(const experiment::Inputs& learnt);
+  /// A file that was taken for an input is one that the runs write.
+  void output(const std::string& path);
   void event(const std::string& text);
   void exclude(const std::string& node, const std::string& cause);
   void halt(const std::string& cause);

@@ -26,16 +26,16 @@ namespace {
 using Path = std::filesystem::path;
 
 std::optional<std::string> why_anew(const Plan& plan, const std::optional<Stored>& stored,
-                                    const Header& now) {
+                                    const Header& now, const experiment::ReadyArms& programs) {
   if (plan.spec.fresh) return "--fresh was given";
   if (!stored) return std::nullopt;
   const Header& before = stored->header;
   auto changes = experiment::differences(before.identity, now.identity);
   if (plan.spec.seed && now.seed != before.seed)
     changes.push_back(fmt::format("--seed was {}, and is now {}", before.seed, now.seed));
-  experiment::Inputs inputs_before = before.inputs;
-  drop_outputs(plan, inputs_before);
-  if (changes.empty()) changes = experiment::changed_inputs(inputs_before, now.inputs);
+  if (changes.empty())
+    changes = experiment::changed_since(before.inputs, stored->start.context, plan.spec, programs)
+                  .certain;
   if (changes.empty() &&
       !std::ranges::equal(before.points, now.points, {}, &Point::scale, &Point::scale))
     changes.emplace_back("its journal holds other points");
@@ -47,7 +47,7 @@ std::optional<std::string> why_anew(const Plan& plan, const std::optional<Stored
 
 // What the plan can go on with, in a folder that is locked.
 std::optional<Stored> open_study(const Plan& plan, const Path& folder, const Header& now,
-                                 std::string& earlier_mark) {
+                                 const experiment::ReadyArms& programs, std::string& earlier_mark) {
   if (!exists(folder / experiment::journal_name)) {
     experiment::refuse_to_overwrite(folder);
     return std::nullopt;
@@ -60,7 +60,7 @@ std::optional<Stored> open_study(const Plan& plan, const Path& folder, const Hea
   }
   if (stored) earlier_mark = stored->start.mark;
   experiment::clear_after_start(folder, earlier_mark);
-  const auto why = why_anew(plan, stored, now);
+  const auto why = why_anew(plan, stored, now, programs);
   if (!why) return stored;
   experiment::move_aside(folder, *why);
   return std::nullopt;
@@ -70,14 +70,17 @@ void begin_start(const Plan& plan, const experiment::ReadyArms& programs, const 
                  Recorder& recorder) {
   const Stored& stored = recorder.stored();
   const auto context = experiment::context_of(plan.spec, programs, stored.header.seed);
-  if (!stored.runs.empty() && !is_finished(stored, plan.repeats)) {
-    for (const std::string& change : experiment::tuning_changes(stored.start.context, context)) {
-      base::note(change);
-      recorder.event(change);
-    }
-  }
   recorder.start({plan.repeats, plan.threshold, plan.spec.design.confidence,
                   command_to_repeat(plan), mark, context});
+}
+
+experiment::InputKeeper::Journal journal_of_inputs(Recorder& recorder,
+                                                   const launch::FleetSetting& fleets) {
+  return {.inputs = recorder.stored().header.inputs,
+          .has_results = std::ranges::count(recorder.stored().runs, false, &Run::warmup) > 0,
+          .learn = [&](const experiment::Inputs& inputs) { recorder.inputs(inputs); },
+          .forget = [&](const std::string& path) { recorder.output(path); },
+          .say = [&](const std::string& text) { fleets.on_event(text); }};
 }
 
 // A wrong answer comes before a failure.
@@ -106,6 +109,7 @@ Done work_and_report(const Bench& bench, const Path& folder) {
   std::optional<base::Error> error;
   try {
     take_turns(bench);
+    bench.inputs.finish();
     error = fault_of_points(bench.recorder.stored(), folder);
   } catch (const base::Error& fault) {
     error = fault;
@@ -172,7 +176,7 @@ Done run_study(const Plan& plan, const std::function<void()>& on_started) {
   launch::FleetSetting fleets =
       experiment::fleet_setting(spec, scheduler.get(), folder, guard.mark());
   fleets.step = "run";
-  const auto earlier = open_study(plan, folder, header, fleets.earlier_mark);
+  const auto earlier = open_study(plan, folder, header, programs, fleets.earlier_mark);
   const bool finished = earlier && is_finished(*earlier, plan.repeats);
   if (finished) {
     base::note(fmt::format("nothing ran: the study in {} is finished (--fresh starts anew)",
@@ -190,7 +194,10 @@ Done run_study(const Plan& plan, const std::function<void()>& on_started) {
   if (!finished) {
     for (const std::string& warning : analyse({.header = header}).warnings) base::warn(warning);
   }
-  experiment::InputWatch inputs(programs.inputs);
+  experiment::InputKeeper inputs(spec, programs, folder, journal_of_inputs(recorder, fleets));
+  if (spec.warmup == 0 && plan.choice.mode != Mode::smoke && !finished) {
+    for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) inputs.guess(arm);
+  }
   fleets.banned = recorder.stored().banned;
   fleets.on_ban = [&](const std::string& node, const std::string& cause) {
     recorder.exclude(node, cause);

@@ -1,16 +1,14 @@
 #include "experiment/run/arms.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
-#include "base/console.hpp"
 #include "base/shell_words.hpp"
 #include "experiment/run/checks.hpp"
 #include "experiment/run/input_finder.hpp"
 #include "experiment/run/launcher_choice.hpp"
+#include "experiment/run/setups.hpp"
+#include "experiment/store/input_changes.hpp"
 #include "installs/active.hpp"
-#include "launch/setup.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -43,31 +41,11 @@ void refuse_own_gpu_list(const ArmSpec& arm, const base::Command& command) {
   }
 }
 
-// If one arm passes through a login shell, all do, or its profile would be part of the comparison.
-void run_setups(const Spec& spec, ReadyArms& ready) {
-  if (std::ranges::all_of(spec.arms, [](const ArmSpec& arm) { return arm.setup.empty(); })) return;
-  std::map<InContext, launch::SetupResult> done;
-  for (std::size_t i = 0; i < spec.arms.size(); ++i) {
-    base::Command& command = ready.programs[i].command;
-    const std::string script = spec.arms[i].setup.empty() ? ":" : spec.arms[i].setup;
-    const InContext key = in_context(script, command);
-    if (!done.contains(key)) {
-      base::echo(launch::setup_as_shown(script, command));
-      done[key] = launch::run_setup(script, command);
-      ready.setup_output[i] = done[key].output;
-      // Only its last command's status counts, so an earlier one's complaint must be seen.
-      const std::string said = launch::quoted_lines(launch::last_lines_of(done[key].output));
-      if (!said.empty()) base::note(said.substr(1));
-    }
-    command.inherited.merge(base::Variables(done[key].changes));
-    command.limits = done[key].limits;
-  }
-}
-
 }  // namespace
 
 ReadyArms make_arms_ready(const Spec& spec) {
-  ReadyArms ready{.setup_output = std::vector<std::string>(spec.arms.size())};
+  ReadyArms ready{.setup_output = std::vector<std::string>(spec.arms.size()),
+                  .files = std::vector<ArmFiles>(spec.arms.size())};
   for (const ArmSpec& arm : spec.arms) {
     base::Command command{base::argv_of(arm.command), arm.variables, {}, arm.folder};
     for (const std::string& name : arm.unrecorded) {
@@ -79,6 +57,7 @@ ReadyArms make_arms_ready(const Spec& spec) {
   if (!spec.dry_run) run_setups(spec, ready);
   run_checks(spec, ready);
   InputFinder finder(spec);
+  finder.add_dependencies();
   for (std::size_t i = 0; i < spec.arms.size(); ++i) {
     const ArmSpec& arm = spec.arms[i];
     launch::Program& program = ready.programs[i];
@@ -88,13 +67,19 @@ ReadyArms make_arms_ready(const Spec& spec) {
                          spec.is_hypothetical() || spec.purpose == Purpose::run);
     if (!may_be_missing) check_program(arm, program.command);
     if (spec.uses_gpus()) refuse_own_gpu_list(arm, program.command);
-    const auto libraries = finder.add_arm(arm, program.command);
+    const auto libraries = finder.add_arm(arm, program.command, ready.files[i]);
+    refuse_overwritten(spec, ready, i, ready.files[i].files);
     if (spec.has_ranks) choose_launcher(spec, arm, libraries, program);
   }
   ready.inputs = finder.take();
-  for (const launch::Program& program : ready.programs) {
-    for (const auto& [prefix, line] : installs::active_fingerprints(program.command))
+  for (std::size_t i = 0; i < spec.arms.size(); ++i) {
+    const ArmSpec& arm = spec.arms[i];
+    const base::Command& command = ready.programs[i].command;
+    for (const auto& [prefix, line] : installs::active_fingerprints(command))
       ready.inputs[prefix] = {Role::install, line};
+    if (spec.dry_run || spec.purpose == Purpose::run) continue;
+    ready.inputs["the variables of " + arm.name] =
+        variables_of(command, arm.command + " " + arm.prepare + " " + arm.cleanup);
   }
   return ready;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,10 +10,26 @@
 
 namespace assay::experiment {
 
+struct LaterSetup {
+  std::size_t arm = 0;
+  std::chrono::system_clock::time_point begun;
+  std::chrono::system_clock::time_point ended;
+};
+
+/// What is known of an arm's files before it runs.
+struct ArmFiles {
+  std::set<std::string> files;    ///< its programs, their libraries, and what its command names
+  std::set<std::string> folders;  ///< that its command names
+  std::vector<LaterSetup> later_setups;  ///< other arms', which ran after its own
+  Inputs as_left;                        ///< by its own set-up, if there are later ones
+  std::set<std::string> overwritten;     ///< those of `as_left` that they changed
+};
+
 /// The arms once their set-ups have run and their programs have been found.
 struct ReadyArms {
   std::vector<launch::Program> programs;
   std::vector<std::string> setup_output;  ///< by arm
+  std::vector<ArmFiles> files;            ///< by arm
   Inputs inputs;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/secrets.hpp"
 #include "base/supervise.hpp"
 #include "base/text.hpp"
 #include "launch/log.hpp"
@@ -16,7 +17,8 @@ void run_check(const base::Value& check, const std::string& arm, const launch::P
   command.variables["ASSAY_RANKS"] = std::to_string(scale.ranks);
   const base::Captured reply = base::capture(command);
   if (reply.ending.succeeded()) return;
-  const std::string said = launch::quoted_lines(launch::last_lines_of(reply.out + reply.err));
+  const std::string said =
+      launch::quoted_lines(launch::last_lines_of(base::masked(reply.out + reply.err)));
   throw base::usage_error(
       fmt::format("{} refuses {} with {} on {}: {}", check.origin, arm,
                   base::counted(static_cast<std::size_t>(scale.ranks), "rank"),

@@ -15,6 +15,7 @@
 #include "experiment/original/block_logs.hpp"
 #include "experiment/run/context.hpp"
 #include "experiment/run/live_runner.hpp"
+#include "experiment/run/same_arms.hpp"
 #include "experiment/store/results_folder.hpp"
 #include "launch/guard.hpp"
 #include "launch/registry.hpp"
@@ -44,11 +45,12 @@ std::optional<base::Error> run_scales(const Workbench& bench) {
       if (first_error) {
         // What broke the last scale may break every scale, and should not cost an allocation each.
         bench.lock.check();
-        bench.inputs.check(false);
+        bench.inputs.check();
         bench.recorder.sync();
       }
       LiveRunner runner(bench, scale);
       run_scale(spec, scale, runner, bench.recorder);
+      bench.inputs.finish();
     } catch (const base::Error& error) {
       if (error.exit() != base::Exit::failed && error.exit() != base::Exit::too_many_ranks)
         return error;
@@ -120,14 +122,21 @@ void record_start(const Spec& spec, const ReadyArms& arms, const std::string& ma
     });
     recorder.experiment(spec, spec.seed.value_or(fresh_seed()), arms.inputs, mpi);
   }
-  const Context context = context_of(spec, arms, stored.seed);
-  if (!stored.history.context.empty() && !is_finished(stored.history, spec.rule)) {
-    for (const std::string& change : tuning_changes(stored.history.context, context)) {
-      base::note(change);
-      recorder.event(0, change);
-    }
-  }
-  recorder.start(spec.rule, reproduce_command(spec), mark, context);
+  recorder.start(spec.rule, reproduce_command(spec), mark, context_of(spec, arms, stored.seed));
+}
+
+void label_results(const std::string& label, Recorder& recorder) {
+  for (std::size_t scale = 0; scale < recorder.stored().history.scales.size(); ++scale)
+    recorder.caveat(scale, label);
+}
+
+InputKeeper::Journal journal_of_inputs(Recorder& recorder, const launch::FleetSetting& fleets) {
+  return {.inputs = recorder.stored().inputs,
+          .has_results = has_pairs(recorder.stored().history),
+          .learn = [&](const Inputs& inputs) { recorder.inputs(inputs); },
+          .forget = [&](const std::string& path) { recorder.output(path); },
+          .say = [&](const std::string& text) { fleets.on_event(text); },
+          .label = [&](const std::string& text) { label_results(text, recorder); }};
 }
 
 }  // namespace
@@ -144,13 +153,19 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   // found before any folder is made.
   const bool has_setup =
       std::ranges::any_of(spec.arms, [](const ArmSpec& arm) { return !arm.setup.empty(); });
-  ReadyArms arms = has_setup ? ReadyArms() : make_arms_ready(spec);
+  ReadyArms arms;
+  std::vector<std::string> labels;
+  const auto make_ready = [&] {
+    arms = make_arms_ready(spec);
+    labels = check_arms_differ(spec, arms);
+  };
+  if (!has_setup) make_ready();
   base::make_folder(folder, base::Exit::usage);
   const base::FolderLock lock(folder);
-  if (has_setup) arms = make_arms_ready(spec);
+  if (has_setup) make_ready();
   check_launches(spec, arms, scheduler.get());
 
-  auto [earlier, earlier_mark] = open_results(folder, spec, arms.inputs);
+  auto [earlier, earlier_mark] = open_results(folder, spec, arms);
   const bool finished = earlier && is_finished(earlier->history, spec.rule);
   if (finished) {
     base::note(fmt::format("nothing ran: the experiment in {} is finished (--fresh starts anew)",
@@ -162,20 +177,23 @@ Comparison compare(const Spec& spec, const std::function<void()>& on_started) {
   if (finished || !scheduler || spec.where.job) cluster::release_leftover(folder, spec.where.job);
   Recorder recorder(folder / journal_name, std::move(earlier).value_or(Stored()));
   record_start(spec, arms, guard.mark(), recorder);
+  for (const std::string& label : labels) {
+    if (!finished) label_results(label, recorder);
+  }
   base::replace_file(folder / "experiment.toml", resolved_file(spec, recorder.stored().seed));
   if (spec.from_env) {
     BlockLogs logs(folder, folder / folder_name(spec.scales[0]), recorder.stored().history);
     recorder.after_each_pair([logs]() mutable { logs.update(); });
   }
-  Inputs watched = recorder.stored().inputs;
-  std::erase_if(watched, [&](const auto& input) { return !arms.inputs.contains(input.first); });
-  InputWatch inputs(watched);
   launch::FleetSetting fleets = fleet_setting(spec, scheduler.get(), folder, guard.mark());
   fleets.earlier_mark = earlier_mark;
   fleets.banned = recorder.stored().banned;
   fleets.on_ban = [&](const std::string& node, const std::string& cause) {
     recorder.exclude(node, cause);
   };
+  InputKeeper inputs(spec, arms, folder, journal_of_inputs(recorder, fleets));
+  for (std::size_t arm = 0; arm < spec.arms.size() && spec.warmup == 0 && !finished; ++arm)
+    inputs.guess(arm);
   const launch::Registration registration({.mark = guard.mark(),
                                            .title = "the experiment in " + folder.string(),
                                            .folder = std::filesystem::absolute(folder),

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
@@ -63,23 +64,17 @@ std::string tuning_of(const base::Command& command) {
 
 }  // namespace
 
-std::vector<std::string> tuning_changes(const Context& before, const Context& now) {
-  std::map<std::string, std::array<std::string, 2>> tunings;
-  for (const auto& [label, text] : before) {
-    if (label.starts_with(tuning_label) && !tunings.contains(label)) tunings[label][0] = text;
-  }
-  for (const auto& [label, text] : now) {
-    if (label.starts_with(tuning_label)) tunings[label][1] = text;
-  }
+std::vector<std::string> tuning_changes(const Context& before, const Spec& spec,
+                                        const ReadyArms& arms) {
   std::vector<std::string> changes;
-  for (const auto& [label, texts] : tunings) {
-    if (texts[0] == texts[1]) continue;
-    changes.push_back(
-        fmt::format("warning: the inherited variables of {} differ from the first start's, {} "
-                    "against {}; if they "
-                    "bear on its speed, start anew with --fresh",
-                    label.substr(std::string_view(tuning_label).size()),
-                    texts[1].empty() ? "none" : texts[1], texts[0].empty() ? "none" : texts[0]));
+  for (std::size_t arm = 0; arm < spec.arms.size() && !before.empty(); ++arm) {
+    const std::string& name = spec.arms[arm].name;
+    const auto found = std::ranges::find(before, tuning_label + name, &Context::value_type::first);
+    const std::string was = found == before.end() ? "" : found->second;
+    const std::string is = tuning_of(arms.programs[arm].command);
+    if (was == is) continue;
+    changes.push_back(fmt::format("the inherited variables of {} were {}, and are now {}", name,
+                                  was.empty() ? "none" : was, is.empty() ? "none" : is));
   }
   return changes;
 }
@@ -110,7 +105,8 @@ Context context_of(const Spec& spec, const ReadyArms& arms, std::uint64_t seed) 
                          mpi->version + (mpi->mpirun ? ", " + mpi->mpirun->string() : ""));
   }
   for (const auto& [path, input] : arms.inputs) {
-    if (input.role != Role::library) context.emplace_back(path, input.fingerprint);
+    if (input.role != Role::library && input.role != Role::variables)
+      context.emplace_back(path, input.fingerprint);
   }
   if (spec.timeout) context.emplace_back("Time-out", spec.settings.text("timeout"));
   context.emplace_back("Seed", std::to_string(seed));

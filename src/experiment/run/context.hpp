@@ -8,8 +8,9 @@ namespace assay::experiment {
 /// The circumstances of this start: machine, MPI, programs, seed and version.
 Context context_of(const Spec& spec, const ReadyArms& arms, std::uint64_t seed);
 
-/// Variables such as OMP_NUM_THREADS that are not as they were. A scheduler sets some of them for
-/// each job, so they are worth a warning and no more.
-std::vector<std::string> tuning_changes(const Context& before, const Context& now);
+/// For a journal that records no more of the environment: the arms whose variables of tuning, such
+/// as OMP_NUM_THREADS, are not as they were.
+std::vector<std::string> tuning_changes(const Context& before, const Spec& spec,
+                                        const ReadyArms& arms);
 
 }  // namespace assay::experiment

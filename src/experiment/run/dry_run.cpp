@@ -5,8 +5,10 @@
 #include <fmt/format.h>
 
 #include "base/console.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiment/run/live_runner.hpp"
+#include "experiment/run/same_arms.hpp"
 #include "experiment/run/workload_run.hpp"
 #include "launch/rehearsal.hpp"
 
@@ -25,7 +27,7 @@ std::vector<std::string> lines_of_arm(const ArmSpec& arm, const launch::Program&
   if (!arm.cleanup.empty()) lines.push_back(base::to_shell(hook_command(program, arm.cleanup)));
   if (arm.setup.empty()) return lines;
   return {fmt::format("(cd {0} && eval {1} && cd {0} && {2})", base::quote(arm.folder.string()),
-                      base::quote(arm.setup), base::join(lines, " && "))};
+                      base::quote(base::masked(arm.setup)), base::join(lines, " && "))};
 }
 
 // Appends the lines that would lay out a workload's run.
@@ -61,6 +63,8 @@ std::vector<std::string> dry_run(const Spec& spec) {
   const Meter checks_the_patterns(spec);
   const auto scheduler = cluster::make_scheduler(spec.where);
   const ReadyArms arms = make_arms_ready(spec);
+  if (std::ranges::all_of(spec.arms, [](const ArmSpec& arm) { return arm.setup.empty(); }))
+    check_arms_differ(spec, arms);
   const bool once = spec.purpose == Purpose::run;
   std::vector<std::string> lines;
   for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {

@@ -6,8 +6,9 @@
 
 #include <fmt/format.h>
 
-#include "base/console.hpp"
 #include "base/text.hpp"
+#include "experiment/run/reading.hpp"
+#include "experiment/store/input_folders.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -52,9 +53,21 @@ InContext in_context(const std::string& subject, const base::Command& command) {
   return {subject, command.folder, command.variables, command.inherited};
 }
 
-InputFinder::InputFinder(const Spec& spec) : spec_(spec) {
-  for (const fs::path& path : spec.depends) {
-    if (!is_ordinary_file(path) && !spec.dry_run) {
+bool is_declared_output(const Spec& spec, const fs::path& path) {
+  return std::ranges::any_of(spec.writes, [&](const fs::path& output) {
+    return lies_in(real_path(path), real_path(output));
+  });
+}
+
+bool is_input_folder(const fs::path& path, const fs::path& working_folder) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored) && !is_never_input(real_path(path)) &&
+         !lies_in(real_path(working_folder), real_path(path));
+}
+
+void InputFinder::add_dependencies() {
+  for (const fs::path& path : spec_.depends) {
+    if (!is_ordinary_file(path) && !spec_.dry_run) {
       throw base::usage_error("--depends: " + path.string() + " is not a file",
                               "name each file that the result depends on");
     }
@@ -62,11 +75,18 @@ InputFinder::InputFinder(const Spec& spec) : spec_(spec) {
   }
 }
 
-std::vector<fs::path> InputFinder::add_arm(const ArmSpec& arm, const base::Command& command) {
+const ArmFiles& InputFinder::files_of(const ArmSpec& arm, const base::Command& command) {
   missing_libraries_.clear();
-  unseen_programs_.clear();
-  add_line(arm.setup, command, true);
+  named_ = {};
   add_line(arm.command, command, false);
+  return named_;
+}
+
+std::vector<fs::path> InputFinder::add_arm(const ArmSpec& arm, const base::Command& command,
+                                           ArmFiles& named) {
+  add_line(arm.setup, command, true);
+  named.files = files_of(arm, command).files;
+  named.folders = named_.folders;
   if (spec_.dry_run || spec_.purpose == Purpose::run) return std::exchange(libraries_, {});
   // Behind a shell, or on a cluster's nodes, a library may be found by other means.
   if (!missing_libraries_.empty() && spec_.where.kind == cluster::Kind::local &&
@@ -75,13 +95,6 @@ std::vector<fs::path> InputFinder::add_arm(const ArmSpec& arm, const base::Comma
     throw base::usage_error(fmt::format("{}: {} needs {}, which cannot be found", arm.name,
                                         command.argv[0], missing_libraries_[0]),
                             "load its module with --setup, or set LD_LIBRARY_PATH with --env");
-  }
-  base::append(unseen_programs_, missing_libraries_);
-  if (!unseen_programs_.empty()) {
-    base::warn(
-        fmt::format("{}: cannot tell which file {} is, so a change to it would go unseen; name it "
-                    "with --depends",
-                    arm.name, base::quote(unseen_programs_[0])));
   }
   return std::exchange(libraries_, {});
 }
@@ -121,8 +134,6 @@ void InputFinder::add_command(std::vector<std::string> words, base::Command cont
   if (const auto program = base::find_program(words[0], context)) {
     add(*program, Role::program);
     add_libraries(*program, context);
-  } else {
-    unseen_programs_.push_back(words[0]);
   }
   if (words.size() > 2 && words[0].ends_with("sh") && words[1].starts_with('-') &&
       words[1].ends_with('c')) {
@@ -138,6 +149,10 @@ void InputFinder::add_command(std::vector<std::string> words, base::Command cont
 void InputFinder::add_named_files(const std::string& word, const base::Command& context) {
   for (const std::string& name : {word, word.substr(word.find('=') + 1)}) {
     for (const fs::path& file : files_meant_by(name, context.folder)) add(file, Role::argument);
+    if (const fs::path path = (context.folder / name / "").lexically_normal().parent_path();
+        is_input_folder(path, context.folder)) {
+      named_.folders.insert(path);
+    }
   }
 }
 
@@ -156,10 +171,8 @@ void InputFinder::add(const fs::path& file, Role role) {
   if (spec_.dry_run || spec_.purpose == Purpose::run) return;
   // A link's own name is kept, so that pointing it elsewhere is a change.
   const fs::path path = fs::weakly_canonical(file.parent_path()) / file.filename();
-  const auto is_it = [&](const fs::path& output) {
-    return fs::weakly_canonical(output) == fs::weakly_canonical(path);
-  };
-  if (std::ranges::any_of(spec_.writes, is_it)) return;
+  if (is_declared_output(spec_, path)) return;
+  named_.files.insert(path);
   const auto [entry, added] = inputs_.try_emplace(path, Input{role});
   if (added) entry->second.fingerprint = fingerprint_of(path);
   entry->second.role = std::min(entry->second.role, role);

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "base/shell_words.hpp"
-#include "experiment/spec/spec.hpp"
-#include "experiment/store/inputs.hpp"
+#include "experiment/run/arms.hpp"
 #include "launch/libraries.hpp"
 
 namespace assay::experiment {
@@ -16,14 +15,26 @@ namespace assay::experiment {
 using InContext = std::tuple<std::string, std::filesystem::path, base::Variables, base::Variables>;
 InContext in_context(const std::string& subject, const base::Command& command);
 
-/// Collects the files that an experiment's result depends on. It follows a shell line as far as
+/// Whether `--writes` names the file, or a folder above it.
+bool is_declared_output(const Spec& spec, const std::filesystem::path& path);
+
+/// Whether all that lies in a folder which a command names can be taken for its input.
+bool is_input_folder(const std::filesystem::path& path,
+                     const std::filesystem::path& working_folder);
+
+/// Collects the inputs that the arms name. It follows a shell line as far as
 /// that can be done without running it: `cd`, variables, patterns and `sh -c`.
 class InputFinder {
  public:
-  explicit InputFinder(const Spec& spec);
+  explicit InputFinder(const Spec& spec) : spec_(spec) {}
 
-  /// Returns the libraries that the arm's programs load.
-  std::vector<std::filesystem::path> add_arm(const ArmSpec& arm, const base::Command& command);
+  void add_dependencies();
+
+  /// Returns the libraries that the arm's programs load, and fills in what `named` names.
+  std::vector<std::filesystem::path> add_arm(const ArmSpec& arm, const base::Command& command,
+                                             ArmFiles& named);
+  /// The same files, with nothing refused: a later set-up may yet make what is missing.
+  const ArmFiles& files_of(const ArmSpec& arm, const base::Command& command);
   Inputs take() { return std::move(inputs_); }
 
  private:
@@ -36,9 +47,9 @@ class InputFinder {
   const Spec& spec_;
   Inputs inputs_;
   std::map<InContext, launch::Libraries> known_;
-  std::vector<std::filesystem::path> libraries_;  // these three are of the arm at hand
+  ArmFiles named_;  // these three are of the arm at hand
+  std::vector<std::filesystem::path> libraries_;
   std::vector<std::string> missing_libraries_;
-  std::vector<std::string> unseen_programs_;
 };
 
 }  // namespace assay::experiment

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/console.hpp"
+#include "base/secrets.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "debug/stacks.hpp"
@@ -111,6 +112,7 @@ RunResult LiveRunner::run(const Turn& turn) {
                                     bench_.spec.scales[scale_].nodes)) {
     return {.outside_cause = std::move(cause)};
   }
+  bench_.inputs.begin_run(turn.arm, !turn.attempt);
   run_hook(turn.arm, "prepare", arm.prepare, false);
   base::throw_if_stopped();
   const std::uint64_t first_line = log.next_line();
@@ -144,7 +146,8 @@ RunResult LiveRunner::run(const Turn& turn) {
   if (result.outside_cause) log.write("=== void: " + *result.outside_cause + " ===\n");
   // A clean-up that trips over what a failed run left undone must not hide that failure.
   run_hook(turn.arm, "cleanup", arm.cleanup, result.run.failure || result.outside_cause);
-  if (!turn.attempt) check_inputs();
+  if (!turn.attempt && !result.outside_cause)
+    bench_.inputs.end_warm_up(turn.arm, !result.run.failure);
   return result;
 }
 
@@ -172,7 +175,7 @@ RunResult LiveRunner::judge(const Turn& turn, const launch::Outcome& outcome) {
 std::optional<std::string> LiveRunner::confirm_pair() {
   auto cause = fleet_->confirm();
   bench_.lock.check();
-  check_inputs();
+  bench_.inputs.confirm();
   return cause;
 }
 
@@ -208,7 +211,7 @@ void LiveRunner::apply(const Workload::Finding& finding, const Turn& turn, RunRe
   }
 }
 
-launch::Outcome LiveRunner::launch_arm(const Turn& turn, const launch::Program& program) {
+launch::Outcome LiveRunner::launch_arm(const Turn& turn, launch::Program program) {
   const std::string& mark = bench_.fleets.mark;
   launch::Request request{
       .plan = plan_for(bench_.spec, scale_, turn.arm, fleet_->shapes()),
@@ -224,7 +227,9 @@ launch::Outcome LiveRunner::launch_arm(const Turn& turn, const launch::Program& 
         bench_.fleets.folder / "live" / fmt::format("{}-{}-{}", mark.substr(0, 6), scale_, ++runs_);
   }
   result_files_ = bench_.meter.result_files(program.command.folder);
-  return launch::launch(program, std::move(request), logs_[turn.arm]);
+  program.command =
+      bench_.inputs.watched(std::move(program.command), request.plan ? request.plan->nodes : 0);
+  return launch::launch(std::move(program), std::move(request), logs_[turn.arm]);
 }
 
 void LiveRunner::run_hook(std::size_t arm, const char* kind, const std::string& line,
@@ -236,13 +241,13 @@ void LiveRunner::run_hook(std::size_t arm, const char* kind, const std::string& 
   if (is_new(base::to_shell(command)) || bench_.spec.verbose) base::echo(command);
   base::Supervision how{.interruptible = !stopping};
   if (stopping) how.timeout = base::Seconds(30);
-  const base::Captured hook = base::capture(command, how);
-  write_block(logs_[arm], kind, hook.out + hook.err);
+  const base::Captured hook = base::capture(bench_.inputs.watched(command), how);
+  const std::string output = base::masked(hook.out + hook.err);
+  write_block(logs_[arm], kind, output);
   if (hook.ending.succeeded()) return;
-  const std::string message =
-      fmt::format("{}: --{} {} {}{}", bench_.spec.arms[arm].name, kind, base::quote(line),
-                  base::describe(hook.ending),
-                  launch::quoted_lines(launch::last_lines_of(hook.out + hook.err)));
+  const std::string message = fmt::format(
+      "{}: --{} {} {}{}", bench_.spec.arms[arm].name, kind, base::quote(base::masked(line)),
+      base::describe(hook.ending), launch::quoted_lines(launch::last_lines_of(output)));
   if (!may_fail && !stopping) {
     throw base::Error(base::Exit::failed, message,
                       "mend it, or end it with `|| true` if its failure does not matter");
@@ -276,18 +281,6 @@ void LiveRunner::audit_ranks(const Turn& turn, const launch::Outcome& outcome) {
   const launch::Audit audit = require_binding(name, outcome, plan, fleet_->shapes());
   const std::string summary = name + ": " + launch::summary_of(audit);
   if (!turn.attempt && !plan.layouts.empty() && is_new(summary)) bench_.fleets.on_event(summary);
-}
-
-// Once any pair is stored, a file that changes could split the results in two.
-void LiveRunner::check_inputs() {
-  const bool learning =
-      std::ranges::all_of(bench_.recorder.stored().history.scales,
-                          [](const ScaleHistory& scale) { return scale.pairs.empty(); });
-  for (const std::string& path : bench_.inputs.check(learning)) {
-    bench_.recorder.output(path);
-    bench_.fleets.on_event(
-        path + " changed in the first runs, so it is taken for an output and not watched");
-  }
 }
 
 }  // namespace assay::experiment

@@ -9,6 +9,7 @@
 
 #include "base/folder_lock.hpp"
 #include "experiment/run/arms.hpp"
+#include "experiment/run/input_keeper.hpp"
 #include "experiment/run/layout.hpp"
 #include "experiment/run/loop.hpp"
 #include "experiment/run/measure.hpp"
@@ -25,7 +26,7 @@ struct Workbench {
   const Meter& meter;
   const base::FolderLock& lock;
   Recorder& recorder;
-  InputWatch& inputs;
+  InputKeeper& inputs;
   launch::FleetSetting& fleets;
   std::filesystem::path folder;
 };
@@ -47,7 +48,7 @@ class LiveRunner : public Runner {
   int nodes_paid_for() const override { return fleet_->nodes_paid_for(); }
 
  private:
-  launch::Outcome launch_arm(const Turn& turn, const launch::Program& program);
+  launch::Outcome launch_arm(const Turn& turn, launch::Program program);
   launch::Outcome launch_workload(const Turn& turn, std::optional<Workload::Finding>& finding);
   void apply(const Workload::Finding& finding, const Turn& turn, RunResult& result);
   std::filesystem::path scale_folder() const;
@@ -58,7 +59,6 @@ class LiveRunner : public Runner {
   bool is_new(const std::string& saying);
   void check_ranks(std::size_t arm, const launch::Outcome& outcome);
   void audit_ranks(const Turn& turn, const launch::Outcome& outcome);
-  void check_inputs();
 
   const Workbench& bench_;
   std::size_t scale_;

@@ -11,8 +11,9 @@
 namespace assay::experiment {
 
 inline constexpr std::array<std::string_view, 2> purpose_names{"compare", "noise"};
-inline constexpr std::array<std::string_view, 5> role_names{"program", "library", "dependency",
-                                                            "argument", "install"};
+inline constexpr std::array<std::string_view, 10> role_names{
+    "program", "library", "dependency", "argument",  "install",
+    "opened",  "folder",  "probed",     "variables", "unseen"};
 inline constexpr std::array<std::string_view, 6> halt_names{"failures", "error",  "interrupted",
                                                             "time",     "budget", "disagreement"};
 

@@ -12,6 +12,8 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "experiment/original/block_logs.hpp"
+#include "experiment/run/context.hpp"
+#include "experiment/run/input_finder.hpp"
 #include "experiment/run/loop.hpp"
 #include "experiment/store/stored_text.hpp"
 #include "launch/guard.hpp"
@@ -55,36 +57,52 @@ void keep_earlier_block_logs(const fs::path& folder, const Spec& spec) {
   }
 }
 
-std::vector<std::string> changes_since(const Stored& stored, const Spec& spec,
-                                       const Inputs& inputs) {
+Changes changes_of_experiment(const Stored& stored, const Spec& spec, const ReadyArms& arms) {
   auto changes = differences(stored.identity, storable(identity_of(spec)));
   if (spec.seed && spec.seed != stored.seed) {
     changes.push_back(fmt::format("--seed was {}, and is now {}", stored.seed, *spec.seed));
   }
-  if (!changes.empty()) return changes;
+  if (!changes.empty()) return {changes};
   // The loop takes the journal's arms and scales for the spec's.
   if (stored.history.design.arms != spec.design.arms ||
       stored.history.scales.size() != spec.scales.size()) {
-    return {"its journal has other arms or scales"};
+    return {.certain = {"its journal has other arms or scales"}};
   }
-  Inputs before = stored.inputs;
-  for (const fs::path& output : spec.writes) before.erase(fs::weakly_canonical(output));
-  return changed_inputs(before, inputs);
+  return changed_since(stored.inputs, stored.history.context, spec, arms);
 }
 
 std::optional<std::string> reason_to_start_anew(const std::optional<Stored>& stored,
-                                                const Spec& spec, const Inputs& inputs) {
+                                                const Spec& spec, const ReadyArms& arms) {
   if (spec.fresh) return "--fresh was given";
   if (!stored) return std::nullopt;
-  if (auto changes = changes_since(*stored, spec, inputs); !changes.empty()) {
-    return "the experiment has changed:" + listed_changes(changes);
-  }
+  const Changes changes = changes_of_experiment(*stored, spec, arms);
+  if (!changes.certain.empty())
+    return "the experiment has changed:" + listed_changes(changes.certain);
   if (!spec.out && is_finished(stored->history, spec.rule))
     return "the last such experiment was finished";
+  const bool is_gated = spec.rule.gate.regression || !spec.rule.gate.verdicts.empty();
+  if (is_gated && !changes.possible.empty() && has_pairs(stored->history))
+    return "--fail-if takes no old pairs of code that may have changed:" +
+           listed_changes(changes.possible);
   return std::nullopt;
 }
 
 }  // namespace
+
+Changes changed_since(Inputs before, const Context& context, const Spec& spec,
+                      const ReadyArms& arms) {
+  std::erase_if(before, [&](const auto& input) {
+    return input.first.starts_with('/') && is_declared_output(spec, input.first);
+  });
+  Changes changes = changed_inputs(before, arms.inputs);
+  if (!has_variables(before)) base::append(changes.certain, tuning_changes(context, spec, arms));
+  return changes;
+}
+
+bool has_pairs(const History& history) {
+  return std::ranges::any_of(history.scales,
+                             [](const ScaleHistory& scale) { return !scale.pairs.empty(); });
+}
 
 void move_aside(const fs::path& folder, const std::string& why) {
   std::vector<std::string> names;
@@ -118,6 +136,7 @@ void refuse_to_overwrite(const fs::path& folder) {
 void clear_after_start(const fs::path& folder, const std::string& mark) {
   if (!mark.empty()) launch::end_leftovers(mark);
   std::error_code ignored;
+  fs::remove_all(folder / opened_name, ignored);
   for (const auto& run : fs::directory_iterator(folder / "live", ignored)) {
     fs::remove(run.path() / launch::private_variables_name, ignored);
   }
@@ -138,7 +157,7 @@ bool is_finished(const History& history, const StopRule& rule) {
   });
 }
 
-Opened open_results(const fs::path& folder, const Spec& spec, const Inputs& inputs) {
+Opened open_results(const fs::path& folder, const Spec& spec, const ReadyArms& arms) {
   if (!fs::exists(folder / journal_name)) {
     refuse_to_overwrite(folder);
     if (spec.from_env) keep_earlier_block_logs(folder, spec);
@@ -152,7 +171,7 @@ Opened open_results(const fs::path& folder, const Spec& spec, const Inputs& inpu
   }
   if (opened.stored) opened.earlier_mark = opened.stored->last_mark;
   clear_after_start(folder, opened.earlier_mark);
-  if (const auto why = reason_to_start_anew(opened.stored, spec, inputs)) {
+  if (const auto why = reason_to_start_anew(opened.stored, spec, arms)) {
     move_aside(folder, *why);
     opened.stored.reset();
   }
