@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <string>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace assay::base {
@@ -45,10 +46,11 @@ void write_to_stderr(std::string_view bytes) {
   }
 }
 
-void note(std::string_view text) { say(printable(text)); }
+void note(std::string_view text) { say(printable(masked(text))); }
 
 void warn(std::string_view text) {
-  say((wants_colour(STDERR_FILENO) ? "\x1b[33mwarning:\x1b[0m " : "warning: ") + printable(text));
+  say((wants_colour(STDERR_FILENO) ? "\x1b[33mwarning:\x1b[0m " : "warning: ") +
+      printable(masked(text)));
 }
 
 void echo(const Command& command) {

@@ -51,6 +51,15 @@ bool is_reference(std::string_view value) {
          value.starts_with("{{") || value == secret_mark;
 }
 
+// Whether a word such as 'DB_PASS=a b' is one assignment, or a line for `sh -c` that begins with
+// one.
+bool is_one_setting(std::string_view word, std::string_view before) {
+  constexpr std::array setters{"", "export", "env", "declare", "local", "-e", "-x", "--env"};
+  if (word.starts_with('-')) return word.find(" -") == std::string_view::npos;
+  return is_assignment(before) || std::ranges::count(setters, before) > 0 ||
+         word.find_first_of(" \t\n") == std::string_view::npos;
+}
+
 class SecretFinder {
  public:
   std::vector<Secret> found;
@@ -65,7 +74,7 @@ class SecretFinder {
     for (std::size_t i = 0; i < words.size(); ++i) {
       const std::string_view word = words[i];
       const std::string_view next = i + 1 < words.size() ? words[i + 1] : std::string_view();
-      in_word(word, depth);
+      in_word(word, depth, is_one_setting(word, i > 0 ? words[i - 1] : std::string_view()));
       if (word.starts_with('-') && word.find_first_of("= ") == std::string_view::npos &&
           !next.starts_with('-') && is_secret(word, next)) {
         add(words[i] + " ", next);
@@ -79,14 +88,14 @@ class SecretFinder {
     }
   }
 
-  void in_word(std::string_view word, int depth) {
+  void in_word(std::string_view word, int depth, bool one_setting) {
     for (const std::string_view password : url_passwords(word)) add({}, password);
     for (std::size_t at = 0;
          (at = word.find_first_of(token_letters, at)) != std::string_view::npos;) {
       const std::size_t end = std::min(word.find_first_not_of(token_letters, at), word.size());
       const std::string_view name = word.substr(at, end - at);
       if (has_token_shape(name)) add({}, name);
-      after_name(name, word.substr(end), at == 0);
+      after_name(name, word.substr(end), at == 0 && (one_setting || word.substr(end, 1) != "="));
       at = end;
     }
     // It may be a line for another shell, as after `sh -c` or `ssh`.
@@ -109,7 +118,7 @@ class SecretFinder {
   }
 
   // NAME=VALUE, "NAME": "VALUE", or a header.
-  void after_name(std::string_view name, std::string_view rest, bool starts_word) {
+  void after_name(std::string_view name, std::string_view rest, bool to_the_end) {
     const std::string lower = lower_case(name);
     const bool is_header =
         rest.starts_with(':') &&
@@ -121,7 +130,7 @@ class SecretFinder {
       value.remove_prefix(std::min(value.find_first_not_of(' '), value.size()));
     if (is_member && !value.starts_with('"')) return;
     if (is_member) value.remove_prefix(1);
-    if (!starts_word)
+    if (!to_the_end)
       value =
           value.substr(0, value.find_first_of(is_header || is_member ? "\"'\n" : "\"'\n\t &;,"));
     // Past a scheme, such as Bearer.
@@ -148,7 +157,7 @@ std::vector<std::string_view> url_passwords(std::string_view text) {
 
 std::vector<Secret> secrets_in_variable(std::string_view name, std::string_view value) {
   // An exported function is code.
-  if (name.starts_with("BASH_FUNC_") || value == secret_mark) return {};
+  if (name.starts_with("BASH_FUNC_")) return {};
   SecretFinder finder;
   if (is_secret(name, value)) {
     finder.found.push_back({std::string(name) + "=", std::string(value)});
@@ -157,7 +166,7 @@ std::vector<Secret> secrets_in_variable(std::string_view name, std::string_view 
       if (part.size() >= 12 && part != value) finder.found.push_back({"", std::string(part)});
     }
   }
-  finder.in_word(value, 0);
+  finder.in_word(value, 0, false);
   return finder.found;
 }
 

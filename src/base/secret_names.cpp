@@ -24,7 +24,8 @@ constexpr std::string_view other_kinds =
     "first last single one two multi second render compiler llvm opt forward backward warmup low "
     "high band per eos bos pad unk stop start end";
 constexpr std::string_view trivial_values =
-    "true false yes no y n on off none null nil auto default all any unset enabled disabled";
+    "true false yes no y n on off none null nil auto default all any unset enabled disabled "
+    "basic digest munge kerberos ntlm oauth";
 
 bool is_listed(std::string_view word, std::string_view list) {
   return std::ranges::count(words(list), word) > 0;
@@ -41,6 +42,13 @@ std::vector<std::string> words_of_name(std::string_view name) {
   }
   const auto parts = words(spaced);
   return {parts.begin(), parts.end()};
+}
+
+bool has_telling_part(const std::vector<std::string>& name) {
+  const std::string padded = "_" + join(name, "_") + "_";
+  return std::ranges::any_of(words(telling_parts), [&](std::string_view part) {
+    return padded.find(part) != std::string::npos;
+  });
 }
 
 // A key in Base64 can begin with a slash too, but its folder does not exist.
@@ -65,12 +73,8 @@ bool is_trivial(std::string_view value) {
 bool looks_secret(std::string_view name) {
   const auto parts = words_of_name(name);
   if (parts.empty()) return false;
-  const std::string padded = "_" + join(parts, "_") + "_";
   const std::string& last = parts.back();
-  const bool tells = std::ranges::any_of(words(telling_parts), [&](std::string_view part) {
-    return padded.find(part) != std::string::npos;
-  });
-  if (!tells && !is_listed(last, telling_ends)) return false;
+  if (!has_telling_part(parts) && !is_listed(last, telling_ends)) return false;
   if (parts.size() == 1) return last != "pwd" && last != "key" && last != "pat";
   if (is_listed(last, harmless_ends) || is_listed(parts[0], setting_starts)) return false;
   const bool has_other_senses = last == "key" || last == "pass" || last == "token";
@@ -78,7 +82,14 @@ bool looks_secret(std::string_view name) {
 }
 
 bool is_secret(std::string_view name, std::string_view value) {
-  return looks_secret(name) && !is_trivial(trim(value)) && !is_path(value);
+  if (!looks_secret(name) || is_trivial(trim(value)) || is_path(value)) return false;
+  // PASS=inline and LAYOUT_KEY=rows choose something, and no real key is so plain.
+  const auto parts = words_of_name(name);
+  const bool is_word =
+      value.find_first_not_of("abcdefghijklmnopqrstuvwxyz-_,") == std::string::npos;
+  if (parts.back() == "key" && !has_telling_part(parts))
+    return value.size() >= 12 || !(is_word || to_number<unsigned>(value));
+  return !is_word || parts != std::vector<std::string>{"pass"};
 }
 
 }  // namespace assay::base

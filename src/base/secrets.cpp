@@ -41,25 +41,6 @@ KnownSecrets& known_secrets() {
   return known;
 }
 
-// The more a value is like a word or a number, the more must speak for its being the secret.
-void remember(const std::vector<Secret>& secrets) {
-  KnownSecrets& known = known_secrets();
-  const std::scoped_lock lock(known.mutex);
-  for (const Secret& secret : secrets) {
-    const std::string value = unquoted(secret.value);
-    if (value.empty()) continue;
-    const bool is_number = value.find_first_not_of("0123456789.") == std::string::npos;
-    const bool is_word = value.find_first_not_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
-    const std::size_t enough_alone = is_number ? 8 : is_word ? 6 : 5;
-    if (value.size() >= enough_alone) {
-      known.needles.insert({"", value, is_number || (is_word && value.size() < 12)});
-    }
-    if (!secret.lead.empty() && (value.size() < enough_alone || is_number || is_word)) {
-      known.needles.insert({unquoted(secret.lead), value, true});
-    }
-  }
-}
-
 // Moves `at` past `wanted`, if that is what stands there.
 bool pass_over(std::string_view text, std::size_t& at, std::string_view wanted) {
   for (const char letter : wanted) {
@@ -104,6 +85,35 @@ void find_needle(std::string_view text, const Needle& needle, std::vector<Stretc
 }
 
 }  // namespace
+
+// The more a value is like a word or a number, the more must speak for its being the secret.
+void remember(const std::vector<Secret>& secrets) {
+  KnownSecrets& known = known_secrets();
+  const std::scoped_lock lock(known.mutex);
+  for (const Secret& secret : secrets) {
+    const std::string value = unquoted(secret.value);
+    if (value.empty() || value.find(secret_mark) != std::string::npos) continue;
+    const bool is_number = value.find_first_not_of("0123456789.") == std::string::npos;
+    const bool is_word = value.find_first_not_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+    const std::size_t enough_alone = is_number ? 8 : is_word ? 6 : 5;
+    if (value.size() >= enough_alone) {
+      known.needles.insert({"", value, is_number || (is_word && value.size() < 12)});
+    }
+    if (!secret.lead.empty() && (value.size() < enough_alone || is_number || is_word)) {
+      known.needles.insert({unquoted(secret.lead), value, true});
+    }
+  }
+}
+
+std::vector<std::string> known_secret_values() {
+  KnownSecrets& known = known_secrets();
+  const std::scoped_lock lock(known.mutex);
+  std::vector<std::string> values;
+  for (const Needle& needle : known.needles) {
+    if (needle.lead.empty()) values.push_back(needle.value);
+  }
+  return values;
+}
 
 void learn_secrets(const Command& command) {
   for (const std::string_view entry : environment_of(command)) {

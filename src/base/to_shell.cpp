@@ -9,13 +9,15 @@ std::string to_shell(const Command& command) {
   std::string line;
   for (const auto& [name, value] : command.variables) {
     if (value) {
-      line += name + "=" + quote(is_secret(name, *value) ? shell_variable(name) : *value) + " ";
+      const bool hidden =
+          is_secret(name, *value) || (looks_secret(name) && value == variable(name));
+      line += name + "=" + quote(hidden ? shell_variable(name) : *value) + " ";
     } else {
       removed.insert(removed.end(), {"-u", name});
     }
   }
   if (!removed.empty()) line += "env " + quote_all(removed) + " ";
-  line += quote_all(command.argv);
+  line = masked(line + quote_all(command.argv));
   std::error_code ignored;
   if (command.folder.empty() || std::filesystem::equivalent(command.folder, ".", ignored)) {
     return line;

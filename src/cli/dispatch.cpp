@@ -4,11 +4,14 @@
 
 #include <fmt/format.h>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/command.hpp"
 #include "cli/help.hpp"
 #include "cli/output.hpp"
+#include "experiment/spec/arm_variables.hpp"
+#include "experiment/spec/spec_secrets.hpp"
 
 namespace assay::cli {
 
@@ -80,6 +83,12 @@ int parse_and_run(const Command& command, const std::vector<std::string>& words)
   arguments.before_dashes = arguments.operands.size();
   if (word != words.end() && *word == "--") ++word;
   base::append(arguments.operands, {word, words.end()});
+  // From here on an error may quote what the user gave.
+  base::learn_secrets(base::Command{});
+  for (const std::string& operand : arguments.operands) base::learn_secrets(operand);
+  experiment::learn_secrets_of(arguments.flags);
+  if (command.name != "compare" && command.name != "init")
+    experiment::refuse_repeated_variables(arguments.flags);
   return command.run(arguments);
 }
 

@@ -8,6 +8,7 @@
 #include "apps/catalogue/app.hpp"
 #include "base/console.hpp"
 #include "base/file.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
@@ -61,6 +62,12 @@ int run_init(const Arguments& arguments) {
   const experiment::StarterFile file = experiment::starter_file(given_to_init(arguments));
   for (const std::string& name : file.withheld)
     base::warn(name + " looks secret, so the file has only its name: export it before each run");
+  if (file.text.find(base::secret_mark) != std::string::npos) {
+    base::warn(fmt::format(
+        "the file has {} in place of a secret, and cannot run so: write \"$NAME\" there, and "
+        "export NAME",
+        base::secret_mark));
+  }
   if (flags.is_on("dry-run")) {
     print_dry_run(
         {fmt::format("(set -C; cat > {}) <<'END'\n{}END", base::quote(path.text), file.text)},

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
@@ -9,6 +10,7 @@
 
 #include "base/console.hpp"
 #include "base/json.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiment/run/compare.hpp"
 #include "report/json.hpp"
@@ -53,16 +55,21 @@ void print_error(const base::Error& error, bool json) {
   if (!json) return;
   nlohmann::ordered_json object{{"schema", "assay.error/1"},
                                 {"exit", error.exit_code()},
-                                {"message", base::printable(error.what())},
-                                {"fix", base::printable(error.fix())}};
+                                {"message", base::printable(base::masked(error.what()))},
+                                {"fix", base::printable(base::masked(error.fix()))}};
   for (const auto& [name, text] : error.fields())
     object[name] = base::parse_json<nlohmann::ordered_json>(text);
   std::fputs(report::json_text(object).c_str(), stdout);
 }
 
 void print_dry_run(const std::vector<std::string>& lines, bool json) {
-  print(json ? report::json_text({{"schema", "assay.dry-run/1"}, {"commands", lines}})
-             : base::join(lines, "\n") + "\n");
+  std::vector<std::string> shown(lines.size());
+  std::ranges::transform(lines, shown.begin(), base::masked);
+  const std::string text = base::join(shown, "\n") + "\n";
+  if (text.find(base::secret_mark) != std::string::npos)
+    base::warn("before you run these lines, put a secret back at each " +
+               std::string(base::secret_mark));
+  print(json ? report::json_text({{"schema", "assay.dry-run/1"}, {"commands", shown}}) : text);
 }
 
 base::OptionGroup format_options() {

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/id_set.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "cluster/flux_placement.hpp"
 #include "cluster/query.hpp"
@@ -125,7 +126,8 @@ base::Command batch_command(const Where& where, const JobRequest& request,
   base::Command batch = command(words);
   // Flux stores a job's environment, and this job needs no secret.
   for (const auto& [name, value] : base::own_variables()) {
-    if (base::looks_secret(name)) batch.variables[name] = std::nullopt;
+    if (base::looks_secret(name) || base::masked(*value) != *value)
+      batch.variables[name] = std::nullopt;
   }
   // With the mark, its brokers would be ended along with the strays of this start.
   batch.inherited[base::mark_variable] = std::nullopt;

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/console.hpp"
+#include "base/secrets.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "report/json.hpp"
@@ -23,11 +24,12 @@ void Checks::run(const std::string& name, const std::vector<std::string>& needs,
   }
   base::show_live_line("checking: " + name);
   try {
-    checks_.push_back({name, State::ok, look()});
+    checks_.push_back({name, State::ok, base::masked(look())});
   } catch (const CannotRun& why) {
-    checks_.push_back({name, State::skipped, std::string("not checked: ") + why.what(), why.fix()});
+    checks_.push_back(
+        {name, State::skipped, "not checked: " + base::masked(why.what()), why.fix()});
   } catch (const base::Error& error) {
-    checks_.push_back({name, State::failed, error.what(), error.fix()});
+    checks_.push_back({name, State::failed, base::masked(error.what()), base::masked(error.fix())});
   }
   base::throw_if_stopped();
 }

@@ -7,10 +7,17 @@
 
 #include "base/hash.hpp"
 #include "base/process_list.hpp"
+#include "base/secret_finder.hpp"
 #include "base/signals.hpp"
 #include "base/spawn.hpp"
 
 namespace assay::launch {
+
+namespace {
+
+int living_lifeline = -1;
+
+}  // namespace
 
 Guard::Guard() : mark_(base::random_name()) {
   base::watch_signals();
@@ -20,10 +27,22 @@ Guard::Guard() : mark_(base::random_name()) {
   const auto child = base::spawn(command, {lifeline.read.get(), -1, -1}, base::Group::own_session);
   waitpid(child.pid, nullptr, 0);
   lifeline_ = std::move(lifeline.write);
+  living_lifeline = lifeline_.get();
   setenv(base::mark_variable, base::side_mark(mark_).c_str(), 1);
 }
 
-Guard::~Guard() { std::ignore = write(lifeline_.get(), "", 1); }
+Guard::~Guard() {
+  living_lifeline = -1;
+  std::ignore = write(lifeline_.get(), "", 1);
+}
+
+void mask_if_killed(const std::filesystem::path& live) {
+  const auto secrets = base::known_secret_values();
+  if (secrets.empty() || living_lifeline < 0) return;
+  std::string fields = live.string() + '\0';
+  for (const std::string& secret : secrets) fields += secret + '\0';
+  std::ignore = write(living_lifeline, fields.data(), fields.size());
+}
 
 void end_leftovers(const std::string& mark) {
   const auto left =

@@ -22,6 +22,10 @@ class Guard {
   base::Descriptor lifeline_;
 };
 
+/// Has the living guard, should this process be killed, overwrite the secrets that are known now in
+/// the ranks' output below `live`, which nobody would take in and mask any more.
+void mask_if_killed(const std::filesystem::path& live);
+
 /// Ends the local processes that an earlier Assay left behind, or throws.
 void end_leftovers(const std::string& mark);
 

@@ -10,6 +10,7 @@
 #include "base/file.hpp"
 #include "base/host_list.hpp"
 #include "base/text.hpp"
+#include "launch/guard.hpp"
 
 namespace assay::launch {
 namespace {
@@ -93,6 +94,7 @@ std::filesystem::path state_folder() {
 }
 
 Registration::Registration(const Start& start) {
+  mask_if_killed(start.folder / "live");
   if (enter(state_folder() / "live" / start.mark, start)) return;
   enter(start.folder / (std::string(fallback_prefix) + start.mark), start);
 }
@@ -152,6 +154,8 @@ std::vector<Start> live_starts(const std::filesystem::path& folder) {
 }
 
 void leave_note(const Request& request, int ranks) {
+  // The ranks' output lies here as they wrote it, secrets and all.
+  chmod(request.records.c_str(), 0700);
   write_entries(request.records / note_name,
                 {{"mark", request.mark},
                  {"ranks", std::to_string(ranks)},

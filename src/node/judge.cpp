@@ -35,9 +35,11 @@ std::uint64_t excess(std::uint64_t amount, std::uint64_t over) {
   return amount > over ? amount - over : 0;
 }
 
+// Results get published, so of another user's process they hold nothing but its load.
+constexpr const char* not_named = "another user's process";
+
 std::string describe(const Stranger& process) {
-  return describe_process(process.info.pid, process.info.name) +
-         (process.user ? fmt::format(" of user {}", *process.user) : "");
+  return process.same_user ? describe_process(process.info.pid, process.info.name) : not_named;
 }
 
 std::string first_few(std::vector<std::string> names) {
@@ -137,8 +139,12 @@ std::optional<Problem> cpu_problem(const CpuUse& use) {
   if (use.hidden_cores >= use.cores / 10) {
     names.push_back(fmt::format("processes that /proc hides at {:.0f}%", 100 * use.hidden_cores));
   }
+  double of_others = 0;
+  for (const auto& [cores, process] : use.users) of_others += process->same_user ? 0 : cores;
+  if (of_others > 0) names.push_back(fmt::format("other users' at {:.0f}%", 100 * of_others));
   for (const auto& [cores, process] : use.users) {
-    names.push_back(fmt::format("{} at {:.0f}%", describe(*process), 100 * cores));
+    if (process->same_user)
+      names.push_back(fmt::format("{} at {:.0f}%", describe(*process), 100 * cores));
   }
   return Problem{ProblemKind::cpu,
                  fmt::format("other processes use {:.1f} cores: {}", use.cores, first_few(names))};
@@ -168,7 +174,7 @@ std::vector<std::string> lasting_users(const Window& window, std::vector<pid_t> 
     if (!std::ranges::all_of(window, uses)) continue;
     const auto process = last.strangers.find(pid);
     if (process == last.strangers.end()) {
-      names.push_back(describe_process(pid, ""));
+      names.emplace_back("a process that /proc hides");
     } else if (const std::string& name = process->second.info.name;
                !is_mps_server(name) && name != "nv-hostengine") {
       names.push_back(describe(process->second));

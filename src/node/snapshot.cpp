@@ -55,14 +55,14 @@ Stranger read_stranger(const Viewpoint& from, const base::ProcessInfo& info, boo
       user_of(from, info.pid) == from.user) {
     // What it runs still counts, since this may be the driver of another experiment.
     stranger.info.cpu_ticks = 0;
-    stranger.user = from.user;
+    stranger.same_user = true;
     return stranger;
   }
   for (const base::ProcessInfo& thread : base::threads_of(info, from.proc)) {
     stranger.threads.emplace(thread.pid, read_thread(from, info.pid, thread));
     may_be_named |= thread.state == 'D';
   }
-  if (may_be_named) stranger.user = user_of(from, info.pid);
+  if (may_be_named) stranger.same_user = user_of(from, info.pid) == from.user;
   return stranger;
 }
 

@@ -47,7 +47,7 @@ struct Thread {
 struct Stranger {
   base::ProcessInfo info;
   bool on_our_cpus = false;
-  std::optional<uid_t> user;  ///< not read for a process that sleeps
+  bool same_user = false;  ///< only then may it be named; not read for a process that sleeps
   std::map<pid_t, Thread> threads;
 };
 

@@ -8,6 +8,7 @@
 #include "base/console.hpp"
 #include "base/detach.hpp"
 #include "base/json.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "overnight/journalled.hpp"
 #include "report/json.hpp"
@@ -87,8 +88,8 @@ void leave_last_words(const std::filesystem::path& folder, const std::string& ma
                       const LastWords& words) {
   nlohmann::ordered_json note{{"schema", last_words_schema},
                               {"mark", mark},
-                              {"message", base::printable(words.message)},
-                              {"fix", base::printable(words.fix)}};
+                              {"message", base::printable(base::masked(words.message))},
+                              {"fix", base::printable(base::masked(words.fix))}};
   if (words.exit) note["exit"] = *words.exit;
   base::replace_file(folder / last_words_name, note.dump() + "\n");
 }

@@ -16,7 +16,8 @@ TEST(Secrets, AreToldFromSettingsByNameAndValue) {
                            "XAUTHORITY", "KEY_SIZE", "UCX_IB_PKEY"}) {
     EXPECT_FALSE(is_secret(name, "made-up1")) << name;
   }
-  for (const char* value : {"", "1", "256", "0.5", "true", "None", "/etc/key.pem", "~/key"}) {
+  for (const char* value :
+       {"", "1", "256", "0.5", "true", "rows", "12345", "None", "/etc/key.pem", "~/key"}) {
     EXPECT_FALSE(is_secret("APP_KEY", value)) << value;
   }
   EXPECT_TRUE(is_secret("APP_KEY", "/9j4Made/Up"));
@@ -35,6 +36,8 @@ TEST(Secrets, InALineAreMaskedWhereTheyStand) {
       {R"(./app '{"password": "MADE8"}')", R"(./app '{"password": "[masked]"}')"},
       {R"(sh -c "./app --secret 'MADE 9'")", R"(sh -c "./app --secret '[masked]'")"},
       {"psql pg://me:p@ss@db:5/x", "psql pg://me:[masked]@db:5/x"},
+      {"sh -c 'API_TOKEN=MADE12 ./app -n 2'", "sh -c 'API_TOKEN=[masked] ./app -n 2'"},
+      {"./app --with '--token=MADE13 -n 2'", "./app --with '--token=[masked] -n 2'"},
       {"mysql -pzr db", "mysql -p[masked] db"},
       {"./app hf_MadeUpMadeUpMadeUp1", "./app [masked]"}};
   for (const auto& [line, expected] : lines) {
@@ -48,7 +51,8 @@ TEST(Secrets, OrdinaryLinesStayAsTheyAre) {
   for (const char* line :
        {"API_TOKEN=$MINE ./app --token \"$T\"", "export DB_PASS=$(cat file)", "sort --key=2,2 in",
         "./app --max-tokens 4096 --pass 2 --no-password input", "curl http://me:$P@h:80/a@b",
-        "python hf_bert_large_benchmark.py", "mpirun -p x -u a:b", "echo 'per token: fast'"}) {
+        "python hf_bert_large_benchmark.py", "mpirun -p x -u a:b", "opt --pass inline",
+        "echo 'per token: fast'"}) {
     learn_secrets(line);
     EXPECT_EQ(masked(line), line);
   }

@@ -29,6 +29,16 @@ TEST_F(AuditedCommand, RunVerifiesRanksOnTheirOwnGpus) {
   }
 }
 
+TEST_F(AuditedCommand, ASecondRunTakesTheGpuThatIsFree) {
+  const Background first(command({"run", "--gpus", "1", "--", "sh", "-c", ": >started; sleep 300"}),
+                         dir / "first");
+  ASSERT_TRUE(eventually([&] { return exists("started"); }));
+  const Reply reply = assay({"run", "--gpus", "1", "--json", "--", fake_gpu_program});
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  EXPECT_EQ(reply.json().at("processes").at(0).at("audit"), "verified");
+  EXPECT_EQ(reply.json().at("processes").at(0).at("gpu_uuid"), FakeNvml::uuid(1));
+}
+
 TEST_F(AuditedCommand, RunExitsWith14WhenRanksShareAGpu) {
   const Reply reply = assay({"run", "--gpus", "2", "--", fake_gpu_program, "--ignore-binding"});
   EXPECT_EQ(reply.status, 14);

@@ -25,7 +25,7 @@ class Health : public testing::Test, public WrittenNode {
 
 TEST_F(Health, DStateWithoutProgressIsStuck) {
   EXPECT_THAT(while_still({.pid = 30, .name = "a) R\n\x1b", .state = 'D'}),
-              ElementsAre("process 30 (a) R \\x1b) of user 2000 is stuck in D state"));
+              ElementsAre("process 30 (a) R \\x1b) is stuck in D state"));
 }
 
 TEST_F(Health, OrdinaryInputAndOutputIsNotStuck) {
@@ -40,7 +40,7 @@ TEST_F(Health, OrdinaryInputAndOutputIsNotStuck) {
 TEST_F(Health, AThreadOfAZombieLeaderCanBeStuck) {
   put({.pid = 30, .state = 'Z'}, {{.pid = 30, .state = 'Z'}, {.pid = 31, .state = 'D'}});
   sample();
-  EXPECT_THAT(problems(), ElementsAre("process 30 (app) of user 2000 is stuck in D state"));
+  EXPECT_THAT(problems(), ElementsAre("process 30 (app) is stuck in D state"));
 }
 
 TEST_F(Health, AStuckProcessCountsByItsAffinity) {
@@ -53,9 +53,24 @@ TEST_F(Health, StrangersCountInTotalFromAThirdOfACoreWithTheBusiestFirst) {
   EXPECT_THAT(after_change({.pid = 30, .ticks = 900}, {.pid = 30, .ticks = 933}), IsEmpty());
   sample();
   for (int i = 1; i <= 4; ++i) put({.pid = 30 + i, .ticks = 4 * i});
-  EXPECT_THAT(problems(), ElementsAre("other processes use 0.4 cores: process 34 (app) of user "
-                                      "2000 at 16%, process 33 (app) of user 2000 at 12%, process "
-                                      "32 (app) of user 2000 at 8% and 1 more"));
+  EXPECT_THAT(problems(), ElementsAre("other processes use 0.4 cores: process 34 (app) at 16%, "
+                                      "process 33 (app) at 12%, process "
+                                      "32 (app) at 8% and 1 more"));
+}
+
+TEST_F(Health, OfOtherUsersProcessesOnlyTheLoadIsTold) {
+  put({.pid = 33, .state = 'D', .user = 2000});
+  for (const char* pid : {"31", "32"})
+    dir.write(std::string("sys/class/kfd/kfd/proc/") + pid + "/pasid", "");
+  sample();
+  put({.pid = 30, .ticks = 10});
+  put({.pid = 31, .ticks = 20, .user = 2000});
+  put({.pid = 32, .ticks = 30, .user = 0});
+  EXPECT_THAT(
+      problems(),
+      ElementsAre("another user's process is stuck in D state",
+                  "other processes use 0.6 cores: other users' at 50%, process 30 (app) at 10%",
+                  "2 processes hold the GPUs: another user's process, another user's process"));
 }
 
 TEST_F(Health, AReusedPidIsANewProcess) {
@@ -65,7 +80,7 @@ TEST_F(Health, AReusedPidIsANewProcess) {
 
 TEST_F(Health, ChildrenThatLiveBetweenSamplesCountForTheirParent) {
   EXPECT_THAT(after_change({.pid = 30, .name = "make"}, {.pid = 30, .name = "make", .reaped = 80}),
-              ElementsAre(HasSubstr("(make) of user 2000 at 80%")));
+              ElementsAre(HasSubstr("(make) at 80%")));
 }
 
 TEST_F(Health, TheEarlierLifeOfAChildThatEndsDoesNotCount) {
@@ -85,8 +100,7 @@ TEST_F(Health, OnlyThreadsThatLastRanOnOurCpusCount) {
   put({.pid = 30, .ticks = 160, .cpu = 5},
       {{.pid = 30, .ticks = 100, .cpu = 5}, {.pid = 31, .ticks = 60, .cpu = 2}});
   put({.pid = 40, .ticks = 100, .reaped = 100, .cpu = 6});
-  EXPECT_THAT(problems(),
-              ElementsAre("other processes use 0.6 cores: process 30 (app) of user 2000 at 60%"));
+  EXPECT_THAT(problems(), ElementsAre("other processes use 0.6 cores: process 30 (app) at 60%"));
 }
 
 TEST_F(Health, KernelThreadsOurAncestorsAndOurDriverAreIgnored) {
@@ -98,8 +112,8 @@ TEST_F(Health, KernelThreadsOurAncestorsAndOurDriverAreIgnored) {
   put({.pid = 20, .parent = 10, .ticks = 100});
   put({.pid = 41, .name = "assay", .ticks = 100, .user = 1000});
   EXPECT_THAT(problems(), IsEmpty());
-  EXPECT_THAT(while_still({.pid = 50, .name = "assay", .state = 'D'}),
-              ElementsAre(HasSubstr("process 50")));
+  EXPECT_THAT(while_still({.pid = 50, .name = "assay", .state = 'D', .user = 2000}),
+              ElementsAre(HasSubstr("stuck")));
 }
 
 TEST_F(Health, OnlyADriverIgnoresItsDescendants) {
@@ -148,8 +162,9 @@ TEST_F(Health, OneGpuUserIsAMonitorAndTwoAreLeftovers) {
   dir.write("sys/class/kfd/kfd/proc/31/pasid", "");
   EXPECT_THAT(problems(), IsEmpty());
   sample();
-  EXPECT_THAT(problems(),
-              ElementsAre("2 processes hold the GPUs: process 30 (app) of user 2000, process 31"));
+  EXPECT_THAT(
+      problems(),
+      ElementsAre("2 processes hold the GPUs: process 30 (app), a process that /proc hides"));
 }
 
 /// The seconds waited and the problems found, beside a stranger that spins for `busy` seconds.

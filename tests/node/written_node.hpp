@@ -24,7 +24,7 @@ struct Task {
   std::string allowed = "0-7";
   int switches = 0;
   int start = 1;
-  uid_t user = 2000;
+  uid_t user = 1000;
   bool kernel = false;
 };
 

@@ -24,6 +24,10 @@ using Json = nlohmann::json;
 
 inline const std::string assay_program = ASSAY_BUILD_DIR "/bin/assay";
 
+/// Each test's Assays share the cores out among themselves alone, as if the machine were theirs.
+inline const bool has_own_claims =
+    setenv("ASSAY_CLAIMS", ("test-" + std::to_string(getpid())).c_str(), 1) == 0;
+
 inline Words operator+(Words words, const Words& more) {
   base::append(words, more);
   return words;

@@ -77,7 +77,12 @@ void add_mpirun_words(const base::Value& line, base::Layer& layer) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     // As a variable of the arms, it is seen by their checks.
     const bool sets_variable = words[i] == "-x" && i + 1 < words.size();
-    if (sets_variable) ++i;
+    if (sets_variable) {
+      // The last -x of a name holds, for every arm.
+      const auto name_of = [](const std::string& text) { return text.substr(0, text.find('=')); };
+      const std::string name = name_of(words[++i]);
+      std::erase_if(layer["env"], [&](const auto& value) { return name_of(value.text) == name; });
+    }
     layer[sets_variable ? "env" : "mpirun-arg"].push_back({words[i], line.origin});
   }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "launch/claimed_fleet.hpp"
+
 namespace assay::experiment {
 
 placement::Request placement_request(const Spec& spec, std::size_t scale, std::size_t arm) {
@@ -63,10 +65,17 @@ launch::FleetSetting fleet_setting(const Spec& spec, cluster::Scheduler* schedul
 
 std::unique_ptr<launch::Fleet> make_fleet(const Spec& spec, std::size_t scale,
                                           launch::FleetSetting& setting) {
-  if (setting.scheduler != nullptr)
-    return launch::make_cluster_fleet(setting, spec.scales[scale].nodes);
-  return launch::make_local_fleet(
-      setting, spec.holdings ? *spec.holdings->here : placement::NodeShape{base::host_name()});
+  const int nodes = spec.scales[scale].nodes;
+  if (setting.scheduler != nullptr) {
+    return spec.where.job && !spec.oversubscribe ? launch::claim_borrowed_fleet(setting, nodes)
+                                                 : launch::make_cluster_fleet(setting, nodes);
+  }
+  if (spec.holdings)
+    return launch::claim_local_fleet(setting, *spec.holdings->here,
+                                     placement_request(spec, scale, 0));
+  // A plain `assay run` neither binds nor measures.
+  return spec.purpose == Purpose::run ? launch::make_local_fleet(setting, {base::host_name()})
+                                      : launch::claim_plain_fleet(setting, spec.oversubscribe);
 }
 
 void check_launches(const Spec& spec, const ReadyArms& arms, cluster::Scheduler* scheduler) {

@@ -5,6 +5,7 @@
 
 #include "base/console.hpp"
 #include "base/hash.hpp"
+#include "base/secrets.hpp"
 #include "base/signals.hpp"
 #include "experiment/run/dry_run.hpp"
 #include "experiment/run/live_runner.hpp"
@@ -84,7 +85,7 @@ std::optional<base::Error> without_collectives(const Spec& spec, const std::stri
                        "`assay fabric check` tests the site's set-up; --collectives auto or off "
                        "runs without them");
   }
-  base::warn(run.warnings.emplace_back("this run has no offload: " + cause));
+  base::warn(run.warnings.emplace_back("this run has no offload: " + base::masked(cause)));
   return std::nullopt;
 }
 
@@ -111,6 +112,7 @@ SingleRun run_once(const Spec& spec, bool keep_stdout_clear,
   SingleRun run = as_asked(spec);
   if (spec.dry_run) {
     run.commands = dry_run(spec);
+    for (std::string& line : run.commands) line = base::masked(line);
     if (spec.has_ranks) {
       run.nodes = {imagined_node(spec, 0)};
       run.plan = imagined_plan(spec, 0, 0);

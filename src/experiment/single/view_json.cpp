@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/host_list.hpp"
+#include "base/secrets.hpp"
 #include "debug/stack_json.hpp"
 #include "experiment/single/result.hpp"
 #include "report/json.hpp"
@@ -86,7 +87,7 @@ void write_single_run_json(const SingleRun& run,
   write("{" + members_of(run_head(run)));
   if (run.error) {
     write("," + members_of({{"exit", run.error->exit_code()},
-                            {"message", run.error->what()},
+                            {"message", base::masked(run.error->what())},
                             {"fix", run.error->fix()}}));
   }
   if (!run.installs.empty()) write("," + members_of({{"installs", run.installs}}));

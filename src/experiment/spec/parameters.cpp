@@ -1,6 +1,8 @@
 #include "experiment/spec/parameters.hpp"
 
 #include "base/command.hpp"
+#include "base/secret_finder.hpp"
+#include "base/secrets.hpp"
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
 
@@ -22,11 +24,15 @@ std::pair<std::string, base::Value> parameter_in(const base::Value& assignment) 
   }
   const std::size_t equals = assignment.text.find('=');
   const std::string name = assignment.text.substr(0, equals);
-  if (base::looks_secret(name)) {
-    throw base::Value{name, assignment.origin}.wrong("looks secret, and parameters are stored",
-                                                     "pass it with --env " + name);
-  }
   return {name, {assignment.text.substr(equals + 1), assignment.origin + " " + name}};
+}
+
+// Filled in, a value no longer follows its name.
+void learn_parameter(const std::string& name, const base::Value& value) {
+  base::remember(base::secrets_in_variable(name, value.text));
+  if (!base::is_secret(name, value.text) || base::masked(value.text) != value.text) return;
+  throw base::Value{name, value.origin}.wrong("looks secret, and is too short to be masked",
+                                              "pass it with --env " + name);
 }
 
 }  // namespace
@@ -48,6 +54,7 @@ Parameters::Parameters(const std::vector<base::Value>& declared, const Parameter
     const std::string exported = source.variables ? base::variable(name).value_or("") : "";
     if (!exported.empty()) value = {exported, name};
     values_[name] = assigned.contains(name) ? assigned.at(name) : value;
+    learn_parameter(name, values_[name]);
   }
   for (const auto& [name, value] : assigned) {
     if (values_.contains(name)) continue;

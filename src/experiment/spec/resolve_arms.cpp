@@ -1,13 +1,14 @@
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "base/console.hpp"
+#include "base/secrets.hpp"
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
+#include "experiment/spec/arm_variables.hpp"
 #include "experiment/spec/resolve.hpp"
+#include "experiment/spec/spec_secrets.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -90,13 +91,13 @@ void add_variable(const base::Value& value, ArmSpec& arm) {
   if (!base::is_assignment(name + "=") || name.find_first_of("0123456789") == 0) {
     throw shown.wrong("cannot name a variable", "write NAME=VALUE");
   }
+  refuse_masked(value);
   const bool passed_on = equals == std::string::npos;
   arm.variables[name] = passed_on ? base::variable(name) : value.text.substr(equals + 1);
   if (!arm.variables[name]) {
     throw shown.wrong("has no value, and is not set here", "export it, or write NAME=VALUE");
   }
-  std::erase(arm.unrecorded, name);
-  if (passed_on || base::looks_secret(name)) arm.unrecorded.push_back(name);
+  if (passed_on || base::is_secret(name, *arm.variables[name])) arm.unrecorded.push_back(name);
 }
 
 std::filesystem::path resolve_folder(const base::Settings& settings) {
@@ -109,7 +110,29 @@ std::filesystem::path resolve_folder(const base::Settings& settings) {
   return std::filesystem::canonical(folder->text);
 }
 
+constexpr std::size_t own_layer = 1;
+
+base::Settings with_own(base::Settings settings, const base::Layer& own) {
+  settings.layers.insert(settings.layers.begin() + own_layer, own);
+  return settings;
+}
+
+// Variables add up over the layers, name by name.
+std::map<std::string, base::Value> variables_in(const base::Settings& settings, std::size_t arm,
+                                                std::size_t arms) {
+  std::map<std::string, base::Value> variables;
+  for (std::size_t i = 0; i < settings.layers.size(); ++i)
+    variables.merge(variables_for_arm(settings.layers[i], arm, i == own_layer ? 1 : arms));
+  return variables;
+}
+
 ArmSpec resolve_arm(const base::Settings& settings, std::size_t index, std::size_t arms) {
+  for (const base::Layer& layer : settings.layers) {
+    learn_secrets_of(layer);
+    for (const auto& [option, values] : layer) {
+      if (option != "env") std::ranges::for_each(settings.all(option), refuse_masked);
+    }
+  }
   ArmSpec arm{.command = resolve_command(settings.at("command")),
               .setup = resolve_hook(settings, "setup", index, arms),
               .prepare = resolve_hook(settings, "prepare", index, arms),
@@ -124,27 +147,49 @@ ArmSpec resolve_arm(const base::Settings& settings, std::size_t index, std::size
   for (const base::Value& word : settings.all("launcher-arg")) {
     arm.launcher_arguments.push_back(word.text);
   }
-  // Variables add up over the layers, name by name.
-  for (const base::Layer& layer : std::views::reverse(settings.layers)) {
-    for (const base::Value& value : base::Settings{{layer}}.all("env")) add_variable(value, arm);
-  }
+  for (const auto& [name, value] : variables_in(settings, index, arms)) add_variable(value, arm);
   return arm;
 }
 
-// It could turn a comparison of two settings into one of a setting with itself.
-void warn_of_overridden_settings(const base::Layer& flags, const base::Layer& own,
-                                 const std::string& arm) {
-  const auto key = [](const std::string& option, const base::Value& value) {
-    return option == "env" ? "env " + value.text.substr(0, value.text.find('=')) : option;
-  };
-  std::set<std::string> overriding;
-  for (const auto& [option, values] : flags) {
-    for (const base::Value& value : values) overriding.insert(key(option, value));
+// What an arm is given, by the flag that could replace it.
+std::map<std::string, std::string> texts_by_flag(const base::Settings& settings, std::size_t arm,
+                                                 std::size_t arms) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [name, value] : variables_in(settings, arm, arms))
+    texts["env " + name] = value.text;
+  for (const char* hook : {"setup", "prepare", "cleanup"})
+    texts[hook] = resolve_hook(settings, hook, arm, arms);
+  texts["collectives"] = std::to_string(static_cast<int>(resolve_wish(settings, arm, arms)));
+  for (const char* option : {"dir", "bind", "launcher", "mpi", "launcher-arg"}) {
+    for (const base::Value& value : settings.all(option)) texts[option] += value.text + '\0';
   }
-  for (const auto& [option, values] : own) {
-    for (const base::Value& value : values) {
-      if (overriding.erase(key(option, value)) == 0) continue;
-      base::warn(fmt::format("--{} replaces what the file sets for {}", key(option, value), arm));
+  return texts;
+}
+
+// The verdict would be taken for one on the setting, which was not compared at all.
+void refuse_erased_differences(const base::Settings& settings, const std::vector<base::Layer>& own,
+                               const std::vector<base::Value>& names) {
+  base::Settings unflagged = settings;
+  unflagged.layers[0].clear();
+  const auto differing = [&](const base::Settings& from, std::size_t arm) {
+    auto first = texts_by_flag(with_own(from, own[0]), 0, own.size());
+    auto other = texts_by_flag(with_own(from, own[arm]), arm, own.size());
+    std::set<std::string> flags;
+    for (const auto& texts : {first, other}) {
+      for (const auto& [flag, text] : texts) {
+        if (first[flag] != other[flag]) flags.insert(flag);
+      }
+    }
+    return flags;
+  };
+  for (std::size_t arm = 1; arm < own.size(); ++arm) {
+    const auto left = differing(settings, arm);
+    for (const std::string& flag : differing(unflagged, arm)) {
+      if (left.contains(flag)) continue;
+      throw base::usage_error(
+          fmt::format("--{} gives {} and {} one value, where the file tells them apart", flag,
+                      names[0].text, names[arm].text),
+          "change the file, or leave the flag out; --env and hooks can be given once for each arm");
     }
   }
 }
@@ -162,15 +207,14 @@ std::vector<std::string> resolve_names(const base::Settings& settings) {
 
 std::vector<ArmSpec> resolve_arms(const base::Settings& settings,
                                   const std::vector<base::Layer>& own) {
+  base::learn_secrets(base::Command{});
   const auto names = arm_names(settings, own);
   std::vector<ArmSpec> arms;
   for (std::size_t i = 0; i < own.size(); ++i) {
-    base::Settings with_own = settings;
-    with_own.layers.insert(with_own.layers.begin() + 1, own[i]);
-    arms.push_back(resolve_arm(with_own, i, own.size()));
+    arms.push_back(resolve_arm(with_own(settings, own[i]), i, own.size()));
     arms.back().name = names[i].text;
-    warn_of_overridden_settings(settings.layers[0], own[i], names[i].text);
   }
+  refuse_erased_differences(settings, own, names);
   return arms;
 }
 

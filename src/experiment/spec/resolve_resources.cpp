@@ -4,6 +4,7 @@
 
 #include "base/console.hpp"
 #include "cluster/site_limits.hpp"
+#include "experiment/spec/arm_variables.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "launch/capacity.hpp"
 
@@ -135,6 +136,8 @@ bool Spec::is_hypothetical() const {
 }
 
 void resolve_resources(Spec& spec, bool offline) {
+  if (spec.purpose == Purpose::noise)
+    std::ranges::for_each(spec.settings.layers, refuse_repeated_variables);
   const std::vector<Ask> asks = resolve_asks(spec);
   const base::Settings& settings = spec.settings;
   spec.order = settings.at("order").choice<placement::Order>(placement::order_names);

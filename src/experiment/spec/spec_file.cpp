@@ -5,6 +5,7 @@
 #include "base/command.hpp"
 #include "base/settings_file.hpp"
 #include "experiment/spec/options.hpp"
+#include "experiment/spec/spec_secrets.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -61,6 +62,8 @@ ExperimentFile read_experiment_file(const std::filesystem::path& path,
   options.push_back({"Parameters", {{"set", base::Arity::named}}});
   base::SettingsFile file =
       base::read_settings_file(path, {experiment_schema, options, "arm", arm_options()});
+  learn_secrets_of(file.settings);
+  for (const base::Section& arm : file.sections) learn_secrets_of(arm.settings);
   const Parameters parameters(file.settings["set"], source);
   file.settings.erase("set");
   std::size_t filled = 0;

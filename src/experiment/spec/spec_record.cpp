@@ -6,11 +6,14 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
+#include "base/secret_finder.hpp"
+#include "base/secrets.hpp"
 #include "base/settings_file.hpp"
 #include "base/text.hpp"
 #include "experiment/spec/collectives.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/spec_file.hpp"
+#include "experiment/spec/spec_secrets.hpp"
 #include "experiment/spec/tables.hpp"
 
 namespace assay::experiment {
@@ -28,9 +31,6 @@ base::Layer stored_arm(const ArmSpec& arm, bool has_ranks) {
   put(layer, "prepare", arm.prepare);
   put(layer, "cleanup", arm.cleanup);
   put(layer, "dir", arm.folder);
-  for (const auto& [name, value] : arm.variables) {
-    put(layer, "env", std::ranges::count(arm.unrecorded, name) > 0 ? name : name + "=" + *value);
-  }
   if (arm.collectives != fabric::Wish::automatic) {
     put(layer, "collectives",
         std::string(fabric::wish_names.at(static_cast<std::size_t>(arm.collectives))));
@@ -42,6 +42,16 @@ base::Layer stored_arm(const ArmSpec& arm, bool has_ranks) {
   put(layer, "mpi", arm.mpi);
   for (const std::string& word : arm.launcher_arguments) layer["launcher-arg"].push_back({word});
   return layer;
+}
+
+// NAME alone takes the value from the environment, which has only one for all the arms.
+std::string stored_variable(const Spec& spec, const ArmSpec& arm, const std::string& name) {
+  const auto& value = arm.variables.at(name);
+  if (std::ranges::count(arm.unrecorded, name) == 0) return name + "=" + *value;
+  const bool is_shared = std::ranges::all_of(spec.arms, [&](const ArmSpec& other) {
+    return base::variable({.variables = other.variables}, name) == value;
+  });
+  return is_shared || base::variable(name) == value ? name : masked_for_arm(name, arm.name);
 }
 
 // All that is in force for the whole experiment, but for what only steers one start of it.
@@ -88,6 +98,21 @@ std::string quoted_values(const std::vector<base::Value>& values) {
   return base::quote_all(texts);
 }
 
+// Of a variable that is passed on, only a hash. Secrets are taken out later.
+void add_variables(const ArmSpec& arm, Identity& identity) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : arm.variables) {
+    const bool is_hidden =
+        std::ranges::count(arm.unrecorded, name) > 0 && !base::is_secret(name, *value);
+    words.push_back(is_hidden ? name : name + "=" + *value);
+    if (is_hidden && !base::looks_secret(name) && base::secrets_in_variable(name, *value).empty()) {
+      identity[fmt::format("the hash of {} for {}", name, arm.name)] =
+          base::sha256(*value).substr(0, 8);
+    }
+  }
+  if (!words.empty()) identity["the env of " + arm.name] = base::quote_all(words);
+}
+
 void add_flag(std::vector<std::string>& argv, const std::string& name, const std::string& text) {
   if (text.starts_with('-')) {
     argv.push_back("--" + name + "=" + text);
@@ -116,8 +141,9 @@ Identity identity_of(const Spec& spec) {
   }
   const base::Layer settings = stored_settings(spec);
   for (const std::string name :
-       {"metric", "higher-is-better", "exact", "reduce", "expect", "require", "depends",
-        "mpirun-arg", "interface", "order", "gpu-bind", "app", "mode", "size", "app-set"}) {
+       {"metric", "higher-is-better", "lower-is-better", "same", "tolerance", "exact", "reduce",
+        "expect", "require", "depends", "mpirun-arg", "interface", "order", "gpu-bind", "app",
+        "mode", "size", "app-set"}) {
     if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
   }
   for (const base::Value& reader : base::Settings{{settings}}.all("reader")) {
@@ -135,43 +161,23 @@ Identity identity_of(const Spec& spec) {
                              scale.nodes)] = std::to_string(decision->addresses);
       }
     }
-    for (const std::string& name : arm.unrecorded) {
-      if (base::looks_secret(name)) continue;
-      identity[fmt::format("the hash of {} for {}", name, arm.name)] =
-          base::sha256(*arm.variables.at(name)).substr(0, 8);
-    }
+    add_variables(arm, identity);
   }
-  return identity;
-}
-
-std::vector<std::string> differences(const Identity& before, const Identity& now) {
-  Identity all = before;
-  all.insert(now.begin(), now.end());
-  std::vector<std::string> found;
-  for (const auto& [key, ignored] : all) {
-    const std::string was = before.contains(key) ? before.at(key) : "not set";
-    const std::string is = now.contains(key) ? now.at(key) : "not set";
-    if (was != is) found.push_back(fmt::format("{} was {}, and is now {}", key, was, is));
-  }
-  return found;
-}
-
-std::filesystem::path results_folder(const Spec& spec) {
-  if (spec.out) return *spec.out;
-  std::string text = spec.seed ? std::to_string(*spec.seed) : "";
-  for (const auto& [key, value] : identity_of(spec)) text += '\0' + key + '\0' + value;
-  return std::filesystem::path("assay-results") / base::sha256(text).substr(0, 12);
+  return without_secrets(std::move(identity));
 }
 
 std::string resolved_file(const Spec& spec, std::uint64_t seed) {
-  base::Layer settings = stored_settings(spec);
+  base::Layer settings = masked_layer(stored_settings(spec));
   settings["seed"] = {{std::to_string(seed)}};
   auto options = compare_options();
   options.push_back(app_options());
   std::string text =
       fmt::format("schema = '{}'\n{}", experiment_schema, base::to_toml(settings, options));
   for (const ArmSpec& arm : spec.arms) {
-    text += "\n[[arm]]\n" + base::to_toml(stored_arm(arm, spec.has_ranks), arm_options());
+    base::Layer layer = stored_arm(arm, spec.has_ranks);
+    for (const auto& [name, value] : arm.variables)
+      put(layer, "env", stored_variable(spec, arm, name));
+    text += "\n[[arm]]\n" + base::to_toml(masked_layer(layer), arm_options());
   }
   return text;
 }
@@ -200,8 +206,12 @@ std::string reproduce_command(const Spec& spec) {
     for (const base::Value& value : given.all(option.name))
       add_flag(command.argv, std::string(option.name), value.text);
   }
-  for (const base::Value& value : base::Settings{{stored_arm(spec.arms[0], false)}}.all("env")) {
-    add_flag(command.argv, "env", value.text);
+  for (const auto& [name, value] : spec.arms[0].variables) {
+    std::vector<std::string> texts;
+    texts.reserve(spec.arms.size());
+    for (const ArmSpec& arm : spec.arms) texts.push_back(stored_variable(spec, arm, name));
+    if (std::ranges::count(texts, texts[0]) == std::ssize(texts)) texts.resize(1);
+    for (const std::string& text : texts) add_flag(command.argv, "env", text);
   }
   for (const ArmSpec& arm : spec.arms) command.argv.push_back(arm.command);
   if (noise) command.argv.pop_back();

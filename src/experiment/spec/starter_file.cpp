@@ -1,14 +1,17 @@
 #include "experiment/spec/starter_file.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "base/secrets.hpp"
 #include "base/settings_file.hpp"
 #include "base/text.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/spec_file.hpp"
+#include "experiment/spec/spec_secrets.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -83,14 +86,23 @@ void check_as_compare_would(Given given) {
   resolve_spec(given, Purpose::compare);
 }
 
+// Returns the names that the file takes from the environment.
 std::vector<std::string> withhold_secrets(base::Layer& flags) {
   std::vector<std::string> names;
   if (!flags.contains("env")) return names;
+  std::map<std::string, std::set<std::string>> texts;
+  const auto name_in = [](const base::Value& value) {
+    return value.text.substr(0, value.text.find('='));
+  };
+  for (const base::Value& value : flags["env"]) texts[name_in(value)].insert(value.text);
+  std::map<std::string, int> seen;
   for (base::Value& value : flags["env"]) {
-    const std::string name = value.text.substr(0, value.text.find('='));
-    if (name == value.text || !base::looks_secret(name)) continue;
-    value.text = name;
-    names.push_back(name);
+    const std::string name = name_in(value);
+    const int arm = ++seen[name];
+    if (name == value.text || !base::is_secret(name, value.text.substr(name.size() + 1))) continue;
+    const bool is_shared = texts[name].size() == 1;
+    value.text = is_shared ? name : masked_for_arm(name, fmt::format("arm {}", arm));
+    if (is_shared && arm == 1) names.push_back(name);
   }
   return names;
 }
@@ -101,8 +113,9 @@ StarterFile starter_file(Given given) {
   const bool is_template = given.commands.empty();
   if (is_template) given.commands = example_commands(given.flags);
   given.flags.erase("dry-run");
-  StarterFile file{.withheld = withhold_secrets(given.flags)};
   check_as_compare_would(given);
+  StarterFile file{.withheld = withhold_secrets(given.flags)};
+  given.flags = masked_layer(given.flags);
   file.text = as_comment(
                   "An experiment for `assay compare -f FILE`. Each key is the flag of that name, "
                   "and a flag beats it; `assay compare --help` lists all. A #key is not set. Paths "
@@ -116,9 +129,10 @@ StarterFile starter_file(Given given) {
       "\n## Arms\n\n" + as_comment("The first is the baseline. Each may have these keys: " +
                                    base::join(base::option_names(arm_options()), ", "));
   for (std::size_t arm = 0; arm < given.commands.size(); ++arm) {
-    file.text += (arm == 0 ? "[[arm]]\n" : "\n[[arm]]\n") +
-                 key_line(*base::find_option(arm_options(), "command"),
-                          {{given.commands[arm], fmt::format("command {}", arm + 1)}});
+    file.text +=
+        (arm == 0 ? "[[arm]]\n" : "\n[[arm]]\n") +
+        key_line(*base::find_option(arm_options(), "command"),
+                 {{base::masked(given.commands[arm]), fmt::format("command {}", arm + 1)}});
   }
   return file;
 }
