@@ -26,7 +26,8 @@ int run_scale(const Arguments& arguments) {
   if (arguments.before_dashes != 1) {
     throw base::usage_error(
         "scale takes one app, by its name or its file",
-        "`assay apps` lists the names; further arguments of the program go after --");
+        "`assay apps` lists the entries; give your build with --exe, and its further arguments "
+        "after --");
   }
   const bool json = presentation_for(arguments, "").format == experiment::Format::json;
   const study::Plan plan =

@@ -96,9 +96,9 @@ TEST(BenchmarkReader, ReadsEveryPublicSample) {
        {"go-crc-new.txt", "go", "MB/s", 36, "CRC32/poly=IEEE/size=15/align=0-8=3.4387e+08,"},
        {"go-duplicate-names.txt", "go", "", 4,
         "github.com/gofiber/fiber/v3/middleware/csrf/AppendMsgitem-4=3.733e-10 s/op;"},
-       {"go-issue19634.txt", "go", "", 1, "FloatSub/100-4=1.15e-07,1.14e-07,"},
-       {"go-units.txt", "go", "", 2, "Size=100,105 text-bytes;"},
-       {"go-zero.txt", "go", "y", 2, "NonZeroOverZero=0,100 y;"}});
+       {"go-issue19634.txt", "go", "", 2, "note=before/FloatSub/100-4=1.15e-07,1.14e-07,"},
+       {"go-units.txt", "go", "", 4, "note=after/Size=105 text-bytes;"},
+       {"go-zero.txt", "go", "y", 4, "note=before/NonZeroOverZero=0 y;"}});
 }
 
 TEST(BenchmarkReader, ReadsWhatRealProgramsPrinted) {
@@ -108,7 +108,16 @@ TEST(BenchmarkReader, ReadsWhatRealProgramsPrinted) {
                 {"hpcc-1.5.txt", "hpcc", "", 6, "HPL="},
                 {"go.txt", "go", "allocs/op", 2, "Fill/n=64-2=1,1 allocs/op;"},
                 {"gbench-console.txt", "gbench", "", 2, "sum<int, 8>="},
-                {"gbench.json", "gbench", "", 2, "sum<int, 8>="}});
+                {"gbench.json", "gbench", "", 2, "sum<int, 8>="},
+                {"gbench.csv", "gbench", "", 3, "sum<int, 8>/8=5.54374e-08,4.25271e-08 s;"},
+                {"gbench.csv", "gbench", "items", 3, "sum<int, 8>/64=1.51709e+08,1.62796e+08 "},
+                {"jmh.json", "jmh", "", 4,
+                 "org.example.Sums.sum/n=10/mode=thrpt/threads=1=2.87016e+07,7.83689e+07 op"},
+                {"jmh-sampled.json", "jmh", "", 2,
+                 "org.example.Sums.sum/n=10/mode=sample/threads=1=8.67662e-07 s/op;"},
+                {"jmh-sampled.json", "jmh", "allocated", 2,
+                 "org.example.Sums.sum/n=10/mode=ss/threads=1=150196 B/op;"},
+                {"pytest.json", "pytest", "", 3, "test_sums.py::test_sum[10]=1.85028e-07 s;"}});
 }
 
 const std::string nccl_header =
@@ -198,7 +207,7 @@ TEST(BenchmarkReader, ReadsOtherVersionsLayouts) {
   EXPECT_EQ(shown(read_as(
                 "imb",
                 "# Benchmarking Put\n#  MODE: AGGREGATE\n #bytes #repetitions t[usec] Mbytes/sec "
-                "Msg/sec defects\n 4 10 2.0 2.0 5 0.00\n 8 time-out.; Time limit\n")),
+                "Msg/sec defects\n 4 10 2.0 2.0 5 0.00\n")),
             "4=2e-06 s");
   EXPECT_EQ(shown(read_as("netpipe", " 9:  1.024 KB  249 times -->  3.5 Gbps  in  2.341 usecs\n")),
             "1024=4.375e+08 B/s+");
@@ -222,6 +231,145 @@ TEST(BenchmarkReader, ReadsOtherVersionsLayouts) {
                           "{\"benchmarks\": [\n{\"name\": \"a}\", \"real_time\": 2, \"x\": NaN, "
                           "\"time_unit\": \"ms\"}\n[log] 5\n]}")),
             "a}=0.002 s");
+}
+
+struct Printed {
+  const char* reader;
+  std::string text;
+  const char* shown;
+};
+
+TEST(BenchmarkReader, ReadsInterleavedRanksAndOrdinaryVariants) {
+  const std::string stream = "Function  Best Rate MB/s  Avg time\n";
+  const std::string blank = "# size count type redop time algbw error\n";
+  const std::string csv = "name;iterations;real_time;cpu_time;time_unit\n";
+  for (
+      const auto& [reader, text, expected] : std::vector<Printed>{
+          {"stream", stream + stream + "Add: 4.0 0.1\n-------\nAdd: 1.0 0.1\nSolution Validates\n",
+           "Add=4e+06,1e+06 B/s+"},
+          {"stream", stream + "Add: 4.0 0.1\nSolution Validates\nAdd: 1.0 0.1\n",
+           "Add=4e+06,1e+06 B/s+"},
+          {"nccl", nccl_header + nccl_row + "# Out of bounds values : 0 OK\n" + nccl_row + "7\n",
+           "8=5e-06,5e-06 s"},
+          {"stream", "Function  Rate (GB/s)  Avg time(s)\n-------\nCopy: 4.0 0.1\n",
+           "Copy=4e+09 B/s+"},
+          {"stream",
+           "STREAM Benchmark implementation in CUDA\nFunction Rate (MB/s) Avg time\nAdd: 4.0 0.1\n",
+           "Add=4e+06 B/s+"},
+          {"stream",
+           "Number of Threads counted = 1\n" + stream + "Add: 1.0 0.1\n" +
+               "Number of Threads counted = 2\n" + stream + "Add: 2.0 0.1\nSolution Validates\n",
+           "Threads=1/Add=1e+06 B/s+; Threads=2/Add=2e+06 B/s+"},
+          {"osu", "  Overall(us)  Compute(us)  Overlap(%)\n  40.00  30.00  64.29\n",
+           "overall=4e-05 s"},
+          {"osu", "Size    Bandwidth (MB/s)\n1  2.5\n", "1=2.5e+06 B/s+"},
+          {"osu", "# Size Latency (us)\n1 2.5\n", "1=2.5e-06 s"},
+          {"osu", "# Size  Latency (us)\n1\u202f024\u00a0\u00a01\u00a0203.1\n", "1024=0.0012031 s"},
+          {"nccl", blank + "8 2 float   80.0 0.01 N/A\n", "8=8e-05 s"},
+          {"nccl", blank + "8 2 half 80.0 0.01 0e+00\n8 2 half sum 9.0 0.01 0e+00\n",
+           "half/8=8e-05 s; half/sum/8=9e-06 s"},
+          {"nccl", "# size count type redop root time\n8 2 int -1 7.0\n8 2 int 1 9.0\n",
+           "root=-1/8=7e-06 s; root=1/8=9e-06 s"},
+          {"gbench", csv + "a;9;1,5;1;us\na;8;2,5;1;us\na;7;3,5;1;us\n",
+           "a=1.5e-06,2.5e-06,3.5e-06 s"},
+          {"gbench", "Name,Time_Unit,CPU_Time,Real_Time,Iterations\na,us,1,2,9\n", "a=2e-06 s"},
+          {"gbench", csv + "a;9;1;1;us\nb_mean;2;5;1;us\nb_stddev;2;1;1;us\n",
+           "a=1e-06 s; b=5e-06 s"}}) {
+    EXPECT_EQ(shown(read_as(reader, text)), expected) << text;
+  }
+}
+
+TEST(BenchmarkReader, ALineThatLooksLikeDataIsNeverDropped) {
+  const std::string osu = "# Size  Latency (us)\n";
+  const std::string stream = "Solution Validates\nFunction Rate MB/s Avg time\nCopy: 4.0 0.1\n";
+  const std::string console =
+      "Benchmark        Time   CPU   Iterations\na             1.00 ns  1 ns  5\n";
+  const std::string csv = "name,iterations,real_time,cpu_time,time_unit\n\"a\",9,1,1,ns\n";
+  const std::string result = R"({"name": "a", "real_time": 1})";
+  for (const auto& [reader, text, expected] : std::vector<Printed>{
+           {"osu", osu + "[n1] warning1  9.21\n2  1.11\n", "torn"},
+           {"osu", osu + "1  1.11\nretrying 2 9.21\n", "torn"},
+           {"osu", osu + "1  1.11\n# retrying2  9.21 again\n", "torn"},
+           {"osu", osu + "1  1.11\n2  9.21" + osu, "torn"},
+           {"osu", osu + "1  1.11\n2 failed\n4  1.2\n", "torn"},
+           {"osu", osu + "1  1.11\n3000      n/a yet\n", "torn"},
+           {"osu", osu + "1  1.11\n" + std::string(line_limit, '.') + "2  9.21\n", "torn"},
+           {"osu", "# Si[warning]\nze  Latency\n1  1.11\n" + osu + "1  1.2\n",
+            "outside every table"},
+           {"osu", osu + "1  1.11\n# Size  Jitter (us)\n1  2.0\n", "knows no column"},
+           {"stream", stream + "rank 3 doneTriad: 1.0 0.1\n", "torn"},
+           {"stream", stream + "Triad: stalled\n", "torn"},
+           {"nccl", "# size count type redop time algbw error\n8 2 int 8.0 0.1 N/A oh\n", "torn"},
+           {"hpcc", "Success=1\nPTRANS_GBs=1\nohHPL_Tflops=1\nEnd of Summary section\n", "torn"},
+           {"netpipe", "1 bytes 9 times --> 2 bytes 9 times --> 2.5 Mbps in 0.38 usec\n", "torn"},
+           {"go", "BenchmarkA 1 5 ns/op\nBenchmarkB oh 1 5 ns/op\n", "torn"},
+           {"go", "BenchmarkA 1 5 hits\nohBenchmarkB 1 5 hits\n", "torn"},
+           {"gbench", console + "oh: b             1.00 ns  1 ns  5\n", "torn"},
+           {"gbench", csv + "oh\"b\",9,1,1,ns\n", "torn"},
+           {"gbench", csv + "\"b\",9,1\n", "torn"},
+           {"gbench", "{\"benchmarks\": [\n" + result + ",\noh" + result + "\n]}", "torn"},
+           {"jmh", "[\n{\"benchmark\": \"a\", \"primaryMetric\": {\"score\": \"NaN\"}}\n]",
+            "has no"},
+           {"pytest", R"({"benchmarks": [{"fullname": "a", "stats": {"mean": 1}},)",
+            "cut short"}}) {
+    EXPECT_THAT(shown(read_as(reader, text)), HasSubstr(expected)) << text.substr(0, 200);
+  }
+}
+
+TEST(BenchmarkReader, AMessageAtAnyPlaceInARowChangesNothingOrIsRefused) {
+  struct Output {
+    const char* reader;
+    std::string before, row, after;
+  };
+  for (const auto& [name, before, row, after] : std::vector<Output>{
+           {"osu", "# Size  Latency (us)\n8   1.25\n", "16   2.75\n", "32   3.50\n"},
+           {"osu", "# Size  Latency (us)\n", "0   2.75\n", "1   3.50\n"},
+           {"imb", "#bytes #repetitions t[usec]\n  8  10  1.25\n", "  16  10  2.75\n", ""},
+           {"nccl", "# size count type redop time\n", "  8  2  int   2.75\n",
+            "  16  4  int  3.5\n"},
+           {"ior", "access bw(MiB/s) iter\nread  1.25  0\n", "write  2.75  0\n", ""},
+           {"stream", "Function Rate MB/s\nCopy:  1.25\n", "Add:  2.75\n", "Solution Validates\n"},
+           {"hpl", "T/V N NB P Q Time Gflops\nWR1 9 3 1 1 1.0 2.0\n", "WR1 9 4 1 1 1.0 2.75\n", ""},
+           {"netpipe", "1 bytes 9 times --> 2.5 Mbps in 0.38 usec\n",
+            "  1:   2 bytes 9 times --> 2.75 Mbps in 0.38 usec\n", ""},
+           {"go", "BenchmarkA \t 10\t 5 ns/op\n", "BenchmarkA \t 10\t 2.75 ns/op\n", ""},
+           {"gbench", "name,iterations,real_time,cpu_time,time_unit\n\"a\",9,1,1,ns\n",
+            "\"b\",9,2.75,1,ns\n", ""},
+           {"pytest", "{\"benchmarks\": [{\"fullname\": \"a\", \"stats\": {\"mean\": 1}},\n",
+            "{\"fullname\": \"b\", \"stats\": {\"mean\": 2.75}}\n", "]}"}}) {
+    const Reader reader = find_reader(name);
+    const Reading whole = reader.read(before + row + after);
+    ASSERT_FALSE(whole.problem) << name;
+    for (std::size_t cut = 0; cut < row.size(); ++cut) {
+      const std::string text =
+          before + row.substr(0, cut) + "[n1] slow link\n" + row.substr(cut) + after;
+      const Reading torn = reader.read(text);
+      EXPECT_TRUE(torn.problem || shown(torn) == shown(whole)) << text << shown(torn);
+    }
+    for (const char* message : {"[n1] slow link", "[n1] slow link "}) {
+      const Reading glued = reader.read(before + message + row + after);
+      EXPECT_TRUE(glued.problem || shown(glued) == shown(whole)) << message << row << shown(glued);
+    }
+  }
+}
+
+TEST(BenchmarkReader, AMessageWithNumbersIsNoRow) {
+  for (const char* message :
+       {"UCX WARN version 1.15 is older than 1.16", "[n1:4242] rank 3 of 16", "real 0m1.25s",
+        "4 total processes killed", "Load Average: 4.88, 4.85, 3.38", "# Group  0:  0  1"}) {
+    EXPECT_EQ(shown(read_as("osu", std::string("# Size  Latency (us)\n1  1.0\n") + message)),
+              "1=1e-06 s");
+  }
+  EXPECT_EQ(shown(read_as("nccl", nccl_header + "n1:7:7 [0] NCCL INFO Channel 00/02 :    0   1 " +
+                                      "2 3 4 5 6 7 8 9 10 11 12 13 14 15\n" + nccl_row)),
+            "8=5e-06 s");
+}
+
+TEST(BenchmarkReader, AUsersEndHidesNoRowOfAnotherRank) {
+  const Reader reader("r", "header = 'n t'\nend = 'done'\n[[column]]\nname = 't'\nheading = 't'",
+                      "");
+  EXPECT_EQ(shown(reader.read("n t\n1 2\ndone\n1 3\n")), "t=2 ");
+  EXPECT_THAT(shown(reader.read("n t\nn t\n1 2\ndone\n1 3\n")), HasSubstr("outside every table"));
 }
 
 TEST(BenchmarkReader, AFailedCheckGivesNoRows) {

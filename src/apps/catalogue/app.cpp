@@ -1,5 +1,7 @@
 #include "apps/catalogue/app.hpp"
 
+#include <fcntl.h>
+
 #include <map>
 
 #include <fmt/format.h>
@@ -8,6 +10,8 @@
 #include "base/command.hpp"
 #include "base/console.hpp"
 #include "base/decode.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
 
 namespace assay::apps {
 namespace {
@@ -31,6 +35,31 @@ std::map<std::string, std::filesystem::path> entry_files() {
 
 App read_entry(const std::filesystem::path& file) {
   return parse_app(base::read_text_file(file, largest_entry), file);
+}
+
+base::Error not_an_entry(const std::string& name, std::string_view what) {
+  return base::usage_error(
+      fmt::format("'{}' is {}, not an app entry", base::printable(name), what),
+      "name an app entry and give your build with --exe PATH; `assay apps` lists the entries, and "
+      "your own is a .toml file like theirs. `assay compare` and `assay run` take any command");
+}
+
+// Only a file that names the schema, or ends in .toml, is worth a message about its syntax.
+App entry_at(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) throw not_an_entry(path, "a folder");
+  if (!fs::exists(path, absent) && base::words(path).size() > 1 && !path.ends_with(".toml"))
+    throw not_an_entry(path, "a command");
+  if (fs::is_regular_file(path, absent) && !path.ends_with(".toml")) {
+    const base::File file(path, O_RDONLY, base::Exit::usage);
+    const std::string start = file.read_at(0, largest_entry);
+    if (start.starts_with("\177ELF") || start.starts_with("#!"))
+      throw not_an_entry(path, "a program");
+    if (!start.starts_with("\xff\xfe") && start.find("assay.app/") == std::string::npos)
+      throw not_an_entry(path, "a file of another kind");
+  }
+  return read_entry(path);
 }
 
 template <typename Enum>
@@ -66,6 +95,9 @@ App parse_app(std::string_view toml, const std::filesystem::path& file) {
   const Node root = parse_nodes(toml, file);
   if (root.text_at("schema") != app_schema) {
     const Node* schema = root.find("schema");
+    if (root.find("arm") != nullptr) throw not_an_entry(file, "an experiment for `assay compare`");
+    if (schema != nullptr && !schema->text.starts_with("assay.app"))
+      throw not_an_entry(file, "a file of the schema " + base::printable(schema->text));
     throw(schema != nullptr ? *schema : root)
         .wrong(fmt::format("is not of the schema {}", app_schema),
                fmt::format("start it with schema = \"{}\", unless it is for a newer Assay",
@@ -93,12 +125,17 @@ App parse_app(std::string_view toml, const std::filesystem::path& file) {
 }
 
 App find_app(const std::string& name) {
-  if (name.find('/') != std::string::npos || name.ends_with(".toml")) return read_entry(name);
+  if (name.find('/') != std::string::npos || name.ends_with(".toml")) return entry_at(name);
   std::vector<std::string> known;
   for (const auto& [other, file] : entry_files()) {
     if (other == name) return read_entry(file);
     known.push_back(other);
   }
+  if (base::words(name).size() > 1) throw not_an_entry(name, "a command");
+  std::error_code absent;
+  if (base::find_program(name) || base::find_program("./" + name))
+    throw not_an_entry(name, "a program");
+  if (std::filesystem::is_regular_file(name, absent)) return entry_at(name);
   throw base::usage_error(fmt::format("the catalogue has no app '{}'", name),
                           suggestion(name, known, "give the path of a .toml file, or one of"));
 }

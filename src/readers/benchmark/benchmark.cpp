@@ -7,61 +7,17 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "readers/benchmark/line_cutter.hpp"
+#include "readers/benchmark/naming.hpp"
 #include "readers/benchmark/sheet.hpp"
 
 namespace assay::readers::benchmark {
 namespace {
 
-// What launchers, job logs and `ts` put before a line.
-std::string without_prefixes(std::string_view raw) {
-  static const std::string ctime = R"(\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4})";
-  // Open MPI tags each write, so also the middle of a row that is printed in parts.
-  static const Regex tag("(?:" + ctime +
-                         R"()?\[[^\s\]]*\d,\d+\](?:\[[^\s\]]*\])?<std(?:out|err)>:)");
-  static const Regex prefixes(
-      R"(^(?:\s*(?:\[?(?:(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d)"
-      R"((?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)(?:\]:?|:?\s)|\d+:\s|\[ *\d+(?:\.\d+)?\]:?\s))+)");
-  if (raw.starts_with("\xef\xbb\xbf")) raw.remove_prefix(3);
-  std::string line = base::strip_escapes(raw);
-  if (line.find("<std") != std::string::npos) tag.blank_out(line);
-  line += ' ';
-  if (const auto found = prefixes.find(line); !found.empty()) line.erase(0, found[0].size());
-  return line;
-}
-
-// Cuts pieces of output into lines. A carriage return ends one too, but only a line feed counts.
-class LineCutter {
- public:
-  using Take = std::function<void(std::uint64_t number, std::string_view line)>;
-  explicit LineCutter(Take take) : take_(std::move(take)) {}
-
-  void feed(std::string_view piece) {
-    while (!piece.empty()) {
-      const auto end = static_cast<std::size_t>(
-          std::ranges::find_if(piece, [](char byte) { return byte == '\n' || byte == '\r'; }) -
-          piece.begin());
-      if (line_.size() <= line_limit) line_ += piece.substr(0, std::min(end, line_limit + 1));
-      if (end == piece.size()) return;
-      finish();
-      if (piece[end] == '\n') ++number_;
-      piece.remove_prefix(end + 1);
-    }
-  }
-
-  void finish() {
-    if (!line_.empty() && line_.size() <= line_limit) take_(number_, without_prefixes(line_));
-    line_.clear();
-  }
-
- private:
-  Take take_;
-  std::string line_;
-  std::uint64_t number_ = 1;
-};
-
 std::unique_ptr<Parser> parser_for(const Rules& rules, std::string_view column, Sheet& sheet) {
   if (rules.format == Format::table) return table_parser(rules, column, sheet);
   if (rules.format == Format::lines) return line_parser(rules, column, sheet);
+  if (rules.format == Format::json) return json_parser(rules, column, sheet);
   return rules.format == Format::go ? go_parser(column, sheet) : gbench_parser(column, sheet);
 }
 
@@ -70,13 +26,14 @@ void report_no_rows(const Rules& rules, std::string_view column, Sheet& sheet) {
   sheet.report(Problem::Kind::no_rows,
                fmt::format("the output has no row of {}{}", rules.title,
                            chosen ? fmt::format(" with the column {}", column) : ""),
-               fmt::format("check that the command runs that benchmark{}",
-                           chosen ? ", and that it prints this column" : ""));
+               fmt::format("check that the command runs that benchmark{}{}",
+                           chosen ? ", and that it prints this column" : "",
+                           rules.needs.empty() ? "" : "; " + rules.needs));
 }
 
-Reading read_lines(const Rules& rules, std::string_view column,
+Reading read_lines(const Rules& rules, std::string_view column, Sheet::Failures failures,
                    const std::function<void(LineCutter&)>& feed) {
-  Sheet sheet;
+  Sheet sheet(failures);
   const auto parser = parser_for(rules, column, sheet);
   auto missing = rules.require;
   LineCutter cutter([&](std::uint64_t number, std::string_view text) {
@@ -113,6 +70,7 @@ const std::string& Reader::name() const { return rules_->name; }
 const std::string& Reader::title() const { return rules_->title; }
 const std::string& Reader::toml() const { return rules_->toml; }
 const std::string& Reader::result_file() const { return rules_->file; }
+const std::string& Reader::more_runs() const { return rules_->more_runs; }
 
 std::vector<std::string> Reader::columns() const {
   if (rules_->format == Format::gbench) return gbench_columns();
@@ -126,16 +84,22 @@ std::vector<std::string> Reader::columns() const {
 }
 
 Reading Reader::read(std::string_view text, std::string_view column) const {
-  return read_lines(*rules_, column, [&](LineCutter& cutter) { cutter.feed(text); });
+  return named(read_lines(*rules_, column, Sheet::Failures::refused,
+                          [&](LineCutter& cutter) { cutter.feed(text); }));
+}
+
+Reading Reader::read_unnamed(std::string_view text, std::string_view column) const {
+  return read_lines(*rules_, column, Sheet::Failures::kept,
+                    [&](LineCutter& cutter) { cutter.feed(text); });
 }
 
 Reading Reader::read(const base::File& log, std::uint64_t begin, std::uint64_t end,
                      std::string_view column) const {
   constexpr std::uint64_t piece = 1 << 20;
-  return read_lines(*rules_, column, [&](LineCutter& cutter) {
+  return named(read_lines(*rules_, column, Sheet::Failures::refused, [&](LineCutter& cutter) {
     for (std::uint64_t at = begin; at < end; at += piece)
       cutter.feed(log.read_at(at, std::min(piece, end - at)));
-  });
+  }));
 }
 
 bool Reader::recognises(std::string_view text) const {

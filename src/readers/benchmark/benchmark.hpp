@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -21,6 +22,23 @@ inline constexpr std::size_t line_limit = std::size_t{16} << 20;
 /// In place of a column's name: all that the output has, in a `Row` for each case and column.
 inline constexpr std::string_view every_column = "*";
 
+/// Something that tells a row from others with its label. `name_rows` says how each kind shows.
+struct Parameter {
+  enum class Kind : std::uint8_t {
+    series,   ///< names the row's table: `Allgather`, `float`
+    key,      ///< is always part of the name: JMH's mode
+    setting,  ///< changes what is measured: IOR's API, Go's package
+    twin,     ///< numbers the benchmarks that have one name
+    note,     ///< may well differ between arms: a processor, a command line
+    remark,   ///< tells no rows apart: a date
+  };
+  Kind kind = Kind::setting;
+  std::string key;  ///< empty or a number where the output gives it no name
+  std::string value;
+
+  auto operator<=>(const Parameter&) const = default;
+};
+
 struct Row {
   Case id;
   std::string column;  ///< "latency", "busbw"; Go's unit as printed, such as "ns/op"
@@ -29,6 +47,9 @@ struct Row {
   bool exact = false;                ///< a count, not a timer's reading
   std::vector<double> samples;       ///< one or more, in `unit`; zero is a value
   std::vector<std::uint64_t> lines;  ///< where each sample stood, counted from 1
+  std::vector<double> rounds;        ///< the parts of its last sample, if the output has them
+  std::string label;                 ///< with `parameters`, all that identifies the row
+  std::vector<Parameter> parameters;
 };
 
 /// Why an output gives no values.
@@ -46,16 +67,8 @@ struct Problem {
   std::string fix;
 };
 
-/// A line `key: value` of Go's format, which holds for the results below it.
-struct Label {
-  std::uint64_t line = 0;
-  std::string key;
-  std::string value;
-};
-
 struct Reading {
   std::vector<Row> rows;  ///< in the order of the output; empty exactly if there is a problem
-  std::vector<Label> labels;
   std::optional<Problem> problem;
 };
 
@@ -71,6 +84,8 @@ class Reader {
   const std::string& toml() const;
   /// The file in its working folder to which the program writes its results; empty for none.
   const std::string& result_file() const;
+  /// How to get more runs from the program; may be empty.
+  const std::string& more_runs() const;
   /// The columns to choose from. Empty where any name may be one, as with Go's units.
   std::vector<std::string> columns() const;
 
@@ -79,6 +94,10 @@ class Reader {
   /// The same for bytes [begin, end) of `log`, a piece at a time.
   Reading read(const base::File& log, std::uint64_t begin, std::uint64_t end,
                std::string_view column = {}) const;
+
+  /// For rows that are to be matched with those of other outputs: they have no names yet, and one
+  /// that the program gave up on has an infinite sample.
+  Reading read_unnamed(std::string_view text, std::string_view column = {}) const;
 
   bool recognises(std::string_view text) const;
 

@@ -1,198 +1,192 @@
 #include <algorithm>
-#include <array>
 #include <set>
+#include <tuple>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
-#include "base/json.hpp"
 #include "base/text.hpp"
-#include "readers/benchmark/sheet.hpp"
+#include "readers/benchmark/gbench_run.hpp"
+#include "readers/benchmark/result_list.hpp"
 #include "readers/number.hpp"
+#include "readers/rows.hpp"
 #include "readers/unit.hpp"
 
 namespace assay::readers::benchmark {
 namespace {
 
-constexpr std::size_t largest_result = std::size_t{64} << 10;
+std::vector<std::string> cells_in(std::string_view line, char separator) {
+  auto rows = split_rows(line, separator, 1);
+  return rows.empty() ? std::vector<std::string>() : std::move(rows[0].cells);
+}
 
-struct GbenchColumn {
-  const char* name;
-  const char* member;
-  const char* unit;  // null for a time, whose unit each result names
-};
-constexpr std::array<GbenchColumn, 4> gbench_members{{{"time", "real_time", nullptr},
-                                                      {"cpu", "cpu_time", nullptr},
-                                                      {"bytes", "bytes_per_second", "B/s"},
-                                                      {"items", "items_per_second", "items/s"}}};
+// A spreadsheet that separates by semicolons has a decimal comma. Elsewhere 1,234 may be either.
+std::optional<double> csv_number(const std::string& cell, char separator) {
+  const auto with_point = read_number(cell, '.');
+  const auto with_comma = read_number(cell, ',');
+  if (!with_point || !with_comma) return with_point ? with_point : with_comma;
+  if (cell.find(',') == std::string::npos) return with_point;
+  return separator == ';' ? with_comma : std::nullopt;
+}
 
-// Google Benchmark's console table and its JSON. The JSON is taken one result at a time, so that
-// other output may lie around and between them.
+// Google Benchmark's console table, its CSV and its JSON.
 class GbenchParser : public Parser {
  public:
   GbenchParser(std::string_view column, Sheet& sheet)
-      : wanted_(column.empty() ? "time" : column), sheet_(sheet) {}
+      : wanted_(column.empty() ? "time" : column),
+        sheet_(sheet),
+        list_(Regex(R"("benchmarks"\s*:\s*(?:\[|$))"), Regex(R"("real_time"\s*:)"), sheet,
+              {.result = [this](const nlohmann::json& result) { take_result(result); },
+               .boundary = [this] { end_run(); }}) {}
 
   void take(std::string_view line) override {
-    static const Regex list(R"("benchmarks"\s*:\s*(?:\[|$))");
-    static const Regex header(R"(Benchmark\s+Time\s+CPU\s+Iterations)");
-    if (in_list_) return take_json(line);
-    if (const auto start = list.find(line); !start.empty()) {
-      in_list_ = true;
-      take_json(line.substr(start[0].data() + start[0].size() - line.data()));
-    } else if (header.is_in(line)) {
-      in_table_ = true;
-    } else if (in_table_) {
+    static const Regex header(R"((Benchmark\s+Time)\s+CPU\s+Iterations)");
+    static const Regex csv_header(
+        R"((?i)^(?:[^{]*?\b(?:iterations|real_time|cpu_time|time_unit)\x22? *(?:([,;\t|])|$)){4})");
+    if (list_.take(line)) return;
+    if (const auto console = header.find(line); !console.empty()) {
+      end_run();
+      separator_ = ' ';
+      time_end_ = console[1].size();
+    } else if (const auto csv = csv_header.find(line); !csv.empty()) {
+      end_run();
+      separator_ = csv[1].empty() ? line[line.find_last_of(",;\t|")] : csv[1][0];
+      headings_ = cells_in(base::lower_case(line), *separator_);
+      // A message without a line end may stand before it.
+      if (!headings_.empty() && headings_[0].ends_with("name")) headings_[0] = "name";
+    } else if (separator_ && separator_ != ' ') {
+      take_csv(line);
+    } else {
       take_console(line);
     }
   }
 
   void finish() override {
-    if (in_list_) {
-      sheet_.report(Problem::Kind::torn, "the JSON is cut short",
-                    "let the benchmark run to its end");
-    }
-    drop_unmarked_aggregates();
-    if (sheet_.rows().empty() && saw_aggregates_) {
-      sheet_.report(Problem::Kind::no_rows, "the output has only aggregates, such as means",
-                    "leave out --benchmark_report_aggregates_only and "
-                    "--benchmark_display_aggregates_only");
-    }
+    list_.finish();
+    end_run();
   }
 
  private:
-  void add(const std::string& name, const GbenchColumn& column, double value, std::string unit) {
-    if (wanted_ != column.name && wanted_ != every_column) return;
-    sheet_.add({.label = name,
-                .column = column.name,
-                .unit = std::move(unit),
-                .higher_is_better = column.unit != nullptr,
-                .value = value});
+  void keep(GbenchResult result) {
+    result.line = sheet_.line();
+    results_.push_back(std::move(result));
+    if (results_.size() > value_limit) end_run();
+  }
+
+  void end_run() {
+    // A message without a line end lengthens a name, and so moves the row's columns.
+    for (const auto& [line, shift, name] : std::exchange(shifted_, {})) {
+      if (!aligned_.contains(name.substr(shift)) &&
+          (aligned_.empty() || name.find_first_of(" :]") >= shift)) {
+        continue;
+      }
+      sheet_.turn_to(line, name);
+      sheet_.report_torn();
+    }
+    aligned_.clear();
+    add_gbench_run(std::exchange(results_, {}), wanted_, sheet_);
   }
 
   void take_console(std::string_view line) {
     static const Regex row(R"((\S.*?)\s+(\S+) ([num]?s)\s+(\S+) ([num]?s)\s+\d+(?:\s.*)?)");
+    static const Regex two_times(R"(\d [num]?s\s+[\d.,]+ [num]?s\s+\d)");
     static const Regex part_of_row(R"(\d [num]?s\s+[\d.,]+ [num]?s|^\S+\s\s+[\d.,]+ [num]?s$)");
     const auto groups = row.match(line);
     const auto real = groups.empty() ? std::nullopt : plain_number(groups[2]);
     const auto cpu = groups.empty() ? std::nullopt : plain_number(groups[4]);
-    if (real && cpu) {
-      const std::string name(groups[1]);
-      add(name, gbench_members[0], *real, std::string(groups[3]));
-      add(name, gbench_members[1], *cpu, std::string(groups[5]));
-    } else if (part_of_row.is_in(line)) {
-      sheet_.report_torn();
-    }
-  }
-
-  void take_json(std::string_view line) {
-    static const Regex foreign(R"(^\s*(?:[^\s{,\]]|$))");
-    for (std::size_t at = 0; at < line.size() && in_list_; ++at) {
-      if (depth_ > 0 || line[at] == '{') {
-        take_byte_of_result(line[at]);
-      } else if (line[at] == ']') {
-        in_list_ = false;
-      } else if (foreign.is_in(line.substr(at, 200))) {
-        return;
-      }
-    }
-    if (depth_ > 0 && result_.size() <= largest_result) result_ += '\n';
-  }
-
-  void take_byte_of_result(char byte) {
-    if (result_.size() <= largest_result) result_ += byte;
-    if (in_string_) {
-      in_string_ = escaped_ || byte != '"';
-      escaped_ = !escaped_ && byte == '\\';
-    } else if (byte == '"') {
-      in_string_ = true;
-    } else if (byte == '{') {
-      ++depth_;
-    } else if (byte == '}' && --depth_ == 0) {
-      take_result(std::exchange(result_, ""));
-    }
-  }
-
-  void take_result(std::string text) {
-    // The library writes these bare, which JSON does not allow.
-    static const Regex undefined(R"(":\s*(-?(?:NaN|nan|Infinity|inf))\s*[,}])");
-    for (auto found = undefined.find(text); !found.empty(); found = undefined.find(text))
-      text.replace(static_cast<std::size_t>(found[1].data() - text.data()), found[1].size(),
-                   "null");
-    const auto result = base::try_parse_json(text);
-    if (!result.is_object()) return sheet_.report_torn();
-    const auto member = [&](const char* key) {
-      return result.contains(key) && result[key].is_string() ? result[key].get<std::string>() : "";
-    };
-    const auto is_set = [&](const char* key) {
-      return result.contains(key) && result[key] == true;
-    };
-    const std::string name = member("name");
-    if (is_set("error_occurred")) {
-      return sheet_.report(
-          Problem::Kind::check_failed,
-          excerpt(name, 100) + " reports an error: " + excerpt(member("error_message"), 200),
-          "mend it, or leave it out with --benchmark_filter");
-    }
-    saw_aggregates_ = saw_aggregates_ || member("run_type") == "aggregate";
-    if (member("run_type") == "aggregate" || is_set("skipped") || result.contains("big_o") ||
-        result.contains("rms")) {
+    if (!separator_ || !real || !cpu || groups[3] != groups[5] ||
+        two_times.is_in(after(groups[5], line))) {
+      if ((separator_ ? part_of_row : two_times).is_in(line)) sheet_.report_torn();
       return;
     }
-    const std::string time_unit = result.contains("time_unit") ? member("time_unit") : "ns";
-    if (name.empty() || !result.contains("real_time") || !result["real_time"].is_number() ||
-        read_unit(time_unit).base != "s") {
-      return sheet_.report(Problem::Kind::torn, "a result lacks its name, real_time or time_unit",
-                           "give the JSON as Google Benchmark wrote it");
-    }
-    if (result.contains("run_type") && marked_.size() < row_limit)
-      marked_.insert(excerpt(name, 1000));
-    for (const GbenchColumn& column : gbench_members) {
-      if (!result.contains(column.member) || !result[column.member].is_number()) continue;
-      add(name, column, result[column.member].get<double>(),
-          column.unit != nullptr ? column.unit : time_unit);
-    }
+    const std::string name(groups[1]);
+    // The unit has a field of two letters.
+    const std::size_t end = line.size() - after(groups[2], line).size() + 3;
+    if (end == time_end_) aligned_.insert(name);
+    if (end > time_end_ && end - time_end_ < name.size() && groups[2].size() <= 10)
+      shifted_.emplace_back(sheet_.line(), end - time_end_, name);
+    keep({.name = name, .time_unit = std::string(groups[3]), .values = {real, cpu}});
   }
 
-  // On the console, and in old JSON, only its name tells `Add_median` from a benchmark.
-  void drop_unmarked_aggregates() {
-    std::set<std::string> names;
-    for (const Row& row : sheet_.rows()) names.insert(row.id.name);
-    const auto is_repeated = [&](const std::string& name) {
-      return names.contains(name + "_mean") && names.contains(name + "_stddev");
-    };
-    const auto dropped = std::erase_if(sheet_.rows(), [&](const Row& row) {
-      const std::string& name = row.id.name;
-      const std::size_t last = name.rfind('_');
-      return last != std::string::npos && !marked_.contains(name) && !is_repeated(name) &&
-             is_repeated(name.substr(0, last));
-    });
-    saw_aggregates_ = saw_aggregates_ || dropped > 0;
+  // Makes a row into what the JSON has.
+  void take_csv(std::string_view line) {
+    const std::vector<std::string> cells = cells_in(line, *separator_);
+    auto result = nlohmann::json::object();
+    for (std::size_t i = 0; i < std::min(cells.size(), headings_.size()); ++i) {
+      const auto number = headings_[i] == "name" ? std::nullopt : csv_number(cells[i], *separator_);
+      if (cells[i].empty()) continue;
+      result[base::printable(headings_[i])] =
+          number ? nlohmann::json(*number) : nlohmann::json(cells[i]);
+    }
+    const std::string name = text_at(result, "name");
+    const std::string error = base::lower_case(text_at(result, "error_occurred"));
+    const bool is_row = error == "true" || error == "false" || line.starts_with('"') ||
+                        member_at(result, "iterations").is_number() ||
+                        std::ranges::any_of(cells, [](const std::string& cell) {
+                          return cell == "ns" || cell == "us" || cell == "ms" || cell == "s";
+                        });
+    if (!is_row || cells.size() < 2 || name.ends_with("_BigO") || name.ends_with("_RMS")) return;
+    if (error == "true") result["error_occurred"] = true;
+    if (error == "false" && !result.contains("real_time")) return;  // skipped
+    const bool is_glued = name.ends_with('"') && line.starts_with(name);
+    if (is_glued || cells.size() > headings_.size() ||
+        (error != "true" && (!result.contains("time_unit") || error.size() > 5))) {
+      return sheet_.report_torn();
+    }
+    take_result(result, true);
+  }
+
+  void take_result(const nlohmann::json& json, bool is_csv = false) {
+    const auto is_set = [&](const char* key) { return member_at(json, key) == true; };
+    GbenchResult result{.name = text_at(json, "name"),
+                        .time_unit = json.contains("time_unit") ? text_at(json, "time_unit") : "ns",
+                        .threads = text_at(json, "threads")};
+    if (is_set("error_occurred")) {
+      return sheet_.report(Problem::Kind::check_failed,
+                           excerpt(result.name, 100) +
+                               " reports an error: " + excerpt(text_at(json, "error_message"), 200),
+                           "mend it, or leave it out with --benchmark_filter");
+    }
+    if (is_set("skipped") || json.contains("big_o") || json.contains("rms")) return;
+    if (const std::string type = text_at(json, "run_type"); !type.empty()) {
+      if (type != "aggregate" && type != "iteration") {
+        return sheet_.report(Problem::Kind::torn, "the run_type '" + excerpt(type) + "' is unknown",
+                             "give the output as Google Benchmark wrote it");
+      }
+      result.is_aggregate = type == "aggregate";
+    }
+    if (result.is_aggregate.value_or(false) && !result.name.ends_with("_mean")) return;
+    for (std::size_t i = 0; i < gbench_members.size(); ++i) {
+      const nlohmann::json& value = member_at(json, gbench_members[i].member);
+      if (value.is_number()) result.values[i] = value.get<double>();
+    }
+    // A coefficient of variation is undefined where the time is zero.
+    if (!result.values[0] && result.name.ends_with("_cv")) return;
+    if (result.name.empty() || !result.values[0] || read_unit(result.time_unit).base != "s") {
+      return sheet_.report(Problem::Kind::torn, "a result lacks its name, real_time or time_unit",
+                           "give the output as Google Benchmark wrote it");
+    }
+    if (const auto& family = member_at(json, "family_index"); family.is_number_integer()) {
+      result.family = family.get<std::int64_t>();
+    } else if (!is_csv && !json.contains("repetition_index")) {
+      result.family = 0;
+    }
+    keep(std::move(result));
   }
 
   std::string wanted_;
   Sheet& sheet_;
-  bool in_table_ = false;
-  bool in_list_ = false;
-  bool saw_aggregates_ = false;
-  std::set<std::string> marked_;  // results that say that they are no aggregate
-  std::string result_;
-  std::size_t depth_ = 0;
-  bool in_string_ = false;
-  bool escaped_ = false;
+  ResultList list_;
+  std::vector<GbenchResult> results_;  // of the run that is being read
+  std::optional<char> separator_;      // of its table; a space on the console
+  std::vector<std::string> headings_;
+  std::size_t time_end_ = 0;  // where the console's first time ends in a line
+  std::set<std::string> aligned_;
+  std::vector<std::tuple<std::uint64_t, std::size_t, std::string>> shifted_;
 };
 
 }  // namespace
 
 std::unique_ptr<Parser> gbench_parser(std::string_view column, Sheet& sheet) {
   return std::make_unique<GbenchParser>(column, sheet);
-}
-
-std::vector<std::string> gbench_columns() {
-  std::vector<std::string> names;
-  names.reserve(gbench_members.size());
-  for (const GbenchColumn& column : gbench_members) names.emplace_back(column.name);
-  return names;
 }
 
 }  // namespace assay::readers::benchmark

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "base/text.hpp"
@@ -16,18 +15,18 @@ class GoParser : public Parser {
   void take(std::string_view line) override {
     static const Regex name(R"(^Benchmark(?:[^a-z\s]\S*)?\s)");
     static const Regex label(R"(([a-z][^\sA-Z:]*):(?:\s+(.*))?)");
-    static const Regex rest_of_result(R"(\d\s+[\d.,]+ ns/op(?:\s|$))");
+    static const Regex rest_of_result(
+        R"((?:^|\d\s+)[\d.,]+\s+ns/op|Benchmark[^a-z\s]\S*\s+\d[\d,]*\s+[\d.,]+\s+[^\d\s])");
     // A test's own log, which may well quote a result.
     static const Regex message(R"(^\S+\.go:\d+: )");
-    if (name.is_in(line)) {
+    if (name.is_in(line) && is_result(base::words(line))) {
       take_result(base::words(line));
     } else if (line.starts_with("Unit ") || line.starts_with("Unit\t")) {
       take_unit(base::words(line));
     } else if (!message.is_in(line) && rest_of_result.is_in(line)) {
       sheet_.report_torn();
     } else if (const auto groups = label.match(line); !groups.empty()) {
-      if (groups[1] == "pkg") package_ = groups[2];
-      sheet_.add_label(groups[1], groups[2]);
+      set_parameter(labels_, kind_of(groups[1]), groups[1], groups[2]);
     }
   }
 
@@ -37,12 +36,7 @@ class GoParser : public Parser {
       const std::string kept = has_times_ ? "ns/op" : rows[0].column;
       std::erase_if(rows, [&](const Row& row) { return row.column != kept; });
     }
-    std::map<std::string, std::set<std::string>> packages;
-    for (const Row& row : rows) packages[row.id.name].insert(row.id.series);
     for (Row& row : rows) {
-      if (packages[row.id.name].size() > 1 && !row.id.series.empty())
-        row.id.name = row.id.series + "/" + row.id.name;
-      row.id.series.clear();
       const auto says = [&](const char* fact) { return facts_.contains({row.column, fact}); };
       row.higher_is_better =
           says("better=higher") ||
@@ -52,10 +46,22 @@ class GoParser : public Parser {
   }
 
  private:
+  static Parameter::Kind kind_of(std::string_view key) {
+    // A log's lines, and what is new in every run.
+    static const Regex remark(
+        "debug|info|log|warn|warning|error|elapsed|seed|run|iter|iteration|pid|"
+        "(?:.*[-_])?(?:date|time|timestamp|stamp)");
+    if (key == "pkg") return Parameter::Kind::setting;
+    return remark.is_all_of(key) ? Parameter::Kind::remark : Parameter::Kind::note;
+  }
+
+  // "Benchmark 1: sleep" and "Benchmark 2 of 3" are prose.
+  static bool is_result(const std::vector<std::string_view>& words) {
+    return words.size() > 1 && base::to_number<std::uint64_t>(words[1]) &&
+           (words[0] != "Benchmark" || (words.size() > 2 && plain_number(words[2])));
+  }
+
   void take_result(const std::vector<std::string_view>& words) {
-    if (words.size() < 2 || !base::to_number<std::uint64_t>(words[1])) return;
-    // "Benchmark 1: sleep" and "Benchmark 2 of 3" are prose.
-    if (words[0] == "Benchmark" && (words.size() < 3 || !plain_number(words[2]))) return;
     if (words.size() < 4 || words.size() % 2 != 0) return sheet_.report_torn();
     const std::string_view name = words[0] == "Benchmark" ? words[0] : words[0].substr(9);
     for (std::size_t i = 2; i < words.size(); i += 2) {
@@ -73,7 +79,7 @@ class GoParser : public Parser {
                              "check how the benchmark computes it, or choose another unit");
       }
       has_times_ = has_times_ || unit == "ns/op";
-      sheet_.add({.series = package_,
+      sheet_.add({.parameters = labels_,
                   .label = std::string(name),
                   .column = std::string(unit),
                   .unit = std::string(unit),
@@ -94,7 +100,7 @@ class GoParser : public Parser {
 
   std::string wanted_;
   Sheet& sheet_;
-  std::string package_;
+  std::vector<Parameter> labels_;
   bool has_times_ = false;
   std::set<std::pair<std::string, std::string>> facts_;  // a unit, and `key=value`
 };

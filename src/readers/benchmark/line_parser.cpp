@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "readers/benchmark/sheet.hpp"
 #include "readers/unit.hpp"
@@ -20,10 +21,10 @@ class LineParser : public Parser {
       : rules_(rules),
         wanted_(column.empty() ? rules.columns[0].names[0] : column),
         sheet_(sheet),
-        series_(rules) {}
+        context_(rules) {}
 
   void take(std::string_view line) override {
-    if (series_.take(line)) return;
+    if (context_.take(line)) return;
     bool is_whole = false;
     for (const ColumnRule& rule : rules_.columns) {
       const Regex::Groups groups = rule.line.find(line);
@@ -41,7 +42,10 @@ class LineParser : public Parser {
     const auto value = plain_number(part("value"));
     const auto bytes = size_in_bytes(part("size"), part("size_unit"));
     if (!value || (!bytes && !part("size").empty())) return sheet_.report_torn();
-    sheet_.add({.series = bytes ? series_.with({part("label")}) : series_.with(),
+    std::vector<Parameter> parameters = context_.parameters();
+    if (bytes && !part("label").empty())
+      parameters.push_back({Parameter::Kind::series, "label", part("label")});
+    sheet_.add({.parameters = std::move(parameters),
                 .label = bytes ? "" : part("label"),
                 .bytes = bytes,
                 .column = column,
@@ -53,7 +57,7 @@ class LineParser : public Parser {
   const Rules& rules_;
   std::string wanted_;
   Sheet& sheet_;
-  SeriesName series_;
+  Context context_;
 };
 
 }  // namespace

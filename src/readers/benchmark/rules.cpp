@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
@@ -11,31 +12,60 @@
 namespace assay::readers::benchmark {
 namespace {
 
-constexpr std::array<std::string_view, 4> format_names{"table", "lines", "go", "gbench"};
-constexpr std::array table_keys{"header", "heading", "end",   "size",  "label",
-                                "keys",   "text",    "check", "passed"};
+constexpr std::array<std::string_view, 5> format_names{"table", "lines", "json", "go", "gbench"};
+
+struct ReaderKey {
+  const char* name;
+  std::string_view formats;  // empty for all
+  base::Arity arity = base::Arity::one;
+};
+
+constexpr auto many = base::Arity::repeated;
+constexpr auto reader_keys = std::to_array<ReaderKey>({{"title", ""},
+                                                       {"format", ""},
+                                                       {"recognise", ""},
+                                                       {"file", ""},
+                                                       {"needs", ""},
+                                                       {"more-runs", ""},
+                                                       {"fail", "", many},
+                                                       {"require", "", many},
+                                                       {"ignore", "", many},
+                                                       {"series", "table lines", many},
+                                                       {"parameters", "table lines json", many},
+                                                       {"notes", "table lines json", many},
+                                                       {"row", "table lines json"},
+                                                       {"label", "table json"},
+                                                       {"keys", "table json", many},
+                                                       {"list", "json"},
+                                                       {"header", "table"},
+                                                       {"heading", "table"},
+                                                       {"end", "table"},
+                                                       {"footer", "table"},
+                                                       {"failed", "table"},
+                                                       {"size", "table"},
+                                                       {"text", "table"},
+                                                       {"optional", "table"},
+                                                       {"check", "table"},
+                                                       {"passed", "table"}});
+constexpr auto column_keys = std::to_array<ReaderKey>({{"name", "", many},
+                                                       {"unit", ""},
+                                                       {"higher-is-better", "", base::Arity::flag},
+                                                       {"heading", "table"},
+                                                       {"occurrence", "table"},
+                                                       {"line", "lines"},
+                                                       {"value", "json"},
+                                                       {"histogram", "json"},
+                                                       {"rounds", "json"},
+                                                       {"unit-at", "json"}});
+
+base::OptionGroup group_of(std::span<const ReaderKey> keys) {
+  base::OptionGroup group;
+  for (const ReaderKey& key : keys) group.options.push_back({key.name, key.arity});
+  return group;
+}
 
 base::FileShape reader_shape() {
-  using enum base::Arity;
-  base::OptionGroup top{"",
-                        {{"title", one},
-                         {"format", one},
-                         {"recognise", one},
-                         {"file", one},
-                         {"fail", repeated},
-                         {"require", repeated},
-                         {"ignore", repeated},
-                         {"series", repeated},
-                         {"row", one}}};
-  for (const char* key : table_keys) top.options.push_back({key, one});
-  const base::OptionGroup column{"",
-                                 {{"name", repeated},
-                                  {"heading", one},
-                                  {"occurrence", one},
-                                  {"line", one},
-                                  {"unit", one},
-                                  {"higher-is-better", flag}}};
-  return {"assay.reader/1", {top}, "column", {column}};
+  return {"assay.reader/1", {group_of(reader_keys)}, "column", {group_of(column_keys)}};
 }
 
 Regex regex_at(const base::Settings& settings, const char* key, const char* fallback = nullptr) {
@@ -49,11 +79,21 @@ std::vector<Regex> regexes_at(const base::Settings& settings, const char* key) {
   return regexes;
 }
 
-void refuse_key(const base::Settings& settings, const char* key, Format format) {
-  if (const auto value = settings.find(key)) {
-    throw value->wrong(fmt::format("has no meaning in the format '{}'",
-                                   format_names.at(static_cast<std::size_t>(format))),
-                       "remove it, or change the key `format`");
+std::vector<std::string> paths_at(const base::Settings& settings, const char* key) {
+  std::vector<std::string> paths;
+  for (const base::Value& value : settings.all(key)) paths.push_back(value.text);
+  return paths;
+}
+
+void refuse_idle_keys(const base::Settings& settings, std::span<const ReaderKey> keys,
+                      Format format) {
+  const std::string_view name = format_names.at(static_cast<std::size_t>(format));
+  for (const ReaderKey& key : keys) {
+    if (key.formats.empty() || key.formats.find(name) != std::string_view::npos) continue;
+    if (const auto value = settings.find(key.name)) {
+      throw value->wrong(fmt::format("has no meaning in the format '{}'", name),
+                         "remove it, or change the key `format`");
+    }
   }
 }
 
@@ -66,7 +106,12 @@ base::Value needed_key(const base::Settings& settings, const char* key, const st
 ColumnRule column_rule(const base::Section& section, Format format) {
   const base::Settings settings{{section.settings}};
   needed_key(settings, "name", section.origin);
-  ColumnRule column{.unit = settings.text("unit"),
+  refuse_idle_keys(settings, column_keys, format);
+  ColumnRule column{.value = settings.text("value"),
+                    .histogram = settings.text("histogram"),
+                    .rounds = settings.text("rounds"),
+                    .unit_at = settings.text("unit-at"),
+                    .unit = settings.text("unit"),
                     .higher_is_better = settings.is_on("higher-is-better")};
   for (const base::Value& name : settings.all("name")) {
     if (!Regex(R"([\w./%-]+)").is_all_of(name.text))
@@ -74,13 +119,15 @@ ColumnRule column_rule(const base::Section& section, Format format) {
     column.names.push_back(name.text);
   }
   if (format == Format::table) {
-    refuse_key(settings, "line", format);
     column.heading = Regex(needed_key(settings, "heading", section.origin));
     if (const auto occurrence = settings.find("occurrence"))
       column.occurrence = occurrence->count();
     return column;
   }
-  for (const char* key : {"heading", "occurrence"}) refuse_key(settings, key, format);
+  if (format == Format::json) {
+    if (column.histogram.empty()) needed_key(settings, "value", section.origin);
+    return column;
+  }
   column.line = Regex(needed_key(settings, "line", section.origin));
   if (!column.line.has_group("value")) {
     throw settings.at("line").wrong("has no group named value",
@@ -95,7 +142,10 @@ void read_table_rules(const base::Settings& settings, const std::string& origin,
   rules.end = regex_at(settings, "end");
   rules.size = regex_at(settings, "size");
   rules.label = regex_at(settings, "label");
-  rules.keys = regex_at(settings, "keys");
+  rules.footer = regex_at(settings, "footer");
+  rules.failed = regex_at(settings, "failed");
+  rules.keys = regexes_at(settings, "keys");
+  rules.optional = regex_at(settings, "optional");
   rules.text = regex_at(settings, "text");
   rules.check = regex_at(settings, "check");
   if (rules.check) rules.passed = Regex(needed_key(settings, "passed", origin));
@@ -110,6 +160,8 @@ Rules parse_rules(std::string name, std::string toml, const std::string& origin)
               .title = settings.text("title"),
               .toml = std::move(toml),
               .file = settings.text("file"),
+              .needs = settings.text("needs"),
+              .more_runs = settings.text("more-runs"),
               .recognise = regex_at(settings, "recognise"),
               .fail = regexes_at(settings, "fail"),
               .ignore = regexes_at(settings, "ignore"),
@@ -122,19 +174,21 @@ Rules parse_rules(std::string name, std::string toml, const std::string& origin)
     rules.format = format->choice<Format>(format_names);
   for (const base::Value& line : settings.all("require"))
     rules.require.emplace_back(line.text, Regex(line));
-  if (rules.format == Format::table) {
-    read_table_rules(settings, origin, rules);
+  refuse_idle_keys(settings, reader_keys, rules.format);
+  if (rules.format == Format::table) read_table_rules(settings, origin, rules);
+  if (rules.format == Format::json) {
+    rules.list = Regex(needed_key(settings, "list", origin));
+    rules.paths = {needed_key(settings, "label", origin).text, paths_at(settings, "keys"),
+                   paths_at(settings, "parameters"), paths_at(settings, "notes")};
   } else {
-    for (const char* key : table_keys) refuse_key(settings, key, rules.format);
+    rules.parameters = regexes_at(settings, "parameters");
+    rules.notes = regexes_at(settings, "notes");
   }
-  const bool has_columns = rules.format == Format::table || rules.format == Format::lines;
+  const bool has_columns = rules.format != Format::go && rules.format != Format::gbench;
   if (has_columns == file.sections.empty()) {
     throw base::usage_error(
         origin + (has_columns ? ": there is no column" : ": this format has its own columns"),
         has_columns ? "add a table [[column]]" : "remove each [[column]]");
-  }
-  if (!has_columns) {
-    for (const char* key : {"series", "row"}) refuse_key(settings, key, rules.format);
   }
   for (const base::Section& section : file.sections)
     rules.columns.push_back(column_rule(section, rules.format));

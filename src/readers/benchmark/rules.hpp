@@ -44,15 +44,32 @@ class Regex {
   std::shared_ptr<const re2::RE2> regex_;
 };
 
-enum class Format : std::uint8_t { table, lines, go, gbench };
+/// What follows `part`, which is a view into `text`.
+inline std::string_view after(std::string_view part, std::string_view text) {
+  return text.substr(static_cast<std::size_t>(part.data() - text.data()) + part.size());
+}
+
+enum class Format : std::uint8_t { table, lines, json, go, gbench };
 
 struct ColumnRule {
   std::vector<std::string> names;
   Regex heading;  ///< of a table
   int occurrence = 1;
-  Regex line;  ///< of the format `lines`
+  Regex line;         ///< of the format `lines`
+  std::string value;  ///< this and the next three are paths of the format `json`
+  std::string histogram;
+  std::string rounds;
+  std::string unit_at;
   std::string unit;
   bool higher_is_better = false;
+};
+
+/// Where a JSON result says which it is.
+struct NamePaths {
+  std::string label;
+  std::vector<std::string> keys;
+  std::vector<std::string> parameters;
+  std::vector<std::string> notes;
 };
 
 /// A reader's file, checked and compiled. docs/reader-format.md says what each member means.
@@ -61,22 +78,31 @@ struct Rules {
   std::string title;
   std::string toml;
   std::string file;
+  std::string needs;
+  std::string more_runs;
   Format format = Format::table;
   Regex recognise;
   std::vector<Regex> fail;
   std::vector<std::pair<std::string, Regex>> require;
   std::vector<Regex> ignore;
   std::vector<Regex> series;
+  std::vector<Regex> parameters;
+  std::vector<Regex> notes;
   Regex row;
   Regex header;
   Regex heading;
   Regex end;
+  Regex footer;
+  Regex failed;
   Regex size;
   Regex label;
-  Regex keys;
+  std::vector<Regex> keys;
+  Regex optional;
   Regex text;
   Regex check;
   Regex passed;
+  Regex list;
+  NamePaths paths;
   std::vector<ColumnRule> columns;
 };
 

@@ -15,9 +15,17 @@ namespace {
 
 constexpr std::size_t longest_name = 1000;
 
-std::string joined_name(std::vector<std::string> parts) {
-  std::erase(parts, "");
-  return base::join(parts, "/");
+constexpr std::size_t longest_setting = 500;
+constexpr std::size_t most_notes = 50;
+constexpr std::size_t most_settings = 200;
+
+std::size_t name_length(const Entry& entry) {
+  std::size_t length = entry.label.size() + entry.column.size() + entry.unit.size();
+  for (const Parameter& parameter : entry.parameters) {
+    if (parameter.kind <= Parameter::Kind::key)
+      length += parameter.key.size() + parameter.value.size();
+  }
+  return length;
 }
 
 }  // namespace
@@ -35,8 +43,11 @@ void Sheet::turn_to(std::uint64_t line, std::string_view text) {
 void Sheet::add(const Entry& entry) {
   using enum Problem::Kind;
   if (has_problem()) return;
-  if (entry.series.size() + entry.label.size() + entry.column.size() + entry.unit.size() >
-      longest_name) {
+  if (entry.failed && failures_ == Failures::refused) {
+    return report(unusable, "the program gave up on a row",
+                  "give it the time or memory that it asks for, or leave that size out");
+  }
+  if (name_length(entry) > longest_name) {
     return report(unusable, fmt::format("a row's name has over {} bytes", longest_name),
                   "shorten it");
   }
@@ -46,11 +57,18 @@ void Sheet::add(const Entry& entry) {
     return report(unusable, fault->cause, fault->fix);
   const std::string label = entry.bytes && entry.label.empty() ? std::to_string(*entry.bytes)
                                                                : base::printable(entry.label);
-  const std::string series = base::printable(entry.series);
   const std::string column = base::printable(entry.column);
-  const auto [place, is_new] = places_.try_emplace({series, label, column}, rows().size());
+  std::vector<Parameter> parameters = entry.parameters;
+  for (Parameter& part : parameters)
+    part = {part.kind, base::printable(part.key), base::printable(part.value)};
+  const auto [place, is_new] = places_.try_emplace({label, column, parameters}, rows().size());
   if (is_new) {
-    rows().push_back({{label, entry.bytes, series}, column, unit.base, entry.higher_is_better});
+    rows().push_back({.id = {.bytes = entry.bytes},
+                      .column = column,
+                      .unit = unit.base,
+                      .higher_is_better = entry.higher_is_better,
+                      .label = label,
+                      .parameters = std::move(parameters)});
   }
   if (rows().size() > row_limit || ++values_ > value_limit) {
     return report(unusable,
@@ -64,13 +82,10 @@ void Sheet::add(const Entry& entry) {
                               describe_unit(unit.base), describe_unit(row.unit)),
                   "run one benchmark in each command");
   }
-  row.samples.push_back(std::abs(value));  // -0.00 is zero
+  row.samples.push_back(entry.failed ? HUGE_VAL : std::abs(value));  // -0.00 is zero
   row.lines.push_back(line_);
-}
-
-void Sheet::add_label(std::string_view key, std::string_view value) {
-  if (reading_.labels.size() < row_limit)
-    reading_.labels.push_back({line_, excerpt(key, longest_name), excerpt(value, longest_name)});
+  row.rounds = entry.rounds;
+  for (double& round : row.rounds) round = unit.to_base(round);
 }
 
 // A failed check says more than the broken rows that its messages may have caused.
@@ -96,37 +111,54 @@ void Sheet::report_failed_check() {
 }
 
 Reading Sheet::finish() {
-  const bool one_series = std::ranges::all_of(
-      rows(), [&](const Row& row) { return row.id.series == rows().front().id.series; });
-  std::map<std::pair<std::string, std::string>, int> uses;
-  for (Row& row : rows()) {
-    if (one_series) row.id.series.clear();
-    row.id.name = joined_name({row.id.series, row.id.name});
-    if (row.id.name.empty()) row.id.name = row.column;
-    if (++uses[{row.id.name, row.column}] > 1) {
-      report(Problem::Kind::unusable, "two rows are named '" + row.id.name + "'", "rename one");
-    }
-  }
   if (has_problem()) rows().clear();
   return std::move(reading_);
 }
 
-bool SeriesName::take(std::string_view line) {
-  for (std::size_t i = 0; i < parts_.size(); ++i) {
+void set_parameter(std::vector<Parameter>& parameters, Parameter::Kind kind, std::string_view key,
+                   std::string_view value) {
+  const Parameter parameter{kind, excerpt(key, longest_setting), excerpt(value, longest_setting)};
+  auto place = std::ranges::find(parameters, parameter.key, &Parameter::key);
+  if (place != parameters.end()) place = parameters.erase(place);
+  const std::size_t most = kind == Parameter::Kind::setting ? most_settings : most_notes;
+  if (!value.empty() && parameters.size() < most) parameters.insert(place, parameter);
+}
+
+bool Context::take(std::string_view line) {
+  take_settings(line, rules_.parameters, Parameter::Kind::setting);
+  take_settings(line, rules_.notes, Parameter::Kind::note);
+  for (std::size_t i = 0; i < series_.size(); ++i) {
     const Regex::Groups groups = rules_.series[i].find(line);
     if (groups.empty()) continue;
     // The later parts belonged to the table before.
-    std::fill(parts_.begin() + static_cast<std::ptrdiff_t>(i), parts_.end(), "");
-    parts_[i] = joined_name({groups.begin() + (groups.size() > 1 ? 1 : 0), groups.end()});
+    std::fill(series_.begin() + static_cast<std::ptrdiff_t>(i), series_.end(), "");
+    std::vector<std::string> parts(groups.begin() + (groups.size() > 1 ? 1 : 0), groups.end());
+    std::erase(parts, "");
+    series_[i] = base::join(parts, "/");
     return true;
   }
   return false;
 }
 
-std::string SeriesName::with(const std::vector<std::string>& more) const {
-  std::vector<std::string> parts = parts_;
-  base::append(parts, more);
-  return joined_name(std::move(parts));
+void Context::take_settings(std::string_view line, const std::vector<Regex>& patterns,
+                            Parameter::Kind kind) {
+  for (const Regex& pattern : patterns) {
+    const Regex::Groups groups = pattern.find(line);
+    if (groups.size() < 3) continue;
+    // The next test may leave out what this one set.
+    if (std::exchange(has_row_, false)) settings_.clear();
+    set_parameter(settings_, kind, groups[1], groups[2]);
+  }
+}
+
+std::vector<Parameter> Context::parameters() {
+  has_row_ = true;
+  std::vector<Parameter> parameters = settings_;
+  for (std::size_t i = 0; i < series_.size(); ++i) {
+    if (!series_[i].empty())
+      parameters.push_back({Parameter::Kind::series, std::to_string(i), series_[i]});
+  }
+  return parameters;
 }
 
 }  // namespace assay::readers::benchmark

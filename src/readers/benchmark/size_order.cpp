@@ -1,9 +1,11 @@
 #include "readers/benchmark/size_order.hpp"
 
+#include <bit>
 #include <cstddef>
 #include <utility>
 
 #include "base/text.hpp"
+#include "readers/benchmark/rules.hpp"
 
 namespace assay::readers::benchmark {
 
@@ -20,9 +22,35 @@ std::optional<SizeOrder::Stray> SizeOrder::take_row(std::uint64_t size, std::str
   for (const Stray& stray : strays_before_last_) {
     if (tore_last(stray.text, size)) return stray;
   }
+  if (auto lost = lost_before(size)) return lost;
+  seen_.insert(size);
   strays_before_last_ = std::exchange(strays_, {});
   last_ = size;
   last_cell_ = cell;
+  return std::nullopt;
+}
+
+std::optional<SizeOrder::Stray> SizeOrder::end_table() {
+  auto lost = lost_before(UINT64_MAX);
+  last_ = 0;
+  last_cell_.clear();
+  strays_.clear();
+  strays_before_last_.clear();
+  return lost;
+}
+
+std::optional<SizeOrder::Stray> SizeOrder::lost_before(std::uint64_t next) const {
+  static const Regex start(R"(^(\d+)(\s\s|\t)?)");
+  static const Regex count(R"(^\d+ (?:(?:more|total) )?(?:process|rank|task|node|thread))");
+  for (const Stray& stray : strays_) {
+    const auto found = start.find(stray.text);
+    const auto size = base::to_number<std::uint64_t>(found.at(1));
+    if (!size || *size >= next || (*size <= last_ && !last_cell_.empty())) continue;
+    const bool is_aligned = !found[2].empty();
+    const bool is_a_word = after(found[1], stray.text).starts_with(' ');
+    const bool is_usual = std::has_single_bit(*size) || seen_.contains(*size);
+    if (is_aligned || (is_a_word && is_usual && !count.is_in(stray.text))) return stray;
+  }
   return std::nullopt;
 }
 

@@ -100,6 +100,12 @@ std::optional<Date> written_date(std::string_view text) {
 
 }  // namespace
 
+bool is_impossible(std::string_view text) {
+  const bool negative = take(text, "-");
+  if (text.ends_with('%')) text.remove_suffix(1);
+  return text == "NaN" || text == "Infinity" || (negative && (seconds(text) || bytes(text)));
+}
+
 std::optional<TaskStatus> status(std::string_view text) {
   if (text == "COMPLETED") return TaskStatus::completed;
   if (text == "FAILED") return TaskStatus::failed;

@@ -12,6 +12,10 @@ namespace assay::workflow::cells {
 
 inline bool is_missing(std::string_view text) { return text.empty() || text == "-"; }
 
+/// Whether this is a measurement that went wrong: a clock that was set back, or a counter that
+/// wrapped, gives one below zero, and a division by no time gives NaN or Infinity.
+bool is_impossible(std::string_view text);
+
 std::optional<TaskStatus> status(std::string_view text);
 std::optional<int> exit_code(std::string_view text);
 /// Not negative.

@@ -46,6 +46,7 @@ bool suits_column(ColumnKind kind, std::string_view text) {
   if (kind == script) return true;
   if (text.find('\n') != std::string_view::npos) return false;
   if (kind != status && cells::is_missing(text)) return true;
+  if (kind > exit && cells::is_impossible(text)) return true;
   switch (kind) {
     case name:
       return is_task_name(text);

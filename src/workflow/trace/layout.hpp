@@ -17,7 +17,7 @@ enum class ColumnKind : std::uint8_t {
   script,  ///< any text; the kinds below have a strict form
   status,
   exit,
-  number,
+  number,  ///< this and the kinds below are measurements
   percent,
   duration,
   memory,

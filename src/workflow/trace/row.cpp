@@ -10,6 +10,15 @@
 #include "workflow/trace/cells.hpp"
 
 namespace assay::workflow {
+namespace {
+
+// Of `PROCESS (TAG)`, where a paste may have made the space a no-break one.
+std::string_view process_in(std::string_view name) {
+  name = name.substr(0, name.find(" ("));
+  return name.substr(0, name.find("\u00a0("));
+}
+
+}  // namespace
 
 RowReader::RowReader(std::string file, std::uint64_t line, std::string_view header,
                      const TraceOptions& options)
@@ -67,8 +76,11 @@ auto RowReader::value(Index column, Parse parse) const {
   // Built in place: copying an optional that was just written stalls the processor.
   auto parsed = cell.empty() ? decltype(parse(cell))() : parse(cell);
   if (parsed || cell.empty()) return parsed;
+  if (layout_.columns[*column].kind > ColumnKind::exit && cells::is_impossible(cell)) return parsed;
   throw wrong(*column, "is not as Nextflow writes it",
-              "give the trace unedited; trace.raw = true avoids formats of your own");
+              layout_.columns[*column].kind == ColumnKind::date
+                  ? "give the trace unedited; trace.raw = true avoids formats of your own"
+                  : "give the trace unedited, or put - in place of this value");
 }
 
 std::optional<double> RowReader::instant(Index column) {
@@ -88,7 +100,7 @@ std::optional<double> RowReader::instant(Index column) {
   Task task;
   task.line = line;
   const auto status = value(status_, cells::status);
-  task.process = process_ ? text(process_) : text(name_).substr(0, text(name_).find(" ("));
+  task.process = process_ ? text(process_) : process_in(text(name_));
   if (!status || task.process.empty()) {
     throw wrong(!status    ? *status_
                 : process_ ? *process_

@@ -155,13 +155,17 @@ void TraceReader::feed(std::string_view bytes, const TaskVisitor& visit) {
   half += bytes;
 }
 
-// A line that was cut within its last value reads like a whole one, unless that value is not used.
+// A line that was cut within its last value reads like a whole one, unless that value is not used
+// or ends in its unit.
 void TraceReader::finish(const TaskVisitor& visit) {
   State& state = *state_;
   if (!state.rows || state.half_line.empty()) return;
   const TraceLayout& layout = state.rows->layout();
   const TraceColumn& last = layout.columns.back();
-  if (layout.first_script || (last.is_read && last.kind != ColumnKind::status)) return;
+  const bool has_unit = (last.kind == ColumnKind::memory && state.half_line.ends_with('B')) ||
+                        (last.kind == ColumnKind::percent && state.half_line.ends_with('%')) ||
+                        (last.kind == ColumnKind::duration && state.half_line.ends_with('s'));
+  if (layout.first_script || (last.is_read && last.kind != ColumnKind::status && !has_unit)) return;
   cut_row(layout, state.half_line, state.cells);
   if (state.cells.size() < layout.columns.size()) return;
   if (state.cells.size() > layout.columns.size() && fit_row(layout, state.cells) != Fit::one)
