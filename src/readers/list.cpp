@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.hpp"
 #include "readers/benchmark/rules.hpp"
 #include "readers/columns.hpp"
 #include "readers/header.hpp"
@@ -84,10 +85,10 @@ std::optional<Table> parse_list(const std::string& text, const std::filesystem::
     return std::nullopt;
   }
   // As pandas writes a missing value.
-  if (const std::size_t gap = text.find("\n\"\"\n"); gap != std::string::npos) {
-    const auto above = std::ranges::count(std::string_view(text).substr(0, gap), '\n');
-    throw table.error({static_cast<std::uint64_t>(above) + 2}, 0, "the cell is empty",
-                      "write a number, or inf for a failed run");
+  const auto lines = base::split(text, '\n');
+  for (std::uint64_t line = table.header.line + 1; line < lines.size(); ++line) {
+    if (lines[line - 1] != "\"\"") continue;
+    throw table.error({line}, 0, "the cell is empty", "write a number, or inf for a failed run");
   }
   return table;
 }

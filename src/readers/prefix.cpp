@@ -1,5 +1,6 @@
 #include "readers/prefix.hpp"
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
@@ -82,6 +83,11 @@ Prefixed split_prefix(std::string_view name) {
 
 std::optional<double> factor_between(std::string_view from, std::string_view to) {
   if (from == to) return 1;
+  const auto spelling = [](std::string_view unit) {
+    std::string plain = base::lower_case(unit);
+    std::ranges::replace_if(plain, [](char byte) { return byte == '-' || byte == '_'; }, ' ');
+    return plain;
+  };
   const auto readings = [](std::string_view unit) {
     std::vector<Prefixed> all{{unit}};
     for (const Prefix& prefix : prefixes) {
@@ -94,7 +100,7 @@ std::optional<double> factor_between(std::string_view from, std::string_view to)
     for (const Prefixed& other : readings(to)) {
       // Short symbols, such as `meV` and `MeV`, are left alone.
       if (one.stem.substr(0, one.stem.find('/')).size() > 3 &&
-          base::lower_case(one.stem) == base::lower_case(other.stem)) {
+          spelling(one.stem) == spelling(other.stem)) {
         return one.times / other.times;
       }
     }

@@ -148,7 +148,12 @@ Unit time_per_time(const std::string& above, const std::string& below) {
 
 Unit read_unit(std::string_view printed) {
   if (printed.empty()) return {};
-  const std::vector<std::string> parts = unit_parts(printed);
+  static const re2::RE2 quantity("(?i).*time|latency|duration|elapsed", re2::RE2::Latin1);
+  std::vector<std::string> parts = unit_parts(printed);
+  // `time/ms` is no rate.
+  if (parts.size() == 2 && is_time(parts[1]) && re2::RE2::FullMatch(parts[0], quantity)) {
+    parts.erase(parts.begin());
+  }
   Unit unit = simple_unit(parts[0]);
   for (std::size_t i = 1; i < parts.size(); ++i) {
     if (const auto both = i == 1 ? listed_unit(parts[0] + "/" + parts[1]) : std::nullopt) {

@@ -234,6 +234,9 @@ TEST_F(ImportedData, APatternReadsPlainLogs) {
       judged({{"old", six("step 1, time (s): 1.000#")}, {"new", six("step 1, time (ms): 500.#")}},
              {"--metric", R"(t=: (\S+))"}),
       "new better 0.5");
+  EXPECT_EQ(judged({{"old", six("t 2.000# retries 0")}, {"new", six("t 1.000# retries 0")}},
+                   {"--metric", R"(t=^t (\S+))", "--metric", R"(r=retries (\S+))"}),
+            "new better 0.5");
   const Reply reply = analyze({{"old=1", "took 1 s, took 900 ms\n"},
                                {"old=2", "took 1.1 s\n"},
                                {"new=3", "took 2 s\n"},

@@ -31,6 +31,7 @@ TEST(Units, PrefixesAndTimesConvertOnAnyUnit) {
       {"Kicells/s", 1024, "cells/s"},
       {"MCells/s", 1e6, "Cells/s"},
       {"kIOPS", 1e3, "IOPS"},
+      {"time/ms", 1e-3, "s"},
       {"ms/step", 1e-3, "s/step"},
       {"it/min", 1 / 60.0, "it/s"},
       {"ops/us", 1e6, "ops/s"},

@@ -77,7 +77,7 @@ class BlockReader {
     block.place = fmt::format("{}:{}", source_.name, line_);
     if (source_.labelled) block.arm = source_.arm;
     for (const readers::NamedPattern& named : patterns_) {
-      if (!block.failure) collectors_.emplace_back(named.name, named.pattern);
+      if (!block.failure) collectors_.emplace_back(named.name, named.pattern, !collectors_.empty());
     }
     blocks_.push_back(std::move(block));
   }

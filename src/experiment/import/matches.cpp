@@ -9,15 +9,14 @@
 #include "experiment/import/formats.hpp"
 #include "readers/collector.hpp"
 #include "readers/heading.hpp"
-#include "readers/unit.hpp"
 
 // Plain logs, in which each match of a pattern is a run.
 namespace assay::experiment {
 namespace {
 
 // Returns how many there were.
-std::size_t add_matches(const Source& source, const Metric& wanted, const readers::Pattern& pattern,
-                        Measurements& into) {
+std::size_t add_matches(const Source& source, const Metric& wanted, bool is_primary,
+                        const readers::Pattern& pattern, Measurements& into) {
   std::size_t count = 0;
   std::string_view rest = source.text;
   for (std::uint64_t number = 1; !rest.empty(); ++number) {
@@ -27,22 +26,16 @@ std::size_t add_matches(const Source& source, const Metric& wanted, const reader
     for (std::size_t from = 0; from < line.size();) {
       const auto match = pattern.find(line, from);
       if (!match) break;
-      readers::Collector collector(wanted.name, pattern);
+      readers::Collector collector(wanted.name, pattern, !is_primary);
       const std::size_t next =
           collector.take({line, number, number}, {from, match->whole.begin + 1});
-      readers::Summary found = collector.finish();
+      const readers::Summary found = collector.finish();
       if (const auto& refusal = collector.refusal()) {
         throw base::usage_error(fmt::format("{}:{}: {}", source.name, number, refusal->cause),
                                 refusal->fix);
       }
       const std::string_view words = readers::heading_before(
           line.substr(from), match->number.value_or(match->whole).begin - from);
-      const readers::Heading heading = readers::split_heading(words);
-      if (found.unit.empty() && heading.trust >= readers::Heading::Trust::likely) {
-        const readers::Unit unit = readers::read_unit(heading.unit);
-        found.sum = unit.to_base(found.sum);
-        found.unit = unit.base;
-      }
       const bool is_rate =
           readers::heads_a_rate(wanted.name + " " + std::string(words), found.unit);
       into.add({&source, number, into.arm(source.arm),
@@ -65,7 +58,7 @@ void read_matches(const std::vector<Source>& sources, const std::vector<Metric>&
     std::vector<const Source*> silent;
     for (const Source& source : sources) {
       const std::size_t arm = into.arm(source.arm);
-      if (add_matches(source, metric, pattern, into) > 0) {
+      if (add_matches(source, metric, &metric == metrics.data(), pattern, into) > 0) {
         arms_with_runs.insert(arm);
       } else {
         silent.push_back(&source);

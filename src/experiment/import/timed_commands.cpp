@@ -117,7 +117,10 @@ void find_arms_in_file(TimedCommands& commands, bool with_rows) {
   std::vector<std::string> builds;
   std::size_t scanned = 0;
   for (const auto& [name, values] : values_of_parameters(commands)) {
-    if (values.size() < 2) continue;
+    const auto has_it = [&, key = name](const TimedCommand& timed) {
+      return timed.parameters.contains(key);
+    };
+    if (values.size() < 2 && std::ranges::all_of(commands, has_it)) continue;
     ++scanned;
     if (names_builds(name, values)) builds.push_back(name);
   }
