@@ -12,6 +12,7 @@ namespace {
 
 // Every run gains a second rank, whose sample is 1 in both arms, and a second metric, a rate.
 History with_ranks_and_a_rate(History history) {
+  history.rule.max_pairs = static_cast<int>(history.scales[0].pairs.size());
   history.design.metrics.push_back({.name = "rate", .pattern = "(.*)", .higher_is_better = true});
   for (Pair& pair : history.scales[0].pairs) {
     for (auto& run : pair.runs) {
@@ -31,10 +32,12 @@ void expect_no_finding(const Result& result) {
 }
 
 TEST(Analysis, TakesEachPairsOrderFromItsRuns) {
-  const Result result = analyse(test::history_of(test::order_example()))[0];
+  History history = test::history_of(test::order_example());
+  history.rule.max_pairs = 10;
+  const Result result = analyse(history)[0];
   EXPECT_EQ(result.verdict, Verdict::equivalent);
   EXPECT_NEAR(result.interval.ratio.value(), 1.002424, 1e-6);
-  EXPECT_NEAR(result.interval.low.value(), 0.989329, 1e-6);
+  EXPECT_NEAR(result.interval.low.value(), 0.989226, 1e-6);
 }
 
 TEST(Analysis, CountsFailuresAndKeepsThemOutOfTotalsAndSpreads) {
@@ -49,7 +52,7 @@ TEST(Analysis, CountsFailuresAndKeepsThemOutOfTotalsAndSpreads) {
   EXPECT_EQ(result.trace.size(), 14U);
 }
 
-TEST(Analysis, GivesEachMetricItsMainRowAndBothExtremes) {
+TEST(Analysis, GivesEachMetricItsMainRowAndTheExtremesOfSeveralSamples) {
   History history = with_ranks_and_a_rate(test::history_of(test::straggler_example()));
   history.design.reduce = Reduce::mean;
   std::vector<std::tuple<std::size_t, Reduce, bool, Verdict, bool>> rows;
@@ -62,8 +65,7 @@ TEST(Analysis, GivesEachMetricItsMainRowAndBothExtremes) {
               testing::ElementsAre(std::tuple(0U, Reduce::mean, true, Verdict::better, false),
                                    std::tuple(0U, Reduce::min, false, Verdict::undecided, false),
                                    std::tuple(0U, Reduce::max, false, Verdict::better, false),
-                                   std::tuple(1U, Reduce::min, false, Verdict::better, true),
-                                   std::tuple(1U, Reduce::max, false, Verdict::better, true)));
+                                   std::tuple(1U, Reduce::min, false, Verdict::better, true)));
   EXPECT_NEAR(analyse(history)[3].interval.ratio.value(), 1 / 0.896245, 1e-6);
 }
 
@@ -72,13 +74,12 @@ TEST(Analysis, PrimaryRowsComeFirstAndAScaleNotBegunHasThem) {
   history.scales.push_back({.scale = Scale{1, 2}});
   history.rule.gate.verdicts = {Verdict::better, Verdict::undecided};
   const auto results = analyse(history);
-  ASSERT_EQ(results.size(), 4U);
+  ASSERT_EQ(results.size(), 2U);
   EXPECT_TRUE(results[0].trips_gate);
   EXPECT_TRUE(results[1].primary);
   EXPECT_EQ(results[1].scale, 1U);
   EXPECT_EQ(results[1].stopped, Stopped::unfinished);
   expect_no_finding(results[1]);
-  EXPECT_FALSE(results[2].primary || results[2].trips_gate);
 }
 
 TEST(Analysis, SaysWhyAnUndecidedComparisonStopped) {

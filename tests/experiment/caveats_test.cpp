@@ -23,13 +23,12 @@ TEST(Caveats, AClearResultHasNone) {
   EXPECT_THAT(first_warnings(test::history_of(test::Noise::quiet, 0.5, 8)), testing::IsEmpty());
 }
 
-TEST(Caveats, RareStallsShowInTheTotalsAndOnlyOnTheMainRow) {
-  const auto results = analyse(test::history_of(test::Noise::rarestall, 0, 150));
-  EXPECT_EQ(results[0].verdict, Verdict::equivalent);
-  EXPECT_THAT(results[0].warnings, warns_of("rare stalls, so compare the worst runs"));
-  EXPECT_THAT(results[0].warnings,
-              warns_of("150 pairs can miss an event that is rarer than about 1 run in 50"));
-  EXPECT_THAT(results[1].warnings, testing::IsEmpty());
+TEST(Caveats, StallsThatTheArmCuresShowInTheTotals) {
+  auto values = test::Scenario(test::Noise::quiet, 0.05, 1).take(30);
+  *values[4].baseline *= 10;
+  const Result result = analyse(test::history_of(values))[0];
+  EXPECT_EQ(result.verdict, Verdict::worse);
+  EXPECT_THAT(result.warnings, warns_of("rare stalls, so compare the worst runs"));
 }
 
 TEST(Caveats, ACoarseTimerIsNamedAndGetsNoForecast) {
@@ -46,9 +45,9 @@ TEST(Caveats, ACoarseTimerIsNamedAndGetsNoForecast) {
 TEST(Caveats, ABetterArmThatFailsMoreIsFlagged) {
   auto values = test::Scenario(test::Noise::quiet, -0.3, 1).take(30);
   values[4].arm = test::failed;
-  EXPECT_THAT(
-      first_warnings(test::history_of(values)),
-      testing::ElementsAre(testing::HasSubstr("b failed more often than a (1 run against 0)")));
+  EXPECT_THAT(first_warnings(test::history_of(values)),
+              testing::ElementsAre(testing::HasSubstr(
+                  "b failed more often than a (1 of 30 runs, against 0 of 30)")));
 }
 
 TEST(Caveats, AVerdictWonByFailuresSaysSo) {

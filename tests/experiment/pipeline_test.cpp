@@ -55,6 +55,7 @@ TEST(Junit, BrokenWorkIsAnErrorAndWorkThatCanGoOnIsSkipped) {
 
 TEST(Junit, OneFailedRunFailsTheGateAndAnArmThatNeverRanIsAnError) {
   History history = gated(0.7, 60);
+  history.rule.max_pairs = 60;
   samples::fail_run(history.scales[0].pairs[0], 1, {"out of memory"});
   EXPECT_EQ(first_outcome(history), TestOutcome::failure);
   EXPECT_THAT(samples::shown(history, Format::junit), HasSubstr("out of memory"));

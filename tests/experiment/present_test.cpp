@@ -29,6 +29,8 @@ TEST(Present, TextOfADecidedRunFitsAFewLines) {
             "  arm   median  worst run   failed  ratio of totals\n"
             "  a    12.0 ms    12.0 ms  0 of 14         baseline\n"
             "  b    9.60 ms    9.60 ms  0 of 14            0.80×\n\n"
+            "No stall in 14 pairs. One rarer than 1 in 5 runs could have been missed.\n"
+            "The arms' answers are unchecked: --same REGEX compares them.\n"
             "An early stop proves direction, not size: --precision narrows the interval.\n"
             "Results: results/x\n");
 }
@@ -110,7 +112,7 @@ TEST(Present, MinAndMaxRowsAppearOnlyWhenRunsHaveSeveralSamples) {
   EXPECT_THAT(shown(history), Not(HasSubstr("(min)")));
   EXPECT_THAT(shown(history), ContainsRegex("Secondary.*\n  memory [^\n]*4.00 KiB\n\n"));
   history.scales[0].pairs[0].runs[0].metrics[0].count = 2;
-  EXPECT_THAT(shown(history), ContainsRegex("Primary: wall \\(max\\).*wall \\(min\\) +b +faster"));
+  EXPECT_THAT(shown(history), ContainsRegex("Primary: wall \\(mean\\).*wall \\(min\\) +b +faster"));
 }
 
 TEST(Present, JsonHasEveryFieldOfTheContract) {
@@ -151,7 +153,7 @@ TEST(Present, CsvHasOneRowForEachResult) {
   ASSERT_EQ(lines.size(), 4);
   EXPECT_EQ(lines[1],
             "a,b,,wall,s,max,true,1,2,9,0,1,0,sequential,true,unfinished,undecided,false,1.5,1.25,"
-            ",,2.0,,1.0,,3.0,,false,false,false,0.95,0.02,30,90,,9,9,,");
+            ",,2.0,,1.0,,3.0,,false,false,false,0.95,0.02,30,90,,9,9,,,,0,0,false,,");
 }
 
 TEST(Present, UsersTextStaysTextInEveryFormat) {

@@ -117,6 +117,7 @@ TEST(Records, AJournalWithOtherArmsThanItsIdentityIsNotResumed) {
   records.at(0).erase("crc");
   records[0]["design"]["arms"].push_back("c");
   records[0]["commands"].push_back("z");
+  records[0]["settings"].push_back(records[0]["settings"][0]);
   std::filesystem::create_directory(dir / "edited");
   journal::Writer(dir / "edited" / journal_name).append(records[0]);
   EXPECT_FALSE(open_results(dir / "edited", spec, {}).stored);

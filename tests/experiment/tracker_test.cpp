@@ -82,7 +82,8 @@ TEST(Tracker, TheBadMarginIsTheLowerOneWhenHigherIsBetter) {
   design.metrics[0].higher_is_better = true;
   const Result higher = analyse(run_to_the_stop(test::Noise::lognormal, 0.04, gated, design))[0];
   EXPECT_EQ(higher.verdict, Verdict::better);
-  EXPECT_EQ(higher.pairs, analyse(run_to_the_stop(test::Noise::lognormal, 0.04, {}))[0].pairs);
+  EXPECT_EQ(higher.pairs,
+            analyse(run_to_the_stop(test::Noise::lognormal, 0.04, {}, design))[0].pairs);
   EXPECT_FALSE(higher.trips_gate);
   EXPECT_TRUE(analyse(run_to_the_stop(test::Noise::lognormal, -0.04, gated, design))[0].trips_gate);
 }

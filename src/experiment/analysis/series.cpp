@@ -19,7 +19,8 @@ std::optional<double> series_value(const Run& run, const Series& series) {
     case Reduce::min:
       return summary.min;
     case Reduce::mean:
-      return summary.sum / static_cast<double>(summary.count);
+      return std::isinf(summary.sum) ? summary.median
+                                     : summary.sum / static_cast<double>(summary.count);
     case Reduce::median:
       return summary.median;
     case Reduce::sum:

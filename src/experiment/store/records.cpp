@@ -107,7 +107,7 @@ void apply_experiment(const Record& record, Stored& stored) {
   history.commands = record.at("commands").get<std::vector<std::string>>();
   if (history.commands.size() != history.design.arms.size() ||
       (names_method && history.settings.size() != history.commands.size())) {
-    throw std::out_of_range("there is not one command and one setting for each arm");
+    throw std::out_of_range("there is not one command for each arm, with its settings");
   }
   stored.attempts.resize(history.scales.size(),
                          {.failures_in_a_row = std::vector<int>(history.design.arms.size())});
