@@ -81,7 +81,6 @@ inline constexpr double default_tolerance = 1e-6;
 struct Gate {
   bool regression = false;
   std::vector<Verdict> verdicts;
-  bool unrandomised = false;  ///< data that had no coin may trip it too
 };
 
 /// When to stop. Any rule is valid, so it may change when an experiment resumes.

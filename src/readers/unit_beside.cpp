@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "readers/heading.hpp"
 #include "readers/number.hpp"
 
 namespace assay::readers {
@@ -37,7 +38,7 @@ std::string UnitFinder::beside(std::string_view line, Span number) {
   std::string unit = after(line.substr(number.end, reach));
   if (!unit.empty()) return unit;
   const std::size_t from = number.begin - std::min(number.begin, reach);
-  return before(Span{from, number.begin}.of(line));
+  return before(heading_before(line.substr(from), number.begin - from));
 }
 
 const Unit& UnitFinder::read(std::string_view printed) {
@@ -77,18 +78,11 @@ std::string UnitFinder::after(std::string_view rest) {
 }
 
 std::string UnitFinder::before(std::string_view label) {
-  static const re2::RE2 bracketed(R"([(\[]([^()\[\]]+)[)\]][\s:=|]*$)", re2::RE2::Latin1);
-  static const re2::RE2 named(R"((?:[A-Za-z]_| in )([A-Za-z\x80-\xff/]+)["']?[\s:=]*$)",
-                              re2::RE2::Latin1);
-  static const re2::RE2 bare(R"((?:^|[^\d\s]\s+)([A-Za-z][A-Za-z/]{2,})["']?\s*[:=]\s*$)",
-                             re2::RE2::Latin1);
-  const re2::StringPiece text(label.data(), label.size());
-  std::string unit;
-  if (re2::RE2::PartialMatch(text, bracketed, &unit)) return is_unit(unit) ? unit : "";
-  if (!re2::RE2::PartialMatch(text, named, &unit) && !re2::RE2::PartialMatch(text, bare, &unit))
-    return "";
-  // In `time_min` and `norm_B` it is no unit.
-  return unit != "min" && (unit.size() > 1 || unit == "s") && is_unit(unit) ? unit : "";
+  if (const auto known = labels_.find(label); known != labels_.end()) return known->second;
+  if (labels_.size() == most_remembered) labels_.clear();
+  const Heading heading = split_heading(label);
+  return labels_.emplace(label, heading.trust >= Heading::Trust::likely ? heading.unit : "")
+      .first->second;
 }
 
 }  // namespace assay::readers

@@ -26,6 +26,7 @@ class UnitFinder {
   std::string before(std::string_view label);
 
   std::map<std::string, bool, std::less<>> words_;
+  std::map<std::string, std::string, std::less<>> labels_;
   std::map<std::string, Unit, std::less<>> units_;
 };
 

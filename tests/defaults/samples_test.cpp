@@ -107,6 +107,14 @@ TEST_F(RunValues, UnitsThatCannotBeConvertedAreRefused) {
   }
 }
 
+TEST_F(RunValues, WithoutAUnitTheMetricsNameMayTellARate) {
+  for (const auto& [name, verdict] :
+       {std::pair("throughput", "better"), std::pair("error_rate", "worse")})
+    EXPECT_EQ(anew({"--metric", std::string(name) + R"(=x (\S+))", "echo x 1", "echo x 2"})
+                  .primary()["verdict"],
+              verdict);
+}
+
 TEST_F(RunValues, TheUserMaySayThatARateIsACost) {
   const Words arms{"--fail-if", "regression", "echo t=10 misses/s", "echo t=20 misses/s"};
   EXPECT_EQ(anew(printed(arms)).status, 0);

@@ -10,7 +10,7 @@ program() {
 
 programs() {
   local path
-  for path; do program "$path" 'exit 0'; done
+  for path; do program "$path" "exit 0 # $path"; done
 }
 
 lammps_deck() {

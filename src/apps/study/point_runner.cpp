@@ -32,11 +32,11 @@ std::string make_run_folder(const fs::path& study, const experiment::Scale& scal
   }
 }
 
-// What the launcher said lies before the ranks' output, and must never be judged.
+// What the launcher said must never be judged, nor a log that lacks or masks a part.
 fs::path output_of_ranks(const fs::path& log, const launch::Outcome& outcome) {
-  if (outcome.log_begin == 0) return log;
+  if (outcome.log_begin == 0 && outcome.output.file->path() == log) return log;
   fs::path path = fs::path(log).replace_extension(".ranks.log");
-  experiment::copy_run_output(outcome, base::File(log, O_RDONLY), path);
+  experiment::copy_run_output(outcome, path);
   return path;
 }
 
@@ -60,6 +60,7 @@ Judgement judge_launch(const Plan& plan, const Problem& problem, const fs::path&
   if (!ending || (ending->cut_short && !problem.rules.merit)) return judge_failure(outcome, log);
   const Evidence evidence{folder, output_of_ranks(log, outcome), ending->seconds, ending->status};
   Judgement judgement = judge_run(plan.app, problem, evidence);
+  experiment::shorten_run_output(outcome, base::File(log, O_RDONLY), evidence.output);
   if (judgement.state == CheckState::failed && ending->status != 0)
     return judge_failure(outcome, log);
   return judgement;

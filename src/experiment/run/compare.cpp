@@ -19,6 +19,7 @@
 #include "experiment/store/results_folder.hpp"
 #include "launch/guard.hpp"
 #include "launch/registry.hpp"
+#include "rank/mpi_library.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -112,15 +113,25 @@ Comparison run_and_report(const Workbench& bench) {
   return {bench.recorder.stored(), bench.folder, error};
 }
 
+// A plain command may start MPI too, by a launcher of its own or as a single rank.
+bool starts_mpi(const Spec& spec, const ReadyArms& arms) {
+  if (spec.has_ranks) {
+    return std::ranges::any_of(arms.programs, [](const launch::Program& program) {
+      return program.mpi && !program.mpi->guessed;
+    });
+  }
+  return spec.design.hidden_ranks || std::ranges::any_of(arms.inputs, [](const auto& input) {
+           return input.second.role == Role::library && rank::mpi_family_of(input.first);
+         });
+}
+
 void record_start(const Spec& spec, const ReadyArms& arms, const std::string& mark,
                   Recorder& recorder) {
   const Stored& stored = recorder.stored();
   const bool resumed = !stored.attempts.empty();
   if (!resumed) {
-    const bool mpi = std::ranges::any_of(arms.programs, [](const launch::Program& program) {
-      return program.mpi && !program.mpi->guessed;
-    });
-    recorder.experiment(spec, spec.seed.value_or(fresh_seed()), arms.inputs, mpi);
+    recorder.experiment(spec, spec.seed.value_or(fresh_seed()), arms.inputs,
+                        starts_mpi(spec, arms));
   }
   recorder.start(spec.rule, reproduce_command(spec), mark, context_of(spec, arms, stored.seed));
 }

@@ -47,8 +47,9 @@ LiveRunner::LiveRunner(const Workbench& bench, std::size_t scale) : bench_(bench
   const auto folder = bench.folder / folder_name(bench.spec.scales[scale]);
   base::make_folder(folder);
   for (std::size_t arm = 0; arm < bench.spec.arms.size(); ++arm) {
-    write_block(logs_.emplace_back(folder / (bench.spec.arms[arm].name + ".log")), "setup",
-                bench.arms.setup_output[arm]);
+    launch::Log& log = logs_.emplace_back(folder / (bench.spec.arms[arm].name + ".log"));
+    if (bench.spec.from_env) log.keep_everything();
+    write_block(log, "setup", bench.arms.setup_output[arm]);
   }
   bench.fleets.on_event = [&recorder = bench.recorder, scale](const std::string& text) {
     base::note(text);

@@ -7,7 +7,7 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
-#include "readers/unit.hpp"
+#include "readers/heading.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -52,7 +52,7 @@ void learn_directions(const Design& design, bool has_merit, RunResult& result) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     Metric& metric = values[i];
     if (!metric.pattern || metric.higher_is_better || metric.lower_is_better) continue;
-    if (!readers::is_rate(result.run.metrics.at(i).unit)) continue;
+    if (!readers::heads_a_rate(metric.name, result.run.metrics.at(i).unit)) continue;
     metric.higher_is_better = true;
     result.learnt = metrics;
   }

@@ -20,8 +20,7 @@ void copy_bytes(const base::File& from, std::uint64_t begin, std::uint64_t end,
 
 }  // namespace
 
-void copy_run_output(const launch::Outcome& outcome, const base::File& /*log*/,
-                     const std::filesystem::path& path) {
+void copy_run_output(const launch::Outcome& outcome, const std::filesystem::path& path) {
   const launch::Output& output = outcome.output;
   copy_bytes(*output.file, output.begin, output.end, path);
 }
@@ -73,7 +72,7 @@ std::optional<Workload::Finding> examine_run(Workload& workload, const Workload:
   const auto ending = plain_ending(outcome);
   if (!ending || ending->cut_short || launch::could_not_start(outcome)) return std::nullopt;
   const auto output = place.folder / "assay-output.txt";
-  copy_run_output(outcome, log.file(), output);
+  copy_run_output(outcome, output);
   Workload::Finding finding = workload.judge(place, output, ending->seconds, ending->status);
   shorten_run_output(outcome, log.file(), output);
   if (finding.merit) {

@@ -14,8 +14,7 @@ launch::Program program_for(launch::Program arm, const Workload::Step& step,
                             const std::filesystem::path& folder);
 
 /// Copies all that the ranks of one run wrote, without what their launcher said, to a new file.
-void copy_run_output(const launch::Outcome& outcome, const base::File& /*log*/,
-                     const std::filesystem::path& path);
+void copy_run_output(const launch::Outcome& outcome, const std::filesystem::path& path);
 /// Once that copy has been judged, leaves in it only what `log` keeps.
 void shorten_run_output(const launch::Outcome& outcome, const base::File& log,
                         const std::filesystem::path& path);

@@ -108,16 +108,16 @@ OptionGroup rank_options() {
 }
 
 OptionGroup result_options() {
-  return {"Results",
-          {
-              {"out", Arity::one, "DIR", "The results folder (default: assay-results/<hash>)"},
-              {"fresh", Arity::flag, "", "Move old results aside and start anew"},
-              {"depends", Arity::repeated, "FILE", "A further input whose change starts anew"},
-              {"writes", Arity::repeated, "FILE",
-               "A file that a command names but that is no input, so it may change"},
-              {"dry-run", Arity::flag, "", "Print the commands of one pair, and change nothing"},
-              {"verbose", Arity::flag, "", "Echo every command, not only the first of its kind"},
-          }};
+  return {
+      "Results",
+      {
+          {"out", Arity::one, "DIR", "The results folder (default: assay-results/<hash>)"},
+          {"fresh", Arity::flag, "", "Move old results aside and start anew"},
+          {"depends", Arity::repeated, "FILE", "A further input whose change starts anew"},
+          {"writes", Arity::repeated, "FILE|FOLDER", "What the runs write, so that it is no input"},
+          {"dry-run", Arity::flag, "", "Print the commands of one pair, and change nothing"},
+          {"verbose", Arity::flag, "", "Echo every command, not only the first of its kind"},
+      }};
 }
 
 base::Option same_as_compare(std::string_view name) {
