@@ -19,7 +19,7 @@ while [ -e "$1.held" ]; do sleep 0.02; done)");
     return start + Words{"--ranks", "1", "--launcher", "none"} + rest;
   }
   static Words pairs_of(const std::string& name) {
-    return {"--pairs", "2", "--out", name, "./app " + name, "./app " + name + " b"};
+    return {"--pairs", "2", "--out", "out-" + name, "./app " + name, "./app " + name + " b"};
   }
   base::Command on_one_core(const Words& words) const {
     base::Command confined = command(words);

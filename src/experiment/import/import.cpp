@@ -26,7 +26,7 @@ std::string format_of(const Source& source) {
   if (auto reader = benchmark_reader_of(source.text)) return *reader;
   if (text.starts_with('{') || (text.starts_with('[') && text.ends_with(']'))) {
     throw base::usage_error(
-        source.name + " is JSON, but neither hyperfine's nor Google Benchmark's",
+        source.name + " is JSON, but neither hyperfine's nor that of a benchmark with a reader",
         "give a table with the columns arm and value; --from states the format");
   }
   return "table";
