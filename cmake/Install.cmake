@@ -44,7 +44,7 @@ function(assay_install target destination)
 endfunction()
 
 # The manual keeps the checkout's layout, so that its links hold.
-install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/assay)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/assay)
 install(DIRECTORY docs DESTINATION share/doc/assay)
 install(DIRECTORY examples DESTINATION share/doc/assay
         PATTERN CMakeLists.txt EXCLUDE
