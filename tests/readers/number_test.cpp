@@ -15,7 +15,8 @@ TEST(Numbers, ExponentsAndGroupedDigitsConvertWhole) {
       {"+2", 2},           {"1\u202f234", 1234}};
   for (const auto& [printed, value] : cases) {
     for (const char* regex : {R"(t=(\S+))", R"(t=\+?([0-9.]+))", R"((\d+))", R"(.*(\d+))"}) {
-      EXPECT_EQ(samples(regex, "t=" + printed + " s\n"), of({value})) << regex << " " << printed;
+      EXPECT_EQ(samples(regex, "t=" + printed + " s\n"), of({value}, "s"))
+          << regex << " " << printed;
     }
   }
 }
@@ -37,7 +38,7 @@ TEST(Numbers, WhatIsNotOnePositiveNumberIsRefused) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"1.2.3", "not one number"}, {"-nan", "not a finite"},   {"Inf", "not a finite"},
       {"*****", "Fortran"},        {"0.00", "is zero"},        {"-3", "is negative"},
-      {"1e999", "not one number"}, {"1e300", "outside"},       {"12ms", "unit in group 2"},
+      {"1e999", "not one number"}, {"1e300", "outside"},       {"12#", "not one number"},
       {"", "captured nothing"},    {"8 125", "not one number"}};
   for (const auto& [printed, cause] : cases) {
     EXPECT_THAT(refusal("t=(.*)", "t=" + printed), HasSubstr(cause)) << printed;
@@ -52,7 +53,7 @@ TEST(Numbers, ASignOrAClockOutsideTheCaptureIsNotDropped) {
   for (const char* line : {"1:23.4s", "1m23.4s", "0.15-103s", "1d12s", "0x10s"}) {
     EXPECT_THAT(refusal(R"(([\d.]+)s)", line), HasSubstr("not one number")) << line;
   }
-  EXPECT_EQ(samples(R"(0m([\d.]+)s)", "0m23.4s"), of({23.4}));
+  EXPECT_EQ(samples(R"(0m([\d.]+)s)", "0m23.4s"), of({23.4}, "s"));
   EXPECT_EQ(samples(R"(time-([\d.]+))", "time-3.5"), of({3.5}));
 }
 
@@ -111,7 +112,7 @@ TEST(Numbers, AnyCapturedPartGivesTheWholeValueOrARefusal) {
              R"(.*(\d+))", R"(([\d.]+) s)", R"(([-+\d.]+) s)", R"(t=-?([\d,]+))", R"((\d)\S* s)");
     const auto scan = scan_output({{"t", regex}}, {}, "t=" + printed + " s\n");
     RC_LOG() << regex << " on " << printed;
-    if (!scan.refusal) RC_ASSERT(scan.metrics[0] == of({std::stod(plain)}));
+    if (!scan.refusal) RC_ASSERT(scan.metrics[0] == of({std::stod(plain)}, "s"));
   };
   const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, seeded);
   std::ostringstream message;
