@@ -31,7 +31,7 @@ std::string deep_json() {
   return R"({"a":)" + times(200'000, "[") + times(200'000, "]") + R"(,"b":1})";
 }
 
-std::string deep_key() { return times(100'000, "a.") + "a = 1\n"; }
+std::string deep_key() { return "# assay.app/1\n" + times(100'000, "a.") + "a = 1\n"; }
 
 std::string deep_journal() {
   std::string body = deep_json();

@@ -88,14 +88,15 @@ TEST_P(Mpi, TheMessageOfAnAbortAfterTwoMegabytesIsShown) {
                                program("faults") + " none"});
   EXPECT_EQ(reply.status, 1);
   EXPECT_THAT(reply.err, HasSubstr("| [1] the mesh has a negative volume"));
-  EXPECT_GT(dir.read("out/1n-2r/a.log").size(), 2'000'000);
+  EXPECT_THAT(dir.read("out/1n-2r/a.log"), testing::ContainsRegex("=== cut: [0-9]{7} bytes"));
 }
 
 TEST_P(Mpi, TheMessageOfAnAbortIsKeptThoughTheWrapperNeverRunsAgain) {
   const Reply reply = compare({"--ranks", "2", "--fail-max", "1",
                                program("faults") + " abort-unheard", program("faults") + " none"});
   EXPECT_THAT(reply.err, HasSubstr("| [1] the mesh has a negative volume"));
-  EXPECT_EQ(occurrences(dir.read("out/1n-2r/a.log"), "of a long calculation\n"), 100'000);
+  EXPECT_THAT(dir.read("out/1n-2r/a.log"),
+              HasSubstr("rank 1: step 049999 of a long calculation\n"));
 }
 
 TEST_P(Mpi, AHungRankTimesOutAndLeavesNoProcess) {

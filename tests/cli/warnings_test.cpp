@@ -57,7 +57,7 @@ TEST_F(Warnings, AGateThatDidNotDecideSaysWhatWouldFail) {
     EXPECT_EQ(analyze(factors, {"--fail-if", stricter}).status, 3);
     EXPECT_THAT(analyze(factors, {}).err, Not(HasSubstr("gate")));
   };
-  expect_open({0.7, 1.4}, "regression,undecided");
+  expect_open({0.7, 1, 1.4}, "regression,undecided");
   expect_open({1.01, 1.03}, "regression,worse");
   EXPECT_THAT(analyze({0.5}, {"--fail-if", "regression"}).err, Not(HasSubstr("gate")));
 }

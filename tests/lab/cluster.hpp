@@ -34,7 +34,7 @@ fi)sh");
                                       {"--expect", "ranks"}}) {
       if (std::ranges::find(flags, flag) == flags.end()) base::append(flags, {flag, value});
     }
-    return printed(flags);
+    return printed(flags + Words{"--writes", "hold", "--writes", "go"});
   }
   static Words experiment(const Words& flags, const std::string& second = "./arm 2") {
     return comparison(short_run(flags) + Words{"./arm 1", second});

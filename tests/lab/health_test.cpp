@@ -62,7 +62,7 @@ TEST_F(Gate, ABusyStrangerIsAvoidedAndLeftAlone) {
   run("root", "node1", "renice -n -15 " + pid + "; echo -15 >/proc/" + pid + "/autogroup || true");
   expect_whole(assay(experiment(slurm + Words{"--spare", "1"})), 2);
   EXPECT_EQ(hosts_used(), "node2 node3");
-  EXPECT_THAT(remarks(), AllOf(HasSubstr("node1"), HasSubstr(pid)));
+  EXPECT_THAT(remarks(), AllOf(HasSubstr("node1"), HasSubstr("other users'")));
   EXPECT_THAT(lab({"ps", "bob"}).out, HasSubstr("while"));
 }
 

@@ -54,18 +54,18 @@ TEST_F(LammpsStudy, AWeakStudyAsksForEachNumberOfNodesAndGivesThemBack) {
 
 using StudyOnSlurm = LabTest;
 
-TEST_F(StudyOnSlurm, GoesOnOnceAFileThatItsRunsWriteIsDeclared) {
+TEST_F(StudyOnSlurm, AFileThatItsRunsWriteOnTheNodesIsNoInput) {
   const std::string tally = dir / "tally";
   alice("touch tally");
   dir.script("app", "echo run >>$1");
   dir.write("app.toml",
             "schema = 'assay.app/1'\nprogram = './app'\narguments = ['" + tally + "']\n[smoke]\n");
   const Words study{"scale", "app.toml", "--cluster", "slurm", "--health", "off", "--out", "out"};
-  EXPECT_THAT(assay(study).err, testing::HasSubstr("pass --writes " + tally));
-  const Reply reply = assay(study + Words{"--writes", "tally"});
+  ASSERT_EQ(assay(study).status, 0);
+  const Reply reply = assay(study + Words{"--repeats", "2"});
   EXPECT_EQ(reply.status, 0) << reply.err;
   EXPECT_THAT(reply.err, testing::Not(testing::HasSubstr("starting anew")));
-  EXPECT_EQ(journal_records("run"), 1);
+  EXPECT_EQ(journal_records("run"), 2);
 }
 
 using ShardsOnSlurm = LabTest;

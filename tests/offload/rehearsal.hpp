@@ -34,7 +34,7 @@ inline void expect_no_secret(const FabricManager& manager, const TempDir& dir,
   ASSERT_THAT(dir.read("argv"), testing::HasSubstr("--collectives="));
   EXPECT_FALSE(manager.has_secret_in(dir.read("argv")));
   const std::string results = all_text_in(dir / "out");
-  ASSERT_THAT(results, testing::HasSubstr("assay.journal/1"));
+  ASSERT_THAT(results, testing::HasSubstr("assay.journal/2"));
   EXPECT_FALSE(manager.has_secret_in(results));
   for (const Reply& reply : replies) {
     EXPECT_EQ(reply.status, 0) << reply.err;
