@@ -1,6 +1,6 @@
 # Built by `make bench` alone.
 add_executable(intake EXCLUDE_FROM_ALL intake.cpp)
-target_link_libraries(intake PRIVATE assay_experiment)
+target_link_libraries(intake PRIVATE assay_experiment_engine)
 assay_warnings(intake)
 
 add_executable(proctable EXCLUDE_FROM_ALL proctable.cpp)

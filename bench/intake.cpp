@@ -7,7 +7,7 @@
 #include <iostream>
 #include <stdexcept>
 
-#include "experiment/single/result.hpp"
+#include "experiment/engine/single/result.hpp"
 #include "launch/fold.hpp"
 
 namespace {

@@ -1,7 +1,6 @@
 # Every library comes from the system or from a conda prefix; none is vendored.
 
 find_package(Threads REQUIRED)
-find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
@@ -12,6 +11,7 @@ find_file(ASSAY_CRYPTO_ARCHIVE libcrypto.a PATHS "${crypto_folder}" NO_DEFAULT_P
           DOC "Where assay takes SHA-256 from; OFF for the shared library")
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 find_package(CURL 7.61 REQUIRED)

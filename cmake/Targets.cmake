@@ -5,13 +5,33 @@ function(assay_warnings target)
                          $<$<BOOL:${ASSAY_WERROR}>:-Werror>)
 endfunction()
 
-# assay_folder(NAME [USES folder...] [LIBRARIES target...]): all of src/NAME but its main.cpp.
-function(assay_folder name)
-  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${name}/*.cpp")
+# Each line is a folder of src/, and those whose headers it may include. scripts/lint holds it to that.
+file(WRITE "${PROJECT_BINARY_DIR}/arrows.txt" "")
+
+# assay_folder(FOLDER [HEADERS_ONLY] [USES folder...] [LIBRARIES target...]): all of src/FOLDER
+# but its main.cpp, as the target assay_FOLDER with `_` for `/`. It may also use base/, and all that
+# its USES may.
+function(assay_folder folder)
+  cmake_parse_arguments(ARG HEADERS_ONLY "" "USES;LIBRARIES" ${ARGN})
+  if(NOT folder STREQUAL base)
+    list(APPEND ARG_USES base)
+  endif()
+  set(allowed ${folder})
+  foreach(used ${ARG_USES})
+    get_property(further GLOBAL PROPERTY assay_allowed_${used})
+    list(APPEND allowed ${further})
+  endforeach()
+  list(REMOVE_DUPLICATES allowed)
+  set_property(GLOBAL PROPERTY assay_allowed_${folder} ${allowed})
+  list(JOIN allowed " " line)
+  file(APPEND "${PROJECT_BINARY_DIR}/arrows.txt" "${line}\n")
+
+  string(REPLACE / _ name ${folder})
+  list(TRANSFORM ARG_USES REPLACE / _)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM ARG_USES PREPEND assay_)
-  if(NOT sources)
+  if(ARG_HEADERS_ONLY OR NOT sources)
     add_library(assay_${name} INTERFACE)
     target_link_libraries(assay_${name} INTERFACE ${ARG_USES} ${ARG_LIBRARIES})
     return()
@@ -41,7 +61,8 @@ endfunction()
 # assay_program(NAME FOLDER DESTINATION): from the folder's main.cpp.
 function(assay_program name folder destination)
   add_executable(${name} "${folder}/main.cpp")
-  target_link_libraries(${name} PRIVATE assay_${folder})
+  string(REPLACE / _ library ${folder})
+  target_link_libraries(${name} PRIVATE assay_${library})
   target_link_options(${name} PRIVATE LINKER:--as-needed)
   set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   assay_place_program(${name} ${destination})

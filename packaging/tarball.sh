@@ -92,7 +92,7 @@ add_licences() {
   printf '%s\t%s\t%s\t%s\n' package version licence from >"$target/packages.tsv"
   find "$1/lib/assay" -maxdepth 1 -type f -printf 'lib/%f\n' >"$folder/libraries"
   jq -r --rawfile libraries "$folder/libraries" '
-    select((.name | test("^(cli11|nlohmann_json|tomlplusplus|libboost-headers|sysroot_.*)$"))
+    select((.name | test("^(nlohmann_json|tomlplusplus|libboost-headers|sysroot_.*)$"))
            or (($libraries | split("\n")) as $ours | $ours - .files != $ours))
     | [.name, .version, .license // "unknown", .url] | @tsv' "$toolchain"/conda-meta/*.json |
     while IFS=$'\t' read -r name version licence url; do

@@ -11,13 +11,13 @@ list_needs() {
   need build 'CMake 3.22 or later' cmake toolchain 'cmake>=3.22' has_recent_cmake
   need build Ninja ninja-build toolchain ninja has_program ninja
   need build pkg-config pkg-config toolchain pkg-config has_program pkg-config
-  need build CLI11 libcli11-dev toolchain 'cli11>=2,<3' has_header CLI/CLI.hpp
   need build fmt libfmt-dev toolchain 'fmt>=9,<13' has_header fmt/format.h
   need build nlohmann-json nlohmann-json3-dev toolchain nlohmann_json has_header nlohmann/json.hpp
   need build toml++ libtomlplusplus-dev toolchain tomlplusplus has_header toml++/toml.h
   need build Boost libboost-dev toolchain libboost-devel has_header boost/math/tools/config.hpp
   need build OpenSSL libssl-dev toolchain openssl has_header openssl/evp.h
   need build RE2 libre2-dev toolchain re2 has_module re2 re2/re2.h
+  need build utf8proc libutf8proc-dev toolchain libutf8proc has_module libutf8proc utf8proc.h
   # conda's hwloc.pc requires the .pc files of libxml2, and that those of zlib.
   need build hwloc libhwloc-dev toolchain 'libhwloc libxml2-devel zlib' has_module hwloc hwloc.h
   need build elfutils libdw-dev toolchain 'elfutils zlib xz zstd bzip2' has_module libdw elfutils/libdwfl.h
@@ -37,6 +37,8 @@ list_needs() {
   want test 'time zones' tzdata '' '' test -e "${TZDIR:-/usr/share/zoneinfo}/Europe/Berlin"
 
   want test 'man and mandoc' 'man-db mandoc' '' '' hash man mandoc
+  want test Chromium chromium '' '' has_program chromium
+  want test xmllint libxml2-utils '' '' has_program xmllint
   want test zsh zsh '' '' has_program zsh
   want test 'Environment Modules or Lmod' environment-modules '' '' has_module_command
   want test dpkg-shlibdeps 'dpkg-dev file' '' '' hash dpkg-shlibdeps file
@@ -69,8 +71,6 @@ list_needs() {
   need workflow "Python 3.11 or later, with venv" python3-venv '' '' \
     /usr/bin/python3 -c 'import ensurepip, tomllib'
 
-  need ci Chromium chromium '' '' has_program chromium
-  need ci xmllint libxml2-utils '' '' has_program xmllint
   need ci make make tools make has_program make
   need ci ccache ccache tools ccache has_program ccache
 }

@@ -27,10 +27,22 @@ function(assay_tests name)
                                   LABELS ${name})
 endfunction()
 
+# What the tests and fuzzers of a folder link, where that is more than one target.
+function(assay_parts name)
+  add_library(assay_${name} INTERFACE)
+  list(TRANSFORM ARGN PREPEND assay_)
+  target_link_libraries(assay_${name} INTERFACE ${ARGN})
+endfunction()
+assay_parts(rank node_rank)
+assay_parts(node node_probe)
+assay_parts(fabric collectives_fabric cluster)
+assay_parts(experiment experiment_engine experiment_import experiment_view)
+
 foreach(folder base stats journal readers report placement proctable rank node cluster launch debug
                experiment apps workflow)
   assay_tests(${folder} assay_${folder})
 endforeach()
+add_dependencies(experiment_tests assay-rank assay-node assay-opened)
 
 # The steps of a workflow run are driven on the lab, and killed at each write in turn.
 add_library(die_after_write SHARED support/die_after_write.cpp)
@@ -97,7 +109,7 @@ assay_mpi_program(straggler sampler/straggler.c)
 add_dependencies(sampler_tests assay straggler_mpi stuck)
 
 # The policy, the client and `assay fabric`, against the stand-in fabric manager.
-assay_tests(fabric assay_courier)
+assay_tests(fabric assay_collectives_client assay_fabric)
 add_dependencies(fabric_tests assay fabric-stand-in)
 add_dependencies(lab_tests fabric-stand-in)
 

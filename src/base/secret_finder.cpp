@@ -90,6 +90,10 @@ class SecretFinder {
 
   void in_word(std::string_view word, int depth, bool one_setting) {
     for (const std::string_view password : url_passwords(word)) add({}, password);
+    // Go's form of a database's address: user:password@tcp(host).
+    if (const std::size_t end = word.find("@tcp("), colon = word.substr(0, end).find(':');
+        end != std::string_view::npos && colon != std::string_view::npos)
+      add(word.substr(0, colon + 1), word.substr(colon + 1, end - colon - 1));
     for (std::size_t at = 0;
          (at = word.find_first_of(token_letters, at)) != std::string_view::npos;) {
       const std::size_t end = std::min(word.find_first_not_of(token_letters, at), word.size());
@@ -135,7 +139,10 @@ class SecretFinder {
           value.substr(0, value.find_first_of(is_header || is_member ? "\"'\n" : "\"'\n\t &;,"));
     // Past a scheme, such as Bearer.
     if (lower.ends_with("authorization")) value.remove_prefix(value.find(' ') + 1);
-    if (is_secret(name, value)) add({name.data(), value.data()}, value);
+    // Inside a connection string or a query, these are no folder and no signal.
+    const bool is_inner =
+        !to_the_end && (lower == "pwd" || lower == "sig" || lower.ends_with("signature"));
+    if (is_secret(is_inner ? "password" : name, value)) add({name.data(), value.data()}, value);
   }
 };
 

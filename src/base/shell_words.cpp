@@ -44,6 +44,11 @@ class LineParser {
     } else if (is_one_of(letter, "|&;()<>\n`")) {
       end_word();
       result_.needs_shell = true;
+      if (letter == '|' && rest_.starts_with('|')) {
+        take();
+      } else if (letter == '|') {
+        result_.has_pipe = true;
+      }
       if (letter == '>' || letter == '<') {
         redirection_ = letter;
       } else if (!redirection_) {
@@ -138,6 +143,18 @@ std::vector<std::string> argv_of(const std::string& line) {
   CommandLine parsed = parse_command_line(line);
   if (parsed.needs_shell) return {"/bin/sh", "-c", line};
   return parsed.commands.empty() ? std::vector<std::string>() : parsed.commands[0].words;
+}
+
+// pipefail would also change what `&&` and `if` do, and fail `yes | head`.
+std::vector<std::string> argv_minding_pipes(const std::string& line) {
+  const CommandLine parsed = parse_command_line(line);
+  if (!parsed.needs_shell) return argv_of(line);
+  if (!parsed.has_pipe) return {"/bin/bash", "--posix", "-c", line};
+  const bool ends_in_a_word = line.find_first_of("#\n") == std::string::npos &&
+                              !is_one_of(line[line.find_last_not_of(" \t")], ";&");
+  return {"/bin/bash", "--posix", "-c",
+          line + (ends_in_a_word ? "; " : "\n") +
+              "for s in ${PIPESTATUS[*]}; do case $s in 0|141) ;; *) exit $s; esac; done"};
 }
 
 }  // namespace assay::base

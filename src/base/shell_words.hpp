@@ -19,6 +19,7 @@ struct CommandLine {
   /// It has more than words and quotes: a pipe, a variable, a pattern, a built-in.
   bool needs_shell = false;
   bool unclosed_quote = false;
+  bool has_pipe = false;
 };
 
 bool is_assignment(std::string_view word);
@@ -36,5 +37,7 @@ CommandLine parse_command_line(std::string_view line);
 
 /// `sh -c LINE` where the line needs a shell, and otherwise its words.
 std::vector<std::string> argv_of(const std::string& line);
+/// The same under bash, which fails if any command of the line's last pipeline has, but by SIGPIPE.
+std::vector<std::string> argv_minding_pipes(const std::string& line);
 
 }  // namespace assay::base

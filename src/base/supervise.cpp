@@ -21,7 +21,7 @@ namespace {
 
 using Moment = std::chrono::time_point<Clock, Seconds>;
 
-// A child whose end sends no signal, as a rank's scribe, counts only with __WALL.
+// A child whose end sends no signal, as a rank's copier, counts only with __WALL.
 bool has_children(int flags = 0) {
   siginfo_t info{};
   return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | flags) == 0;

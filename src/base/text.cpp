@@ -140,4 +140,12 @@ std::optional<std::string> nearest(std::string_view word,
   return best;
 }
 
+std::string quoted_lines(std::string_view lines) {
+  std::string text;
+  for (const std::string_view line : split(lines, '\n')) {
+    if (!line.empty()) text.append("\n  | ").append(line);
+  }
+  return text;
+}
+
 }  // namespace assay::base

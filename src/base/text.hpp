@@ -48,4 +48,7 @@ std::string printable(std::string_view bytes);
 std::optional<std::string> nearest(std::string_view word,
                                    const std::vector<std::string>& candidates);
 
+/// A program's lines set off below an error's message.
+std::string quoted_lines(std::string_view lines);
+
 }  // namespace assay::base

@@ -17,18 +17,18 @@ std::optional<JobShape> parse_shape(std::string_view resources, const std::vecto
   };
   try {
     nlohmann::json execution = base::parse_json(resources).at("execution");
-    std::map<int, NodeGroup> held;
+    std::map<int, AlikeNodes> held;
     for (const nlohmann::json& entry : execution.at("R_lite")) {
       const nlohmann::json& children = entry.at("children");
-      NodeGroup part{.cpus = static_cast<int>(ids_at(children, "core").size()),
-                     .gpus = static_cast<int>(ids_at(children, "gpu").size())};
+      AlikeNodes part{.cpus = static_cast<int>(ids_at(children, "core").size()),
+                      .gpus = static_cast<int>(ids_at(children, "gpu").size())};
       for (const int rank : ids_at(entry, "rank").ids()) {
         part.nodes = {by_rank.at(static_cast<std::size_t>(rank)).name};
         if (part.cpus == 0 || !held.emplace(rank, part).second) return std::nullopt;
       }
     }
     if (held.empty()) return std::nullopt;
-    std::vector<NodeGroup> parts;
+    std::vector<AlikeNodes> parts;
     parts.reserve(held.size());
     for (auto& [rank, part] : held) parts.push_back(std::move(part));
     // A job that is given more time still holds the same.

@@ -7,10 +7,10 @@
 
 namespace assay::cluster {
 
-JobShape job_shape(const std::vector<NodeGroup>& parts, std::string_view identity) {
+JobShape job_shape(const std::vector<AlikeNodes>& parts, std::string_view identity) {
   JobShape shape{.fingerprint = base::sha256(identity)};
-  for (const NodeGroup& part : parts) {
-    const auto like = std::ranges::find_if(shape.groups, [&](const NodeGroup& group) {
+  for (const AlikeNodes& part : parts) {
+    const auto like = std::ranges::find_if(shape.groups, [&](const AlikeNodes& group) {
       return group.slots == part.slots && group.cpus == part.cpus && group.gpus == part.gpus;
     });
     if (like == shape.groups.end()) {

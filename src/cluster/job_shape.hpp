@@ -9,6 +9,6 @@ namespace assay::cluster {
 
 /// Joins the parts that hold equal amounts, in the order in which they first appear. `identity` is
 /// whatever tells this job, with these very CPUs and GPUs, from any other.
-JobShape job_shape(const std::vector<NodeGroup>& parts, std::string_view identity);
+JobShape job_shape(const std::vector<AlikeNodes>& parts, std::string_view identity);
 
 }  // namespace assay::cluster

@@ -8,9 +8,9 @@
 
 #include "base/command.hpp"
 #include "base/units.hpp"
+#include "node/rank/mpi_library.hpp"
 #include "placement/plan.hpp"
 #include "placement/ranks.hpp"
-#include "rank/mpi_library.hpp"
 
 namespace assay::cluster {
 
@@ -24,7 +24,7 @@ struct Node {
 };
 
 /// Nodes on which a job holds the same amounts.
-struct NodeGroup {
+struct AlikeNodes {
   std::vector<std::string> nodes;
   std::optional<int> slots;  ///< tasks for each node, where the scheduler says
   int cpus = 0;              ///< as the scheduler counts them, which may be hardware threads
@@ -33,7 +33,7 @@ struct NodeGroup {
 
 /// What the scheduler's own record says that a running job holds.
 struct JobShape {
-  std::vector<NodeGroup> groups;
+  std::vector<AlikeNodes> groups;
   /// Equal for two answers only if they are about one job, holding the very same CPUs and GPUs.
   std::string fingerprint;
 };

@@ -197,7 +197,7 @@ std::optional<JobShape> shape_in(std::string_view record, const base::Variables&
   auto slots = variable("SLURM_STEP_ID").empty() ? told("SLURM_TASKS_PER_NODE") : std::nullopt;
   if (!slots) slots = slots_of(cpus, resources);
 
-  std::vector<NodeGroup> parts;
+  std::vector<AlikeNodes> parts;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     parts.push_back({.nodes = {nodes[i]}, .cpus = cpus[i], .gpus = holdings[i].gpus});
     if (slots) parts.back().slots = (*slots)[i];

@@ -4,25 +4,25 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "debug/sighted.hpp"
+#include "debug/found_ranks.hpp"
 #include "proctable/limits.hpp"
 
 namespace assay::debug {
 namespace {
 
-using Launches = std::map<std::string, std::vector<rank::Sighting>>;
+using Launches = std::map<std::string, std::vector<rank::RankProcess>>;
 
 // A table has a row for every rank. No process can have this pid, and no host this name.
 constexpr pid_t impossible_pid = 1 << 22;
 constexpr const char* unknown_host = "_unknown";
 
 // Nodes that share a host each see all of its processes, so the one whose own it is comes first.
-Launches launches_in(std::vector<rank::Sighting> seen) {
-  std::ranges::stable_sort(seen, {}, &rank::Sighting::of_another_broker);
+Launches launches_in(std::vector<rank::RankProcess> seen) {
+  std::ranges::stable_sort(seen, {}, &rank::RankProcess::of_another_broker);
   std::set<std::pair<std::string, pid_t>> known;
   std::set<std::string> starters;
   Launches launches;
-  for (rank::Sighting& rank : seen) {
+  for (rank::RankProcess& rank : seen) {
     if (rank.starts_ranks) {
       starters.insert(rank.launch);
     } else if (rank.size <= proctable::most_ranks && known.emplace(rank.host, rank.pid).second) {
@@ -43,13 +43,14 @@ std::string listing_of(const Launches& launches) {
   return text;
 }
 
-std::vector<rank::Sighting> by_rank(std::vector<rank::Sighting> seen, const std::string& title) {
-  std::vector<rank::Sighting> ranks;
+std::vector<rank::RankProcess> by_rank(std::vector<rank::RankProcess> seen,
+                                       const std::string& title) {
+  std::vector<rank::RankProcess> ranks;
   ranks.reserve(static_cast<std::size_t>(seen[0].size));
   for (int rank = 0; rank < seen[0].size; ++rank) {
     ranks.push_back({rank, 0, impossible_pid, 0, unknown_host, "unknown", true});
   }
-  for (const rank::Sighting& rank : seen) {
+  for (const rank::RankProcess& rank : seen) {
     const auto place = static_cast<std::size_t>(rank.rank);
     if (rank.size != seen[0].size || place >= ranks.size() || !ranks[place].ended) {
       throw base::Error(
@@ -62,12 +63,12 @@ std::vector<rank::Sighting> by_rank(std::vector<rank::Sighting> seen, const std:
   return ranks;
 }
 
-Attempt attempt_of(std::vector<rank::Sighting> seen, const std::string& title,
+Attempt attempt_of(std::vector<rank::RankProcess> seen, const std::string& title,
                    const cluster::Reach& reach, NodeAnswers& answers) {
   for (const auto& [node, host] : reach.host_names) {
     if (answers.hosts.contains(node)) answers.hosts[node] = host;
   }
-  for (rank::Sighting& rank : seen) {
+  for (rank::RankProcess& rank : seen) {
     if (reach.host_names.contains(rank.node)) rank.host = reach.host_names.at(rank.node);
   }
   Attempt attempt{job_of(by_rank(std::move(seen), title), reach, answers.hosts)};

@@ -7,7 +7,7 @@
 #include "base/console.hpp"
 #include "base/signals.hpp"
 #include "cluster/job_id.hpp"
-#include "debug/sighted.hpp"
+#include "debug/found_ranks.hpp"
 
 namespace assay::debug {
 namespace {

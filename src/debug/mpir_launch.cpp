@@ -13,7 +13,7 @@
 #include "base/waiting.hpp"
 #include "debug/mpir.hpp"
 #include "debug/mpir_session.hpp"
-#include "rank/hold.hpp"
+#include "node/rank/hold.hpp"
 
 namespace assay::debug {
 namespace {

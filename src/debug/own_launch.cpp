@@ -5,14 +5,14 @@
 
 #include "base/host_list.hpp"
 #include "base/text.hpp"
-#include "debug/sighted.hpp"
+#include "debug/found_ranks.hpp"
 
 namespace assay::debug {
 namespace {
 
 // In rank order, each once. The folder goes when its launch ends, which may be at any moment.
-std::vector<rank::Sighting> recorded_starts(const std::filesystem::path& records, int size) {
-  std::vector<rank::Sighting> ranks;
+std::vector<rank::RankProcess> recorded_starts(const std::filesystem::path& records, int size) {
+  std::vector<rank::RankProcess> ranks;
   std::error_code failure;
   for (std::filesystem::directory_iterator file(records, failure), end; file != end;
        file.increment(failure)) {
@@ -23,8 +23,9 @@ std::vector<rank::Sighting> recorded_starts(const std::filesystem::path& records
       if (std::filesystem::exists(file->path(), failure)) throw;
     }
   }
-  std::ranges::sort(ranks, {}, &rank::Sighting::rank);
-  const bool repeats = std::ranges::adjacent_find(ranks, {}, &rank::Sighting::rank) != ranks.end();
+  std::ranges::sort(ranks, {}, &rank::RankProcess::rank);
+  const bool repeats =
+      std::ranges::adjacent_find(ranks, {}, &rank::RankProcess::rank) != ranks.end();
   if (repeats || (!ranks.empty() && (ranks.front().rank < 0 || ranks.back().rank >= size))) {
     throw base::Error(base::Exit::failed,
                       fmt::format("the launcher did not number its ranks 0 to {}", size - 1),
@@ -88,7 +89,7 @@ Attempt look_at_plain_command(const launch::Start& start) {
 
 // Only a rank's own node can tell whether its pid is still its own, and what a script has started.
 Attempt look_at_ranks(const launch::Start& start, const launch::Note& note) {
-  std::vector<rank::Sighting> ranks = recorded_starts(note.records, note.ranks);
+  std::vector<rank::RankProcess> ranks = recorded_starts(note.records, note.ranks);
   if (std::ssize(ranks) < note.ranks) {
     return lacking(fmt::format("{} has started only {} of its {}", start.title, ranks.size(),
                                base::counted(static_cast<std::size_t>(note.ranks), "rank")),
@@ -97,18 +98,18 @@ Attempt look_at_ranks(const launch::Start& start, const launch::Note& note) {
   const cluster::Reach reach = reach_of(start, note);
   const NodeAnswers answers = ask_nodes(reach, "records", note.records);
   if (answers.hosts.empty()) return {.lack = no_answer(start, reach, answers)};
-  for (const rank::Sighting& seen : answers.ranks) {
+  for (const rank::RankProcess& seen : answers.ranks) {
     if (seen.rank < note.ranks) ranks[static_cast<std::size_t>(seen.rank)] = seen;
   }
   base::IdSet ended;
   std::map<std::string, base::IdSet> unheard;
-  for (rank::Sighting& rank : ranks) {
+  for (rank::RankProcess& rank : ranks) {
     if (rank.ended) ended.add(rank.rank);
     if (rank.ended || !rank.node.empty()) continue;
     unheard[rank.host].add(rank.rank);
     rank.ended = true;
   }
-  if (std::ranges::all_of(ranks, &rank::Sighting::ended)) return between_runs(start);
+  if (std::ranges::all_of(ranks, &rank::RankProcess::ended)) return between_runs(start);
   Attempt attempt{job_of(ranks, reach, answers.hosts)};
   attempt.job->records = note.records;
   if (!ended.empty())
@@ -137,7 +138,7 @@ Attempt look_at_start(const launch::Start& start) {
 
 std::optional<LiveJob> launched_job(const std::filesystem::path& records, int ranks,
                                     const launch::Target& target) {
-  const std::vector<rank::Sighting> started = recorded_starts(records, ranks);
+  const std::vector<rank::RankProcess> started = recorded_starts(records, ranks);
   if (std::ssize(started) < ranks) return std::nullopt;
   LiveJob job = job_of(
       started,

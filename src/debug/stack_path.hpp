@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "node/stack_sample.hpp"
+#include "node/probe/stack_sample.hpp"
 
 // What matters in one rank's stack: that which stays the same from sample to sample.
 namespace assay::debug {

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "rank/relay.hpp"
+#include "node/rank/relay.hpp"
 
 namespace assay::launch {
 namespace {

@@ -17,15 +17,16 @@
 namespace assay::launch {
 namespace {
 
+using cluster::AlikeNodes;
 using cluster::Node;
-using cluster::NodeGroup;
 
-placement::Capacity uniform_capacity(const std::string& place, const std::vector<NodeGroup>& groups,
+placement::Capacity uniform_capacity(const std::string& place,
+                                     const std::vector<AlikeNodes>& groups,
                                      const std::vector<Node>& eligible, bool gpus) {
   const auto names = cluster::names_of(eligible);
   const std::set<std::string> wanted(names.begin(), names.end());
   std::map<std::tuple<std::optional<int>, int, int>, std::vector<std::string>> kinds;
-  for (const NodeGroup& group : groups) {
+  for (const AlikeNodes& group : groups) {
     for (const std::string& node : group.nodes) {
       if (wanted.contains(node)) kinds[{group.slots, group.cpus, group.gpus}].push_back(node);
     }
@@ -50,11 +51,11 @@ placement::Capacity uniform_capacity(const std::string& place, const std::vector
 }
 
 // A node that does not answer is left to the health gate, which has spares for it.
-std::vector<NodeGroup> ask_the_nodes(cluster::Scheduler& scheduler, const std::string& job,
-                                     const std::vector<Node>& nodes, bool gpus) {
+std::vector<AlikeNodes> ask_the_nodes(cluster::Scheduler& scheduler, const std::string& job,
+                                      const std::vector<Node>& nodes, bool gpus) {
   node::Question question{.topology = true};
   question.gpus = gpus;
-  std::vector<NodeGroup> groups;
+  std::vector<AlikeNodes> groups;
   for (const auto& [name, answer] :
        survey(scheduler, job, "assay", cluster::names_of(nodes), question).answers) {
     groups.push_back({{name},
@@ -71,7 +72,7 @@ Holdings borrowed_holdings(cluster::Scheduler& scheduler, const cluster::Where& 
   cluster::JobStatus status{.state = cluster::JobState::running};
   // Slurm's record leaves out a node that has failed; another scheduler's may not.
   if (shape && where.kind == cluster::Kind::slurm) {
-    for (const NodeGroup& group : shape->groups) base::append(status.nodes, group.nodes);
+    for (const AlikeNodes& group : shape->groups) base::append(status.nodes, group.nodes);
   } else {
     status = cluster::borrowed_status(scheduler, where);
   }
@@ -85,7 +86,7 @@ Holdings borrowed_holdings(cluster::Scheduler& scheduler, const cluster::Where& 
     return {uniform_capacity(place, shape->groups, eligible, gpus), shape->fingerprint,
             status.nodes};
   const auto groups =
-      dry_run ? std::vector<NodeGroup>() : ask_the_nodes(scheduler, *where.job, eligible, gpus);
+      dry_run ? std::vector<AlikeNodes>() : ask_the_nodes(scheduler, *where.job, eligible, gpus);
   return {uniform_capacity(place, groups, eligible, gpus)};
 }
 

@@ -10,7 +10,7 @@
 
 #include "launch/log.hpp"
 #include "launch/outcome.hpp"
-#include "rank/records.hpp"
+#include "node/rank/records.hpp"
 
 namespace assay::launch {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "node/probe.hpp"
+#include "node/probe/probe.hpp"
 
 // A cache of the shapes of one job's nodes, which saves `assay run` a launch. A stale entry cannot
 // mislead: `assay-rank` refuses CPUs that it cannot have, and the audit looks at the rest.

@@ -5,10 +5,10 @@
 #include "base/command.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "rank/last_stack.hpp"
-#include "rank/program_below.hpp"
-#include "rank/records.hpp"
-#include "rank/stack_request.hpp"
+#include "node/rank/last_stack.hpp"
+#include "node/rank/program_below.hpp"
+#include "node/rank/records.hpp"
+#include "node/rank/stack_request.hpp"
 
 namespace assay::launch {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/supervise.hpp"
-#include "node/stack_sample.hpp"
+#include "node/probe/stack_sample.hpp"
 
 namespace assay::launch {
 

@@ -4,8 +4,8 @@
 #include "base/text.hpp"
 #include "launch/launch.hpp"
 #include "launch/mpirun.hpp"
-#include "rank/collectives.hpp"
-#include "rank/instructions.hpp"
+#include "node/rank/collectives.hpp"
+#include "node/rank/instructions.hpp"
 
 namespace assay::launch {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/supervise.hpp"
 #include "base/text.hpp"
-#include "node/probe.hpp"
+#include "node/probe/probe.hpp"
 
 namespace assay::launch {
 

@@ -167,12 +167,4 @@ std::string last_lines_of(std::string_view bytes, std::string_view prefix) {
   return base::join(lines, "");
 }
 
-std::string quoted_lines(std::string_view lines) {
-  std::string text;
-  for (const std::string_view line : base::split(lines, '\n')) {
-    if (!line.empty()) text.append("\n  | ").append(line);
-  }
-  return text;
-}
-
 }  // namespace assay::launch

@@ -76,9 +76,6 @@ std::uint64_t count_lines(std::string_view bytes);
 /// The last few lines of `bytes`, printable, each behind `prefix` and ending in a newline.
 std::string last_lines_of(std::string_view bytes, std::string_view prefix = "");
 
-/// Such lines set off below an error's message.
-std::string quoted_lines(std::string_view lines);
-
 /// Turns the pieces of one stream into whole lines, so that streams can share a log.
 class LineJoiner {
  public:

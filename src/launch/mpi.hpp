@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/command.hpp"
-#include "rank/mpi_library.hpp"
+#include "node/rank/mpi_library.hpp"
 
 namespace assay::launch {
 

@@ -9,9 +9,9 @@
 
 #include "base/text.hpp"
 #include "cluster/query.hpp"
-#include "node/mark_parameter.hpp"
+#include "node/probe/mark_parameter.hpp"
+#include "node/rank/instructions.hpp"
 #include "placement/ranks.hpp"
-#include "rank/instructions.hpp"
 
 namespace assay::launch {
 namespace {

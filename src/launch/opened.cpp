@@ -4,7 +4,7 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "preload/notes.h"
+#include "node/preload/notes.h"
 
 namespace assay::launch {
 namespace {
@@ -84,7 +84,13 @@ Touched OpenedLog::read() const {
     }
     const std::string text = base::read_file(log.path());
     for (const std::string_view record : base::split(text, '\0')) {
-      if (record.size() > 1) notes.emplace(record);
+      if (record.size() < 2 || !notes.emplace(record).second) continue;
+      const std::string path(record.substr(1));
+      const auto is_noted = [&](Note kind) {
+        return notes.contains(static_cast<char>(kind) + path);
+      };
+      if (record[0] == note_read && !is_noted(note_made) && !is_noted(note_named))
+        touched.read_first.insert(tidy_path(path));
     }
   }
   std::set<std::string> executed = programs_;

@@ -11,8 +11,8 @@
 #include "base/interned.hpp"
 #include "base/supervise.hpp"
 #include "launch/log.hpp"
-#include "node/stack_sample.hpp"
-#include "rank/mpi_library.hpp"
+#include "node/probe/stack_sample.hpp"
+#include "node/rank/mpi_library.hpp"
 
 namespace assay::launch {
 

@@ -79,7 +79,7 @@ SetupResult run_setup(const std::string& script, const base::Command& context) {
   if (!shell.ending.succeeded()) {
     throw base::Error(base::Exit::failed,
                       "the set-up '" + shown + "' " + base::describe(shell.ending) +
-                          quoted_lines(last_lines_of(output)),
+                          base::quoted_lines(last_lines_of(output)),
                       "try it in a login shell: bash -lc " + base::quote(shown));
   }
   if (start == std::string::npos) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cluster/scheduler.hpp"
-#include "node/probe.hpp"
+#include "node/probe/probe.hpp"
 
 namespace assay::launch {
 

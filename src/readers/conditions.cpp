@@ -51,14 +51,16 @@ base::Error unequal_work(const CellPlace& here, const CellPlace& there) {
 void add_noted_columns(LaidTable& laid, const TableRules& rules) {
   constexpr std::size_t most = 16;
   static const benchmark::Regex setting(
-      R"(([A-Za-z_ ]{2,40}?)[\s:=,]+(\d[\d.,e+]*\s?[A-Za-z]{0,3}))");
+      R"(([A-Za-z_ ]{1,40}?)[\s:=,]+(\d[\d.,e+]*\s?[A-Za-z]{0,3}))");
   std::map<std::string, std::map<std::uint64_t, std::string>> noted;
   for (const Note& note : laid.table.notes) {
     const auto groups = setting.match(note.text);
     if (groups.empty() || noted.size() == most) continue;
     const std::string name = base::lower_case(base::trim(groups[1]));
     const Sense sense = sense_of(name);
-    if ((sense == Sense::parameter || sense == Sense::work) && name != "n" && name != "count" &&
+    const bool counts_the_rows =
+        (name == "n" || name == "count") && groups[2] == std::to_string(laid.table.rows.size());
+    if ((sense == Sense::parameter || sense == Sense::work) && !counts_the_rows &&
         std::ranges::count(laid.layout.names, name) == 0 &&
         std::ranges::count(rules.columns, std::pair(Role::ignore, name)) == 0) {
       noted[name][note.line] = groups[2];

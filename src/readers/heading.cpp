@@ -175,14 +175,17 @@ bool heads_a_time(std::string_view heading) {
 bool heads_a_rate(std::string_view heading, std::string_view base_unit) {
   static const Regex stated("(?i)(higher|more|lower|less) is better");
   static const Regex rate(
-      "(?i)throughput|bandwidth|speedup|flops|iops|per_?sec|"
-      "(?:^|[^a-z])(?:rate|speed|performance|bw|[kmgt]?bps|[fqrt]ps)(?:[^a-z]|$)");
+      "(?i)throughput|bandwidth|speedup|flops|iops|per_?sec|figure.of.merit|efficiency|"
+      "(?:^|[^a-z])(?:rate|speed|perf|performance|(?:bus|alg)?bw|[kmgt]ops|fom|score|[kmgt]?bps|["
+      "fqrt]ps)(?:[^a-z]|$)");
   static const Regex cost("(?i)error|miss|loss|fail|drop|fault|cost|overhead|stall");
   if (const auto groups = stated.find(heading); !groups.empty()) {
     return !base::lower_case(groups[1]).starts_with('l');
   }
   if (is_rate(base_unit)) return true;
   const bool is_time = base_unit == "s" || base_unit.starts_with("s/") || base_unit == "hour/ns";
+  static const Regex per_second(R"((?i)[a-z](?:/| per )(?:[a-z]+[_ -])?sec(?:ond)?\b)");
+  if (!is_time && per_second.is_in(heading) && !cost.is_in(heading)) return true;
   return !is_time && rate.is_in(heading) && !cost.is_in(heading) && !heads_a_time(heading);
 }
 

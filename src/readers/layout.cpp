@@ -36,6 +36,12 @@ class LayoutFinder {
     take_named(Role::pair, {"pair"});
     take_named(Role::order, {"order"});
     take_named(Role::row, {"case", "benchmark", "size", "bytes"});
+    // Beside `old` and `new`, these were worked out from them.
+    if (std::ranges::count_if(names_, names_an_arm) > 1) {
+      for (const std::size_t column : named({"speedup", "ratio", "diff", "difference", "delta",
+                                             "change", "gain", "improvement"}))
+        take(Role::ignore, column);
+    }
     layout_.is_long = rules.files_are_arms || (rules.is_long ? *rules.is_long : looks_long());
     if (layout_.is_long) {
       finish_long();
@@ -112,7 +118,10 @@ class LayoutFinder {
 
   // Whether its name and its cells make it something that a run was given, and no measurement.
   bool is_condition(std::size_t column) const {
-    if (senses_[column] == Sense::subject) return is_text(table_, column);
+    if (senses_[column] == Sense::subject) {
+      return is_text(table_, column) ||
+             (is_whole(table_, column) && std::ranges::count_if(names_, names_an_arm) > 1);
+    }
     return (senses_[column] == Sense::work || senses_[column] == Sense::parameter) &&
            is_whole(table_, column) &&
            (layout_.is_long || table_.rows.size() == 1 || !counts_rows(table_, column));

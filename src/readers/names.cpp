@@ -103,7 +103,10 @@ std::size_t named_baseline(const std::vector<std::string>& arms, bool order_is_c
   const std::vector<NameWords> own = own_words(arms);
   const auto is = [&](std::size_t arm, const std::string& word) {
     if (base::lower_case(arms[arm]) == word) return true;
-    if (has_word(plain_baseline_words, word)) return has_word(own[arm], word);
+    // In a command, as in `app --keep-old-files`, the word may mean anything.
+    const bool may_stand_anywhere = arms[arm].find(' ') == std::string::npos || order_is_chance ||
+                                    arm == 0 || has_any_word(own[0], change_words);
+    if (may_stand_anywhere && has_word(plain_baseline_words, word)) return has_word(own[arm], word);
     return word != "a" && own[arm] == NameWords{word};
   };
   const auto first_is_one_of = [&](const NameWords& words) {

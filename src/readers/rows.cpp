@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "readers/number.hpp"
 
 namespace assay::readers {
 namespace {
@@ -137,7 +138,8 @@ std::vector<Note> find_comments(std::string_view text, char separator) {
     if (is_comment(line, separator) && start != std::string_view::npos) {
       // A spreadsheet pads a comment with separators.
       notes.push_back(
-          {number, std::string(line.substr(0, line.find_last_not_of(",;\t") + 1)).erase(0, start)});
+          {number, std::string(line.substr(0, line.find_last_not_of(",;\t") + 1)).erase(0, start),
+           start == 1 && is_digit(line[1])});
     }
     text.remove_prefix(std::min(end + 1, text.size()));
   }

@@ -19,6 +19,7 @@ struct Row {
 struct Note {
   std::uint64_t line = 0;
   std::string text;
+  bool may_be_a_row = false;  ///< it starts like `#2`, which could be a name
 };
 
 /// Separators of aligned columns: two or more blanks, and any blanks.

@@ -176,6 +176,17 @@ Table parse_table(std::string text, const std::filesystem::path& path, const Tab
   // Files that were joined repeat their header.
   std::erase_if(rows, [&](const Row& row) { return row.cells == table.header.cells; });
   table.rows = std::move(rows);
+  for (const Note& note : table.notes) {
+    // Among rows that start with a number, it is one that was commented out.
+    if (!note.may_be_a_row || note.line < table.header.line || !is_text(table, 0)) continue;
+    const std::vector<Row> row = split_rows(note.text, table.separator);
+    if (row.empty() || row[0].cells.size() != table.header.cells.size() ||
+        std::ranges::none_of(row[0].cells, is_quantity))
+      continue;
+    throw base::usage_error(
+        fmt::format("{}:{}: the line starts with #, but may be a row", path.string(), note.line),
+        "put its first cell in double quotes if it is one, or a space after the # if it is not");
+  }
   if (table.rows.empty()) {
     throw base::usage_error(
         fmt::format("{}:{}: no row follows the header", path.string(), table.header.line),

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/text.hpp"
 #include "readers/heading.hpp"
 #include "readers/number.hpp"
 
@@ -35,10 +36,10 @@ bool continues_a_duration(std::string_view rest) {
 }
 
 std::string UnitFinder::beside(std::string_view line, Span number) {
-  std::string unit = after(line.substr(number.end, reach));
-  if (!unit.empty()) return unit;
   const std::size_t from = number.begin - std::min(number.begin, reach);
-  return before(heading_before(line.substr(from), number.begin - from));
+  const std::string_view label = heading_before(line.substr(from), number.begin - from);
+  std::string unit = after(line.substr(number.end, reach), label);
+  return unit.empty() ? before(label) : unit;
 }
 
 const Unit& UnitFinder::read(std::string_view printed) {
@@ -53,11 +54,25 @@ bool UnitFinder::is_unit(std::string_view word) {
   return words_.emplace(word, looks_like_unit(word)).first->second;
 }
 
-std::string UnitFinder::after(std::string_view rest) {
+// For a unit between two numbers: in `Time = 10 GFLOPS = 50` it is the second one's label, and in
+// `10 ms = 0.01 s` and `10 ms 1000` it is not. `next` ends with the second, and `rest` follows it.
+bool UnitFinder::names_the_next(const std::string& unit, std::string_view next,
+                                std::string_view rest, std::string_view label) {
+  const std::string kind = read(unit).base;
+  if (const std::string stated = before(label); !stated.empty()) return read(stated).base != kind;
+  if (is_rate(kind) && heads_a_time(label)) return true;
+  if (next.find_first_of("=:") == std::string_view::npos) return false;
+  const auto words = base::words(rest);
+  const bool is_converted =
+      !words.empty() && read(without_full_stop(std::string(words[0]))).base == kind;
+  return !is_converted && !(kind == "s" && heads_a_time(label));
+}
+
+std::string UnitFinder::after(std::string_view rest, std::string_view label) {
   static const std::string word(unit_word);
   static const re2::RE2 phrase(R"(((?:\s|\xc2\xa0|\xe2\x80\xaf)*[(\[]?)((?:[kKMGT] )?)()" + word +
                                    ")((?: (?:per|/) " + word +
-                                   R"()?)((?:=|: *[-+.\d]| +[-+.\d])?))",
+                                   R"()?)((?:=|: *[-+.\d]| +(?:[=:] *)?[-+.\d][\d.eE+-]*)?))",
                                re2::RE2::Latin1);
   if (rest.empty()) return "";
   re2::StringPiece text(rest.data(), rest.size());
@@ -70,6 +85,13 @@ std::string UnitFinder::after(std::string_view rest) {
   // In `5 s=3` and `5.2 min 4.1`, the word names the next number.
   if (!gap.empty() && !next.empty() && (next[0] != ' ' || name == "min"))
     return prefix.substr(0, 1);
+  if (name == "per") {
+    static const re2::RE2 second(R"( (?:s|sec|second)\b)");
+    return re2::RE2::Consume(&text, second) ? "/s" : "";
+  }
+  if (!gap.empty() && !next.empty() && is_unit(name + divisor) &&
+      names_the_next(name + divisor, next, {text.data(), text.size()}, label))
+    return "";
   for (const std::string& whole : {prefix + name + divisor, prefix + name, prefix.substr(0, 1)}) {
     if (std::string unit = without_full_stop(whole); is_unit(unit)) return unit;
   }

@@ -22,7 +22,9 @@ class UnitFinder {
 
  private:
   bool is_unit(std::string_view word);
-  std::string after(std::string_view rest);
+  std::string after(std::string_view rest, std::string_view label);
+  bool names_the_next(const std::string& unit, std::string_view next, std::string_view rest,
+                      std::string_view label);
   std::string before(std::string_view label);
 
   std::map<std::string, bool, std::less<>> words_;

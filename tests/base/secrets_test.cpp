@@ -38,6 +38,9 @@ TEST(Secrets, InALineAreMaskedWhereTheyStand) {
       {"psql pg://me:p@ss@db:5/x", "psql pg://me:[masked]@db:5/x"},
       {"sh -c 'API_TOKEN=MADE12 ./app -n 2'", "sh -c 'API_TOKEN=[masked] ./app -n 2'"},
       {"./app --with '--token=MADE13 -n 2'", "./app --with '--token=[masked] -n 2'"},
+      {"./app 'Server=x;Pwd=MADE14;Uid=me'", "./app 'Server=x;Pwd=[masked];Uid=me'"},
+      {"./app 'me:MADE15@tcp(h:3306)/db'", "./app 'me:[masked]@tcp(h:3306)/db'"},
+      {"./app 'https://h/b?sv=1&sig=MADE16'", "./app 'https://h/b?sv=1&sig=[masked]'"},
       {"mysql -pzr db", "mysql -p[masked] db"},
       {"./app hf_MadeUpMadeUpMadeUp1", "./app [masked]"}};
   for (const auto& [line, expected] : lines) {

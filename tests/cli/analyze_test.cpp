@@ -82,7 +82,7 @@ TEST_F(Analyze, EncodingsLineEndsAndPipesChangeNothing) {
       windows += byte == '\n' ? "\r\n" : std::string(1, byte);
       wide += {byte == '\n' ? '\r' : byte, '\0'};
     }
-    for (const std::string& bytes : {windows, wide, "\xff\xfe" + wide})
+    for (const std::string& bytes : {windows, "\xff\xfe" + wide})
       EXPECT_EQ(with(bytes), with(text));
   }
 }

@@ -31,6 +31,18 @@ TEST_F(Frozen, JournalsOfVersion1ReportWhatTheyAlwaysDid) {
   EXPECT_EQ(reports, 12);
 }
 
+TEST_F(Frozen, JournalsOfVersion2GiveTheirResults) {
+  const Json comparison = assay({"report", "--json", frozen + "journal-2"}).json();
+  EXPECT_EQ(comparison["statistics"], "betting/2");
+  EXPECT_EQ(comparison["answers"], "checked");
+  EXPECT_EQ(comparison["arms"][1]["env"]["SPEED"], "8");
+  EXPECT_EQ(comparison["results"][0]["verdict"], "better");
+  EXPECT_NEAR(comparison["results"][0]["ratio"], 0.7981337, 1e-6);
+  const Json study = assay({"report", "--json", frozen + "journal-2-study"}).json();
+  EXPECT_EQ(study["points"][1]["check"], "passed");
+  EXPECT_NEAR(study["points"][1]["efficiency"], 0.8912327, 1e-6);
+}
+
 TEST_F(Frozen, TheJobOfAnAllocationNoteOfVersion1IsCancelled) {
   dir.write("out/allocation.json", base::read_file(frozen + "allocation-1/allocation.json"));
   dir.script("adapter", R"(case $1 in

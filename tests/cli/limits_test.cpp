@@ -64,7 +64,7 @@ const std::vector<OverLimit> over_limits{
     {"KeptTables", "mkdir r && truncate -s 8G r/processes.txt && assay ps r", "limit of 4 GiB"},
     {"Sdiag", "assay workflow rpc /dev/zero /dev/zero --user a", "limit of 16777216 bytes"},
     {"TraceRow", "yes | tr -d '\\n' | assay workflow trace /dev/stdin", "limit of 1 MiB"},
-    {"TraceOfZeros", "assay workflow trace /dev/zero", "not text"},
+    {"TraceOfZeros", "assay workflow trace /dev/zero", "limit of 1 MiB"},
     {"DependedOnDevice", "assay compare --depends /dev/zero true true", "is not a file"},
     {"JournalDevice", "mkdir r && ln -s /dev/zero r/journal.jsonl && assay report r",
      "not a regular file"},

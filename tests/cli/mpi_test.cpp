@@ -95,8 +95,7 @@ TEST_P(Mpi, TheMessageOfAnAbortIsKeptThoughTheWrapperNeverRunsAgain) {
   const Reply reply = compare({"--ranks", "2", "--fail-max", "1",
                                program("faults") + " abort-unheard", program("faults") + " none"});
   EXPECT_THAT(reply.err, HasSubstr("| [1] the mesh has a negative volume"));
-  EXPECT_THAT(dir.read("out/1n-2r/a.log"),
-              HasSubstr("rank 1: step 049999 of a long calculation\n"));
+  EXPECT_THAT(dir.read("out/1n-2r/a.log"), testing::ContainsRegex("=== cut: 3[0-9]{6} bytes"));
 }
 
 TEST_P(Mpi, AHungRankTimesOutAndLeavesNoProcess) {

@@ -253,7 +253,7 @@ TEST_F(Scale, AJournalThatLacksOneOfItsPointsIsMovedAsideAndNotResumed) {
   const std::string journal = dir.read("out/journal.jsonl");
   Json header = Json::parse(journal.substr(0, journal.find('\n')));
   header.erase("crc");
-  header["points"].erase(1);
+  header["scales"].erase(1);
   std::string body = header.dump();
   body.pop_back();
   boost::crc_32_type crc;
@@ -261,7 +261,7 @@ TEST_F(Scale, AJournalThatLacksOneOfItsPointsIsMovedAsideAndNotResumed) {
   dir.write("out/journal.jsonl", body + fmt::format(",\"crc\":\"{:08x}\"}}\n", crc.checksum()));
 
   const Reply again = scale({"--repeats", "1", "--warmup", "0"});
-  EXPECT_THAT(again.err, HasSubstr("its journal holds other points"));
+  EXPECT_THAT(again.err, HasSubstr("its journal has other arms or scales"));
   EXPECT_EQ(again.json()["points"][1]["runs"], 1);
   EXPECT_TRUE(exists("out.old-1/journal.jsonl"));
 }

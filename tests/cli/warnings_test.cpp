@@ -58,7 +58,7 @@ TEST_F(Warnings, AGateThatDidNotDecideSaysWhatWouldFail) {
     EXPECT_THAT(analyze(factors, {}).err, Not(HasSubstr("gate")));
   };
   expect_open({0.7, 1, 1.4}, "regression,undecided");
-  expect_open({1.01, 1.03}, "regression,worse");
+  expect_open({1.005, 1.015, 1.04}, "regression,worse");
   EXPECT_THAT(analyze({0.5}, {"--fail-if", "regression"}).err, Not(HasSubstr("gate")));
 }
 

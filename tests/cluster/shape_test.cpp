@@ -23,7 +23,7 @@ const std::filesystem::path samples = ASSAY_SOURCE_DIR "/../shared/samples/apps-
 std::string brief(const std::optional<JobShape>& shape) {
   if (!shape) return "nothing";
   std::vector<std::string> groups;
-  for (const NodeGroup& group : shape->groups) {
+  for (const AlikeNodes& group : shape->groups) {
     groups.push_back(base::compress_hosts(group.nodes) + " " +
                      (group.slots ? std::to_string(*group.slots) : "-") + "/" +
                      std::to_string(group.cpus) + "/" + std::to_string(group.gpus));

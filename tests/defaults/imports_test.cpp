@@ -102,8 +102,9 @@ TEST_F(ImportedData, UnitsThatCannotBeConvertedAreRefused) {
 TEST_F(ImportedData, ARateIsBetterWhenHigher) {
   EXPECT_EQ(lists("rate (katom-step/s)", "500", "rate (Matom-step/s)", "2"), "new better 4.0");
   EXPECT_EQ(lists("speed [ns/day]", "500", "speed [us/day]", "1"), "new better 2.0");
-  for (const char* heading : {"rate (ns/day)", "tokens_per_sec", "bw_MB_s", "GFLOPS", "Throughput",
-                              "# bandwidth", "Mop/s total", "score (higher is better)"}) {
+  for (const char* heading :
+       {"rate (ns/day)", "tokens_per_sec", "bw_MB_s", "GFLOPS", "Throughput", "# bandwidth",
+        "Mop/s total", "score (higher is better)", "busbw", "Mops", "FOM", "efficiency"}) {
     EXPECT_EQ(lists(heading, "40", heading, "20"), "new worse 0.5") << heading;
   }
   for (const char* heading : {"miss rate", "hour/ns", "ms per step", "time/s", "timesteps"}) {
@@ -112,6 +113,38 @@ TEST_F(ImportedData, ARateIsBetterWhenHigher) {
   EXPECT_EQ(lists("errors/s", "4", "errors/s", "2", {"--lower-is-better", "e"}), "new better 0.5");
   EXPECT_THAT(lists("", "4", "", "2", {"--lower-is-better", "e", "--higher-is-better", "e"}),
               testing::HasSubstr("--higher-is-better too"));
+}
+
+TEST_F(ImportedData, ATitleMayGiveTheDirection) {
+  const std::string table = "old,new\n" + six("40.000#,20.000#") + six("40.001#,20.001#");
+  EXPECT_EQ(judged({{"t.csv", "Throughput\n" + table}}), "new worse 0.5");
+  EXPECT_EQ(judged({{"t.csv", "# higher is better\n" + table}}), "new worse 0.5");
+  EXPECT_EQ(judged({{"t.csv", "Performance of the solver\n" + table}}), "new better 0.5");
+}
+
+TEST_F(ImportedData, ColumnsThatWereWorkedOutAreNoArms) {
+  const std::string rows = six("1.000#,2.000#,0.5#") + six("1.001#,2.001#,0.5#");
+  for (const std::string name : {"speedup", "diff"})
+    EXPECT_EQ(judged({{"t.csv", "old,new," + name + "\n" + rows}}), "new worse 2.0");
+}
+
+TEST_F(ImportedData, ARowThatStartsLikeACommentIsRefusedAndASizeInACommentCounts) {
+  const std::string table = "case,old,new\n" + six("solve,1.000#,1.000#");
+  EXPECT_THAT(judged({{"t.csv", table + "#2 io,1.0,2.0\n"}}),
+              testing::HasSubstr("t.csv:8: the line starts with #"));
+  EXPECT_EQ(analyze({{"t.csv", table + "# 2 io,1.0,2.0\n"}}).status, 0);
+  EXPECT_THAT(
+      judged({{"old", "# n: 200\ntime\n" + six("2.0#")}, {"new", "# n: 50\ntime\n" + six("1.0#")}}),
+      testing::HasSubstr("did not do the same work"));
+}
+
+TEST_F(ImportedData, HyperfinesCommandsKeepTheirOrderAndLoseTheirSecrets) {
+  const Reply reply = analyze({{"h.json", R"({"results": [
+      {"command": "app --token MadeUp123", "times": [1.01, 1.02, 1.03, 1.04, 1.05]},
+      {"command": "app --keep-old-files", "times": [2.01, 2.02, 2.03, 2.04, 2.05]}]})"}},
+                              {"--fail-if", "regression"});
+  EXPECT_EQ(reply.status, 3);
+  EXPECT_THAT(reply.out + reply.err, testing::Not(testing::HasSubstr("MadeUp123")));
 }
 
 TEST_F(ImportedData, TheBaselineIsTheArmThatIsNamedSo) {

@@ -62,6 +62,13 @@ TEST_F(RunValues, TimesThatOneRankGatheredAreNotTakenForSteps) {
               1.5, 1e-6);
 }
 
+TEST_F(RunValues, AFailureInsideAPipeIsAFailedRun) {
+  for (const char* arm : {"sh -c 'exit 7' | tee log", "cd . && sh -c 'exit 7' | cat | cat # why"})
+    EXPECT_THAT(anew({"true | cat", arm}).err, HasSubstr("b failed 5 times in a row")) << arm;
+  for (const char* arm : {"yes | head -n 1", "false | cat; true", "false || true"})
+    EXPECT_EQ(anew({"--pairs", "2", "true | cat", arm}).primary()["failures"]["b"], 0) << arm;
+}
+
 TEST_F(RunValues, OneSampleARunIsOneRow) {
   for (const Words& words :
        {printed({"echo t=2", "echo t=1"}), Words{"--pairs", "2", "true", "sleep 0"},
@@ -92,6 +99,14 @@ TEST_F(RunValues, AUnitBesideTheNumberSetsItsSizeAndDirection) {
            {R"(t (\S+))", "t 900 k tokens per second", "t 1.8 M tokens per second", "better", 2},
            {R"(: (\S+))", "GFLOPS: 10", "GFLOPS: 20", "better", 2},
            {R"((\S+) (\S+/s))", "900 katom-step/s", "1.8 Matom-step/s", "better", 2},
+           {R"(Time = (\S+))", "Time = 10 GFLOPS = 50", "Time = 20 GFLOPS = 25", "worse", 2},
+           {R"(t = (\S+))", "t = 10 MB/s = 50", "t = 20 MB/s = 25", "worse", 2},
+           {R"(time (\S+))", "time 10 GB/s 50", "time 20 GB/s 25", "worse", 2},
+           {R"(t (\S+))", "t 500 ms = 0.5 s", "t 1 s = 1000 ms", "worse", 2},
+           {R"(cycles/cpu_second = (\S+))", "cycles/cpu_second = 10", "cycles/cpu_second = 5",
+            "worse", 0.5},
+           {R"(Figure of Merit: (\S+))", "Figure of Merit: 10", "Figure of Merit: 5", "worse", 0.5},
+           {R"((\S+) per)", "100 per sec.", "50 per sec.", "worse", 0.5},
            {R"(t (\S+))", "t 40 ns/day", "t 20 ns/day", "worse", 0.5}}) {
     const Json result = anew({"--metric", std::string("t=") + pattern,
                               fmt::format("echo '{}'", baseline), fmt::format("echo '{}'", arm)})

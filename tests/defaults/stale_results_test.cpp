@@ -143,6 +143,37 @@ TEST_F(StaleResults, AGateMeasuresAnewWhatMayHaveChanged) {
       true);
 }
 
+TEST_F(StaleResults, WhatAHookEditsOrOnlyAsksTheDateOfIsAnInput) {
+  const std::string deck = "printf 't=1\\nsteps=1\\n' >deck; echo 'grep t= deck' >app";
+  const std::string edit = "sed -i s/steps=.*/steps=9/ deck";
+  const std::string change = "sed -i s/t=1/t=2/ deck";
+  expect_second_start({{deck, change, {"--prepare", edit, "grep t= deck"}, "/deck has changed"},
+                       {deck, change, {"--prepare", edit, "sh app"}, "/deck has changed"},
+                       {"echo t=1 >source; cp source built",
+                        "echo t=2 >source",
+                        {"--prepare", "test ! source -nt built || cp source built", "cat built"},
+                        "/source has changed"}},
+                      true);
+  expect_second_start({{deck, ":", gate + Words{"--prepare", edit, "grep t= deck"}}}, false);
+}
+
+TEST_F(StaleResults, FewerCpusOrGpusAndAnotherLimitStartAnew) {
+  const std::string line =
+      base::quote(assay_program) + " compare --out out --target 2 'sleep 0' 'sleep 0.01'";
+  for (const auto& [before, after, says] :
+       {std::tuple{"ulimit -Ss 4096;", "ulimit -Ss 2048;", "the stack limit has changed"},
+        {"CUDA_VISIBLE_DEVICES=0", "CUDA_VISIBLE_DEVICES=", "visible GPUs has changed"},
+        {"CUDA_VISIBLE_DEVICES=0", "CUDA_VISIBLE_DEVICES=1", "nothing ran"}}) {
+    given("rm -rf out*; " + std::string(before) + " " + line);
+    EXPECT_THAT(shell(after + (" " + line)).err, testing::HasSubstr(says));
+  }
+  if (shell("nproc").out == "1\n") GTEST_SKIP() << "this needs two cores";
+  given("rm -rf out*; " + line);
+  EXPECT_THAT(
+      shell("taskset -c $(awk '/Cpus_allowed_list/ {print $2 + 0}' /proc/self/status) " + line).err,
+      testing::HasSubstr("the number of CPUs has changed"));
+}
+
 TEST_F(StaleResults, UnrelatedFilesAndWhatTheRunsWriteKeepThePairs) {
   const std::string counter = "echo 0 >n; echo 'n=$(cat n); echo $((n+1)) >n; echo t=1' >app";
   expect_second_start(

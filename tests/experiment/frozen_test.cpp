@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/file.hpp"
-#include "experiment/original/block_logs.hpp"
+#include "experiment/store/block_logs.hpp"
 #include "experiment/store/results_folder.hpp"
 #include "support/temp_dir.hpp"
 

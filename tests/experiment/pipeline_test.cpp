@@ -58,7 +58,7 @@ TEST(Junit, OneFailedRunFailsTheGateAndAnArmThatNeverRanIsAnError) {
   history.rule.max_pairs = 60;
   samples::fail_run(history.scales[0].pairs[0], 1, {"out of memory"});
   EXPECT_EQ(first_outcome(history), TestOutcome::failure);
-  EXPECT_THAT(samples::shown(history, Format::junit), HasSubstr("out of memory"));
+  EXPECT_THAT(samples::shown(history, report::Format::junit), HasSubstr("out of memory"));
   history.scales[0].pairs.resize(1);
   history.rule.max_pairs = 1;
   EXPECT_EQ(first_outcome(history), TestOutcome::error);
@@ -103,14 +103,14 @@ TEST(PullRequest, ManyVerdictsOpenWithTheirTallyAndTheBadOnes) {
   History history = samples::timed_history({1, .7, .7, .7, .7, .7, .7, .7, 1.4}, 30, 0.01);
   history.rule.gate.regression = true;
   EXPECT_THAT(
-      samples::shown(history, Format::markdown),
+      samples::shown(history, report::Format::markdown),
       StartsWith("**The gate fails on 1 of 8 results**: 7 faster, 1 slower\n\n**i is slower"));
 }
 
 TEST(PullRequest, HoldsNoneOfAProgramsOutput) {
   History history = gated(0.7, 30);
   samples::fail_run(history.scales[0].pairs[0], 1, {"status 3", "printed words"});
-  for (const Format format : {Format::markdown, Format::junit}) {
+  for (const report::Format format : {report::Format::markdown, report::Format::junit}) {
     EXPECT_THAT(samples::shown(history, format), HasSubstr("status 3"));
     EXPECT_THAT(samples::shown(history, format), Not(HasSubstr("printed words")));
   }

@@ -41,7 +41,7 @@ inline void fail_run(Pair& pair, std::size_t arm, Failure failure) {
   *std::ranges::find(pair.runs, arm, &Run::arm) = {.arm = arm, .failure = std::move(failure)};
 }
 
-inline std::string shown(const History& history, Format format = Format::text) {
+inline std::string shown(const History& history, report::Format format = report::Format::text) {
   return present(history, analyse(history), {.format = format, .folder = "results/x"});
 }
 

@@ -66,7 +66,7 @@ TEST(Present, FixedModeNeverOffersToExtend) {
   history.design.fixed_pairs = 10;
   EXPECT_THAT(shown(history), HasSubstr("never extended"));
   EXPECT_THAT(shown(history), Not(HasSubstr("--max-pairs")));
-  EXPECT_EQ(json::parse(shown(history, Format::json))["results"][0]["method"], "fixed");
+  EXPECT_EQ(json::parse(shown(history, report::Format::json))["results"][0]["method"], "fixed");
 }
 
 TEST(Present, AHaltByFailuresGivesNoVerdictInAnyFormat) {
@@ -76,7 +76,8 @@ TEST(Present, AHaltByFailuresGivesNoVerdictInAnyFormat) {
   }
   history.scales[0].halt = Halt::failures;
   history.scales[0].halt_cause = "5 in a row";
-  for (const Format format : {Format::text, Format::markdown, Format::html}) {
+  for (const report::Format format :
+       {report::Format::text, report::Format::markdown, report::Format::html}) {
     const std::string report = shown(history, format);
     EXPECT_THAT(report, HasSubstr("b has no verdict"));
     EXPECT_THAT(report, HasSubstr("5 of 15"));
@@ -84,7 +85,7 @@ TEST(Present, AHaltByFailuresGivesNoVerdictInAnyFormat) {
     EXPECT_THAT(report, HasSubstr("5 in a row"));
     EXPECT_THAT(report, Not(HasSubstr("slower")));
   }
-  EXPECT_EQ(occurrences(shown(history, Format::html), "out of memory"), 1);
+  EXPECT_EQ(occurrences(shown(history, report::Format::html), "out of memory"), 1);
 }
 
 TEST(Present, ASweepHasAVerdictForEachScale) {
@@ -100,7 +101,8 @@ TEST(Present, ASweepHasAVerdictForEachScale) {
   EXPECT_THAT(text, HasSubstr("4 ranks: Interrupted"));
   EXPECT_THAT(text, HasSubstr("8 ranks on 2 nodes: b has no verdict"));
   EXPECT_EQ(occurrences(text, "not randomised"), 1);
-  EXPECT_THAT(shown(history, Format::html), HasSubstr("<title>Ratio against scale</title>"));
+  EXPECT_THAT(shown(history, report::Format::html),
+              HasSubstr("<title>Ratio against scale</title>"));
 }
 
 TEST(Present, MinAndMaxRowsAppearOnlyWhenRunsHaveSeveralSamples) {
@@ -119,7 +121,7 @@ TEST(Present, JsonHasEveryFieldOfTheContract) {
   History history = timed_history({1, 2}, 4, 0);
   fail_run(history.scales[0].pairs[3], 1, {"status 3"});
   history.rule.max_pairs = 4;
-  json top = json::parse(shown(history, Format::json));
+  json top = json::parse(shown(history, report::Format::json));
   EXPECT_EQ(top["schema"], "assay.compare/1");
   EXPECT_EQ(top["baseline"], "a");
   const json expected = json::parse(R"({"arm": "b", "case": null, "metric": "wall", "unit": "s",
@@ -134,7 +136,7 @@ TEST(Present, JsonHasEveryFieldOfTheContract) {
   EXPECT_EQ(top["failed_runs"][0]["attempt"], 4);
 
   history.scales[0].scale.reset();
-  top = json::parse(present(history, {Result{}}, {.format = Format::json}));
+  top = json::parse(present(history, {Result{}}, {.format = report::Format::json}));
   for (const char* name : {"nodes", "ranks", "unit"})
     EXPECT_TRUE(top["results"][0].at(name).is_null());
 }
@@ -148,7 +150,7 @@ TEST(Present, CsvHasOneRowForEachResult) {
                       .interval = {1.5, 1.25, {}},
                       .baseline_spread = Spread{2, 1, 3},
                       .forecast = Forecast{30, 90}};
-  const std::string csv = present(history, {result, result}, {.format = Format::csv});
+  const std::string csv = present(history, {result, result}, {.format = report::Format::csv});
   const auto lines = base::split(csv, '\n');
   ASSERT_EQ(lines.size(), 4);
   EXPECT_EQ(lines[1],
@@ -164,14 +166,15 @@ TEST(Present, UsersTextStaysTextInEveryFormat) {
   history.scales[0].voids = {{1, text}};
   history.scales[0].events = {{text, text}};
   fail_run(history.scales[0].pairs[0], 1, {text, text, text});
-  for (const Format format :
-       {Format::text, Format::json, Format::csv, Format::markdown, Format::html}) {
+  for (const report::Format format :
+       {report::Format::text, report::Format::json, report::Format::csv, report::Format::markdown,
+        report::Format::html}) {
     EXPECT_EQ(base::printable(shown(history, format)), shown(history, format));
   }
-  EXPECT_THAT(shown(history, Format::html), Not(HasSubstr("<script")));
-  EXPECT_THAT(shown(history, Format::markdown), Not(HasSubstr("<script")));
-  EXPECT_THAT(shown(history, Format::csv), HasSubstr("a,\"'=cmd()"));
-  EXPECT_EQ(json::parse(shown(history, Format::json))["results"][0]["arm"],
+  EXPECT_THAT(shown(history, report::Format::html), Not(HasSubstr("<script")));
+  EXPECT_THAT(shown(history, report::Format::markdown), Not(HasSubstr("<script")));
+  EXPECT_THAT(shown(history, report::Format::csv), HasSubstr("a,\"'=cmd()"));
+  EXPECT_EQ(json::parse(shown(history, report::Format::json))["results"][0]["arm"],
             "=cmd()|<script>`\n\uFFFD\x1b[2J");
 }
 
@@ -182,7 +185,7 @@ TEST(Present, HtmlIsWholeAndStaysSmall) {
   }
   history.scales[0].voids = {{7, "node lost"}};
   history.scales[0].events = {{"noon", "waited"}};
-  const std::string page = shown(history, Format::html);
+  const std::string page = shown(history, report::Format::html);
   for (const char* part : {"<title>The interval, pair by pair", "<title>Each pair", "2% margin",
                            "<title>Each arm's runs", "280 more", "node lost", "noon waited",
                            "./solver --mode b", "node7", "assay compare -f experiment.toml"}) {
@@ -196,25 +199,30 @@ TEST(PresentNoise, GivesThePairsForEachEffect) {
   const History history = timed_history({1, 1}, 20, 0.1);
   const std::vector<Noise> noise{
       {0, 20, 0, "s", 0.012, 0.031, {{0.01}, {0.02, 70}, {0.05, 16}, {0.1, 8}}}};
-  const auto as = [&](Format format) { return present_noise(history, noise, {.format = format}); };
-  const json top = json::parse(as(Format::json));
+  const auto as = [&](report::Format format) {
+    return present_noise(history, noise, {.format = format});
+  };
+  const json top = json::parse(as(report::Format::json));
   EXPECT_EQ(top["schema"], "assay.noise/1");
   EXPECT_EQ(top["cv"], 0.031);
   EXPECT_EQ(top["pairs_needed"], json::parse(R"({"1%": null, "2%": 70, "5%": 16, "10%": 8})"));
   EXPECT_EQ(top["scales"][0]["ranks"], 2);
-  EXPECT_THAT(as(Format::csv), HasSubstr("\n1,2,wall,s,20,0,0.012,0.031,,70,16,8,,\n"));
-  EXPECT_THAT(as(Format::text), StartsWith("wall varies by 3.1% from run to run: median 12.0 ms"));
-  EXPECT_THAT(as(Format::markdown), HasSubstr("| 1% | out of reach |\n| 2% | 70 |"));
-  EXPECT_THAT(as(Format::html), HasSubstr("<title>Pairs needed"));
+  EXPECT_THAT(as(report::Format::csv), HasSubstr("\n1,2,wall,s,20,0,0.012,0.031,,70,16,8,,\n"));
+  EXPECT_THAT(as(report::Format::text),
+              StartsWith("wall varies by 3.1% from run to run: median 12.0 ms"));
+  EXPECT_THAT(as(report::Format::markdown), HasSubstr("| 1% | out of reach |\n| 2% | 70 |"));
+  EXPECT_THAT(as(report::Format::html), HasSubstr("<title>Pairs needed"));
 }
 
 TEST(PresentNoise, SaysSoWhenThereIsNoEstimate) {
   const History history = timed_history({1, 1}, 0, 0);
-  for (const Format format : {Format::text, Format::markdown, Format::html}) {
+  for (const report::Format format :
+       {report::Format::text, report::Format::markdown, report::Format::html}) {
     EXPECT_THAT(present_noise(history, {}, {.format = format}), HasSubstr("too few pairs"));
   }
-  EXPECT_TRUE(json::parse(present_noise(history, {}, {.format = Format::json})).at("cv").is_null());
-  EXPECT_EQ(occurrences(present_noise(history, {}, {.format = Format::csv}), "\n"), 1);
+  EXPECT_TRUE(
+      json::parse(present_noise(history, {}, {.format = report::Format::json})).at("cv").is_null());
+  EXPECT_EQ(occurrences(present_noise(history, {}, {.format = report::Format::csv}), "\n"), 1);
 }
 
 TEST(WarningsOf, ASecondaryMetricIsNamedOnce) {

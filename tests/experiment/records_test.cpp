@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "experiment/analysis/analysis.hpp"
+#include "experiment/engine/experiment_folder.hpp"
 #include "experiment/store/recorder.hpp"
 #include "experiment/store/results_folder.hpp"
 #include "readers/scan.hpp"
@@ -95,10 +96,10 @@ TEST(Records, SamplesWhoseSumOverflowsStillOpen) {
   constexpr double most = std::numeric_limits<double>::max();
   const test::TempDir dir;
   Recorder recorder(dir / "j", {});
-  recorder.experiment(resolve_spec({.commands = {"x", "y"}}, Purpose::compare), 1, {}, false);
-  recorder.pair(0, {recorder.begin_pair(0),
-                    {{.arm = 0, .metrics = {readers::summarise({most, most}, "s")}},
-                     {.arm = 1, .metrics = {readers::summarise({0.1, 0.1, 0.1}, "s")}}}});
+  recorder.plan(comparison_of(resolve_spec({.commands = {"x", "y"}}, Purpose::compare)).plan);
+  recorder.block(0, {recorder.begin_block(0),
+                     {{.arm = 0, .metrics = {readers::summarise({most, most}, "s")}},
+                      {.arm = 1, .metrics = {readers::summarise({0.1, 0.1, 0.1}, "s")}}}});
   const Result result = analyse(load_journal(dir / "j").value().history).at(0);
   EXPECT_EQ(result.pairs, 1U);
   EXPECT_EQ(result.baseline_spread.value().worst, most);
@@ -106,13 +107,20 @@ TEST(Records, SamplesWhoseSumOverflowsStillOpen) {
 
 TEST(Records, AJournalWithOtherArmsThanItsIdentityIsNotResumed) {
   const test::TempDir dir;
-  const Spec spec = resolve_spec({.commands = {"x", "y"}}, Purpose::compare);
+  const Experiment experiment =
+      comparison_of(resolve_spec({.commands = {"x", "y"}}, Purpose::compare));
+  const auto resumes = [&](const char* name) {
+    ExperimentFolder folder(dir / name);
+    return !folder.open(experiment, {}, [](const History&) { return false; })
+                .history()
+                .scales.empty();
+  };
   std::filesystem::create_directory(dir / "out");
-  Recorder(dir / "out" / journal_name, {}).experiment(spec, 1, {}, false);
+  Recorder(dir / "out" / journal_name, {}).plan(experiment.plan);
   std::vector<journal::Record> records;
   journal::read(dir / "out" / journal_name,
                 [&](const journal::Record& record, std::uint64_t) { records.push_back(record); });
-  EXPECT_TRUE(open_results(dir / "out", spec, {}).stored);
+  EXPECT_TRUE(resumes("out"));
 
   records.at(0).erase("crc");
   records[0]["design"]["arms"].push_back("c");
@@ -120,7 +128,7 @@ TEST(Records, AJournalWithOtherArmsThanItsIdentityIsNotResumed) {
   records[0]["settings"].push_back(records[0]["settings"][0]);
   std::filesystem::create_directory(dir / "edited");
   journal::Writer(dir / "edited" / journal_name).append(records[0]);
-  EXPECT_FALSE(open_results(dir / "edited", spec, {}).stored);
+  EXPECT_FALSE(resumes("edited"));
   EXPECT_TRUE(std::filesystem::exists(dir / "edited.old-1" / journal_name));
 }
 

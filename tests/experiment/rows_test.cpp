@@ -61,21 +61,22 @@ History run_table(const std::vector<double>& factors, double noise, const StopRu
   return history;
 }
 
-std::string table_report(const History& history, Format format = Format::text) {
+std::string table_report(const History& history, report::Format format = report::Format::text) {
   return present(history, analyse(history), {.format = format});
 }
 
 TEST(Rows, EachHasOneResultAndTheHeadlineGivesTheirRange) {
   const History history = run_table({1, 1, 1, 1, 1, 1, 1, 1, 0.8, 0.7, 0.6}, 0.01);
-  const auto results = nlohmann::json::parse(table_report(history, Format::json)).at("results");
+  const auto results =
+      nlohmann::json::parse(table_report(history, report::Format::json)).at("results");
   ASSERT_EQ(results.size(), 11U);
   EXPECT_EQ(results[8]["case"], "65536");
   EXPECT_EQ(results[8]["bytes"], 65536);
   EXPECT_EQ(results[8]["stopped"], "decided");
   EXPECT_EQ(results[7]["verdict"], "equivalent");
   EXPECT_THAT(table_report(history), StartsWith("b is faster from 64 KiB up: of 11 sizes"));
-  EXPECT_THAT(table_report(history, Format::csv), HasSubstr("\na,b,65536,osu,s,max,true,"));
-  EXPECT_THAT(table_report(history, Format::html), HasSubstr("<title>Ratio against size"));
+  EXPECT_THAT(table_report(history, report::Format::csv), HasSubstr("\na,b,65536,osu,s,max,true,"));
+  EXPECT_THAT(table_report(history, report::Format::html), HasSubstr("<title>Ratio against size"));
   EXPECT_THAT(table_report(run_table({2, 2, 1, 0.5}, 0.01)),
               StartsWith("b is faster at 64 B, but slower up to 4 B"));
 }
@@ -134,9 +135,9 @@ TEST(Rows, AnOpenOneRunsToTheCapAndAllUseEveryPair) {
   EXPECT_THAT(table_report(history), HasSubstr("Raise --max-pairs above 30"));
   Tracker tracker(history.design, {});
   for (const Pair& pair : history.scales[0].pairs) tracker.add(pair);
-  EXPECT_THAT(progress_line(history.design, {}, tracker.standings(), {}),
+  EXPECT_THAT(progress_line(history.design, {}, tracker.progress(), {}),
               HasSubstr("b: 1 of 2 rows open"));
-  EXPECT_EQ(tracker.standings()[0].forecast.value().likely, results[0].forecast.value().likely);
+  EXPECT_EQ(tracker.progress()[0].forecast.value().likely, results[0].forecast.value().likely);
 }
 
 TEST(Rows, PrecisionAndTheGateApplyToEach) {
@@ -167,7 +168,7 @@ TEST(Rows, HundredsRepeatNoSentenceAndMakeASmallPage) {
   const std::string text = table_report(history);
   EXPECT_THAT(text, StartsWith("b is slower at 100 of 300 sizes"));
   EXPECT_LT(std::ranges::count(text, '\n'), 320);
-  EXPECT_LT(table_report(history, Format::html).size(), 120'000U);
+  EXPECT_LT(table_report(history, report::Format::html).size(), 120'000U);
 }
 
 TEST(Rows, NoiseIsThatOfTheNoisiest) {
@@ -176,7 +177,8 @@ TEST(Rows, NoiseIsThatOfTheNoisiest) {
   const auto noise = analyse_noise(history);
   EXPECT_THAT(present_noise(history, noise, {}), HasSubstr("at 16 B, its noisiest size"));
   EXPECT_EQ(warnings_of(history, noise).size(), 1U);
-  const auto top = nlohmann::json::parse(present_noise(history, noise, {.format = Format::json}));
+  const auto top =
+      nlohmann::json::parse(present_noise(history, noise, {.format = report::Format::json}));
   EXPECT_EQ(top["scales"].size(), 1U);
   EXPECT_EQ(top["rows"].size(), 2U);
 }
@@ -240,7 +242,8 @@ TEST(UnpairedRuns, AreCountedForEachArmAndNeverCalledPairs) {
   const std::vector<RunValues> open{{1, 2, 3, 4, 50}, {1.5, 2.5, 3.5, 4.5, std::nullopt}};
   for (const auto& cases :
        std::vector<UnpairedCases>{{clear_win}, {alike}, {open}, {clear_win, alike, open}}) {
-    for (const Format format : {Format::text, Format::markdown, Format::html}) {
+    for (const report::Format format :
+         {report::Format::text, report::Format::markdown, report::Format::html}) {
       const std::string text = table_report(unpaired_history(cases), format);
       EXPECT_THAT(text, Not(HasSubstr("pair")));
       EXPECT_THAT(text, HasSubstr("drift cannot be told from the change"));
@@ -248,7 +251,7 @@ TEST(UnpairedRuns, AreCountedForEachArmAndNeverCalledPairs) {
   }
   const History history = unpaired_history({alike});
   EXPECT_THAT(table_report(history), HasSubstr("6 runs of b and 5 of a"));
-  const auto row = nlohmann::json::parse(table_report(history, Format::json))["results"][0];
+  const auto row = nlohmann::json::parse(table_report(history, report::Format::json))["results"][0];
   EXPECT_EQ(row["method"], "unpaired");
   EXPECT_EQ(row["runs"], nlohmann::json({{"a", 5}, {"b", 6}}));
   EXPECT_TRUE(row["pairs"].is_null());

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "experiment/single/view.hpp"
+#include "experiment/engine/single/view.hpp"
 #include "support/audited_run.hpp"
 
 namespace assay::experiment {

@@ -67,7 +67,7 @@ TEST(StarterFile, GivesTheSpecOfItsCommandLine) {
 
 TEST(StarterFile, ATemplateShowsEveryKeyAndSetsNone) {
   const std::string text = starter_file({}).text;
-  for (const std::string& name : base::option_names(compare_options())) {
+  for (const std::string& name : base::option_names(cluster::compare_options())) {
     if (name == "dry-run") continue;
     EXPECT_THAT(text, HasSubstr("\n#" + name + " = "));
   }

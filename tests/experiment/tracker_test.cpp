@@ -49,7 +49,7 @@ TEST(Tracker, RaisingTheCapExtendsAsIfNeverStopped) {
   std::size_t next = 12;
   while (!resumed.active_arms().empty()) resumed.add(unbroken.scales[0].pairs.at(next++));
   EXPECT_EQ(next, unbroken.scales[0].pairs.size());
-  EXPECT_EQ(resumed.standings()[0].interval.low, analyse(unbroken)[0].interval.low);
+  EXPECT_EQ(resumed.progress()[0].interval.low, analyse(unbroken)[0].interval.low);
 }
 
 TEST(Tracker, PrecisionGoesOnUntilTheIntervalIsFirstThatNarrow) {
@@ -92,9 +92,9 @@ TEST(Tracker, FixedModeTakesExactlyItsPairsAndAllowsNoLook) {
   Design design = test::two_arm_design();
   design.fixed_pairs = 120;
   const History history = run_to_the_stop(test::Noise::quiet, 0.5, {}, design);
-  const Standing standing = replayed(history, {}).standings()[0];
-  EXPECT_EQ(standing.pairs, 120U);
-  EXPECT_FALSE(standing.interval.ratio || standing.interval.low || standing.forecast);
+  const ArmProgress so_far = replayed(history, {}).progress()[0];
+  EXPECT_EQ(so_far.pairs, 120U);
+  EXPECT_FALSE(so_far.interval.ratio || so_far.interval.low || so_far.forecast);
 }
 
 TEST(Tracker, PairsInWhichBothFailedCountTowardsTheCap) {
@@ -116,8 +116,8 @@ TEST(Tracker, ADecidedArmLeavesAndTheRestKeepTheirShareOfTheError) {
     if (tracker.active_arms()[1] == 1) pair.runs.push_back(test::run_of(1, values.arm));
     tracker.add(pair);
   }
-  EXPECT_EQ(tracker.standings()[0].pairs, 9U);
-  EXPECT_EQ(tracker.standings()[1].pairs, 15U);
+  EXPECT_EQ(tracker.progress()[0].pairs, 9U);
+  EXPECT_EQ(tracker.progress()[1].pairs, 15U);
 }
 
 TEST(Tracker, ScalesUnderOneGateShareTheError) {

@@ -90,27 +90,27 @@ TEST_F(Wording, UnboundedEndsAreSaidInWords) {
 
 class ProgressLine : public testing::Test {
  public:
-  std::string line() const { return progress_line(design, rule, standings, base::Seconds(0.5)); }
+  std::string line() const { return progress_line(design, rule, progress, base::Seconds(0.5)); }
 
   Design design{.arms = {"a", "b"}};
   StopRule rule;
-  std::vector<Standing> standings{{1, 20, {1.03, 0.97, 1.09}}};
+  std::vector<ArmProgress> progress{{1, 20, {1.03, 0.97, 1.09}}};
 };
 
 TEST_F(ProgressLine, CountsDownToTheForecastOrElseTheCap) {
   EXPECT_EQ(line(), "20 pairs, b 1.03× (0.97 to 1.09), at most 40 s left");
-  standings[0].forecast = Forecast{60, 400};
+  progress[0].forecast = Forecast{60, 400};
   EXPECT_EQ(line(), "20 pairs, b 1.03× (0.97 to 1.09), about 20 s left");
-  standings[0].forecast = Forecast{200, 400};
+  progress[0].forecast = Forecast{200, 400};
   EXPECT_THAT(line(), testing::EndsWith("at most 40 s left"));
-  standings[0].forecast = Forecast{60, 400};
+  progress[0].forecast = Forecast{60, 400};
   rule.precision = 0.01;
   EXPECT_THAT(line(), testing::EndsWith("at most 40 s left"));
 }
 
 TEST_F(ProgressLine, FixedModeShowsNoInterval) {
   design.fixed_pairs = 30;
-  standings[0].interval = {};
+  progress[0].interval = {};
   EXPECT_EQ(line(), "20 of 30 pairs, about 5 s left");
 }
 
@@ -120,7 +120,7 @@ TEST_F(ProgressLine, StaysOnOneLineOfEightyColumns) {
     EXPECT_LT(report::display_width(line()), 80) << line();
     EXPECT_EQ(line().find('\n'), std::string::npos);
     EXPECT_THAT(line(), testing::HasSubstr("0.97 to 1.09"));
-    standings.push_back({arm, 20, {1.03, 0.97, 1.09}});
+    progress.push_back({arm, 20, {1.03, 0.97, 1.09}});
   }
 }
 

@@ -1,4 +1,4 @@
-#include "experiment/run/workload_run.hpp"
+#include "experiment/engine/workload_run.hpp"
 
 #include <csignal>
 #include <tuple>
@@ -9,7 +9,8 @@
 namespace assay::experiment {
 namespace {
 
-std::optional<PlainEnding> ending_of_ranks(const std::vector<base::Ending>& ends, int launcher) {
+std::optional<Workload::Ending> ending_of_ranks(const std::vector<base::Ending>& ends,
+                                                int launcher) {
   launch::Outcome outcome;
   outcome.launcher = base::Ending{.exit_code = launcher};
   for (const base::Ending& end : ends) outcome.ranks.emplace_back().end = end;
@@ -20,7 +21,7 @@ TEST(PlainEnding, IsTheOneStatusThatRanksChoseThemselves) {
   const base::Ending good{.exit_code = 0, .elapsed = base::Seconds(2)};
   const base::Ending seven{.exit_code = 7, .elapsed = base::Seconds(1)};
   const base::Ending ended{.signal = SIGTERM};
-  const auto parts = [](const std::optional<PlainEnding>& ending) {
+  const auto parts = [](const std::optional<Workload::Ending>& ending) {
     return std::tuple(ending.value().status, ending->seconds, ending->cut_short);
   };
   EXPECT_EQ(parts(ending_of_ranks({good, good}, 0)), std::tuple(0, 2.0, false));

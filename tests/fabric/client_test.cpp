@@ -1,5 +1,5 @@
-#include "courier/censor.hpp"
-#include "fabric/manager.hpp"
+#include "collectives/client/censor.hpp"
+#include "collectives/fabric/manager.hpp"
 #include "support/fabric_access.hpp"
 #include "support/thrown.hpp"
 
@@ -65,7 +65,7 @@ TEST_P(EachAuthentication, AnotherManagersCredentialsReserveNothing) {
   if (GetParam() == "certificate") {
     client.access.certificate = other.access.certificate;
     client.access.key = other.access.key;
-    client.access.patience = base::Seconds(1);
+    client.access.total_timeout = base::Seconds(1);
   } else {
     for (const char* name : {"passwd", "client-secret"}) {
       client.write(name, base::read_file(other.access.credentials / name));
@@ -156,7 +156,7 @@ TEST(SlowClient, RetriesAreBoundedInNumberAndInTime) {
   EXPECT_THAT(client.failure(), HasSubstr("gave up after 6 tries"));
   EXPECT_EQ(client.manager.requests("get"), 6);
   client.manager.set_faults({"any stall seconds=60"});
-  client.access.patience = base::Seconds(0.3);
+  client.access.total_timeout = base::Seconds(0.3);
   EXPECT_THAT(client.failure(), HasSubstr("Timeout was reached (gave up after 1 try"));
 }
 
@@ -172,7 +172,7 @@ TEST(Client, NoRedirectIsFollowed) {
 TEST(Client, AServerThatCannotBeVerifiedIsSentNothingUnlessTheSiteSaysSo) {
   Client client;
   const Client other;
-  client.access.patience = base::Seconds(1);
+  client.access.total_timeout = base::Seconds(1);
   for (const auto& authority : {other.access.ca, std::filesystem::path()}) {
     client.access.ca = authority;
     EXPECT_THAT(client.failure(), HasSubstr("fabric-ca"));
@@ -230,7 +230,7 @@ TEST(Client, APasswordThatTheServerSaysIsLeftOutOfTheError) {
 
 TEST(Censor, OnlyOrdinaryWordsThatAreNoPartOfASecretStay) {
   const auto shown = [](const std::string& text) {
-    return courier::censored(text, {"", "correct horse", "s3cr3t/+"});
+    return client::censored(text, {"", "correct horse", "s3cr3t/+"});
   };
   EXPECT_EQ(shown("02: The pool is used up."), "02: The pool is used up.");
   EXPECT_EQ(shown("got 'Correct horse' from you"), "got ... from you");

@@ -1,5 +1,5 @@
-#include "fabric/exchange.hpp"
-#include "fabric/manager.hpp"
+#include "collectives/fabric/exchange.hpp"
+#include "collectives/fabric/manager.hpp"
 #include "support/fabric_access.hpp"
 #include "support/flux.hpp"
 

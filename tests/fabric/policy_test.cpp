@@ -1,4 +1,4 @@
-#include "fabric/policy.hpp"
+#include "collectives/fabric/policy.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
@@ -31,17 +31,17 @@ std::string fault_of(Keys keys) {
 
 TEST(Policy, ThePoolIsSharedByTheJobsThatCanRunAtOnce) {
   Policy policy{.system_nodes = 11136, .min_nodes = 64};
-  EXPECT_EQ(decide(policy, 64, Wish::on).addresses, 23);
+  EXPECT_EQ(decide(policy, 64, CollectivesMode::on).addresses, 23);
   policy.jobs_per_node = 2;
-  EXPECT_EQ(decide(policy, 64, Wish::on).addresses, 11);
+  EXPECT_EQ(decide(policy, 64, CollectivesMode::on).addresses, 11);
   policy.trees = 5;
-  EXPECT_EQ(decide(policy, 64, Wish::on).addresses, 5);
+  EXPECT_EQ(decide(policy, 64, CollectivesMode::on).addresses, 5);
 }
 
 TEST(Policy, AShareIsRoundedUpAndIsInclusive) {
   const Policy policy{.system_nodes = 1150};
-  EXPECT_FALSE(decide(policy, 287, Wish::on).enabled);
-  EXPECT_TRUE(decide(policy, 288, Wish::on).enabled);
+  EXPECT_FALSE(decide(policy, 287, CollectivesMode::on).enabled);
+  EXPECT_TRUE(decide(policy, 288, CollectivesMode::on).enabled);
   for (int percent = 1; percent <= 100; ++percent) {
     const Keys keys{{"system-nodes", "100"}, {"min-nodes", std::to_string(percent) + "%"}};
     EXPECT_EQ(threshold(site_with(keys).policy), percent);
@@ -50,24 +50,25 @@ TEST(Policy, AShareIsRoundedUpAndIsInclusive) {
 
 TEST(Policy, AJobThatDoesNotAskGetsThemOnlyWhereTheSiteSaysAlways) {
   Policy policy{.system_nodes = 8};
-  EXPECT_FALSE(decide(policy, 8, Wish::automatic).enabled);
+  EXPECT_FALSE(decide(policy, 8, CollectivesMode::automatic).enabled);
   policy.always = true;
-  EXPECT_TRUE(decide(policy, 8, Wish::automatic).enabled);
-  EXPECT_FALSE(decide(policy, 8, Wish::off).enabled);
+  EXPECT_TRUE(decide(policy, 8, CollectivesMode::automatic).enabled);
+  EXPECT_FALSE(decide(policy, 8, CollectivesMode::off).enabled);
 }
 
 TEST(Policy, BelowTheThresholdItTakesBothTheSitesLeaveAndARequest) {
   const Policy policy{.system_nodes = 64, .always = true, .below_allowed = true};
-  EXPECT_FALSE(decide(policy, 4, Wish::automatic).enabled);
-  EXPECT_TRUE(decide(policy, 4, Wish::on).enabled);
-  EXPECT_EQ(decide(policy, 4, Wish::on).min_nodes, 4);
-  EXPECT_EQ(decide(policy, 32, Wish::on).min_nodes, 16);
+  EXPECT_FALSE(decide(policy, 4, CollectivesMode::automatic).enabled);
+  EXPECT_TRUE(decide(policy, 4, CollectivesMode::on).enabled);
+  EXPECT_EQ(decide(policy, 4, CollectivesMode::on).min_nodes, 4);
+  EXPECT_EQ(decide(policy, 32, CollectivesMode::on).min_nodes, 16);
 }
 
 TEST(Policy, APoolTooSmallToShareOrAnUnknownSystemEnablesNothing) {
-  EXPECT_FALSE(decide({.system_nodes = 100, .min_nodes = 2, .pool = 49}, 2, Wish::on).enabled);
-  EXPECT_FALSE(decide({}, 1000, Wish::on).enabled);
-  EXPECT_FALSE(decide({.min_nodes = 2}, 1000, Wish::on).enabled);
+  EXPECT_FALSE(
+      decide({.system_nodes = 100, .min_nodes = 2, .pool = 49}, 2, CollectivesMode::on).enabled);
+  EXPECT_FALSE(decide({}, 1000, CollectivesMode::on).enabled);
+  EXPECT_FALSE(decide({.min_nodes = 2}, 1000, CollectivesMode::on).enabled);
 }
 
 TEST(Policy, AFullSystemOfEligibleJobsNeverOverdrawsThePool) {
@@ -79,7 +80,7 @@ TEST(Policy, AFullSystemOfEligibleJobsNeverOverdrawsThePool) {
                         .pool = *rc::gen::inRange(1, 8193),
                         .jobs_per_node = *rc::gen::inRange(1, 5)};
     const int jobs = system / nodes * policy.jobs_per_node;
-    RC_ASSERT(jobs * decide(policy, nodes, Wish::on).addresses <= *policy.pool);
+    RC_ASSERT(jobs * decide(policy, nodes, CollectivesMode::on).addresses <= *policy.pool);
   }));
 }
 

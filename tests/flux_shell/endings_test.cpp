@@ -65,7 +65,7 @@ TEST_F(SlowFluxPlugin, AMissingProgramGivesTheTreesBack) {
   expect_all_given_back(1);
 }
 
-TEST_F(SlowFluxPlugin, TheKeeperGivesBackTheTreesOfAKilledShell) {
+TEST_F(SlowFluxPlugin, TheHolderGivesBackTheTreesOfAKilledShell) {
   const std::string job = start_job();
   kill(first_shell(), SIGKILL);
   EXPECT_TRUE(eventually([&] { return manager->is_whole(); }));
@@ -74,10 +74,10 @@ TEST_F(SlowFluxPlugin, TheKeeperGivesBackTheTreesOfAKilledShell) {
   expect_all_given_back(1);
 }
 
-TEST_F(SlowFluxPlugin, ASweepFreesTheTreesOfAShellKilledWithItsKeeper) {
+TEST_F(SlowFluxPlugin, ASweepFreesTheTreesOfAShellKilledWithItsHolder) {
   const std::string job = start_job();
   EXPECT_THAT(sweep().out, HasSubstr("Freed 0 of 1"));
-  kill(keeper(), SIGKILL);
+  kill(holder(), SIGKILL);
   kill(first_shell(), SIGKILL);
   flux({"cancel", job});
   await_end(job);
@@ -88,7 +88,7 @@ TEST_F(SlowFluxPlugin, ASweepFreesTheTreesOfAShellKilledWithItsKeeper) {
 
 TEST_F(SlowFluxPlugin, SignalsForTheWholeJobDoNotFreeTheTreesOfRunningTasks) {
   const std::string job = start_job();
-  const pid_t pid = keeper();
+  const pid_t pid = holder();
   for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2}) kill(pid, signal);
   EXPECT_THAT(sweep().out, HasSubstr("Freed 0 of 1"));
   EXPECT_TRUE(is_alive(pid));

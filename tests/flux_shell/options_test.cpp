@@ -86,7 +86,7 @@ TEST_F(SlowFluxPlugin, AMistypedOptionFailsTheJob) {
   }
 }
 
-TEST_F(SlowFluxPlugin, ABrokenProfileOrAMissingKeeperIsAWarning) {
+TEST_F(SlowFluxPlugin, ABrokenProfileOrAMissingHolderIsAWarning) {
   dir.write("broken.toml", "\xff = [");
   const Reply broken = flux({"run", "-N2", "-ocollectives.site=broken.toml", fabric_task});
   EXPECT_EQ(broken.status, 0);
@@ -100,15 +100,15 @@ TEST_F(SlowFluxPlugin, ABrokenProfileOrAMissingKeeperIsAWarning) {
   EXPECT_THAT(alone.err, HasSubstr("cannot run " + (dir / "moved/libexec").string()));
 }
 
-TEST_F(SlowFluxPlugin, AKeeperThatHangsOrBabblesIsAWarning) {
+TEST_F(SlowFluxPlugin, AHolderThatHangsOrBabblesIsAWarning) {
   std::filesystem::create_directories(dir / "moved/lib/assay");
   std::filesystem::copy(plugin_folder, dir / "moved/lib/assay/flux");
   variables["FLUX_SHELL_RC_PATH"] = dir / "moved/lib/assay/flux";
-  for (const char* keeper : {R"(exec 3<&0; (echo '{"seconds":0}' >&3; cat <&3) &)",
+  for (const char* holder : {R"(exec 3<&0; (echo '{"seconds":0}' >&3; cat <&3) &)",
                              R"(echo '{"seconds":"' >&0)", "exit 1"}) {
-    dir.script("moved/libexec/assay/assay-flux-keeper", keeper);
+    dir.script("moved/libexec/assay/assay-flux-keeper", holder);
     const Reply reply = run({"-N2", fabric_task});
-    EXPECT_EQ(reply.out, "no offload\nno offload\n") << keeper;
+    EXPECT_EQ(reply.out, "no offload\nno offload\n") << holder;
     EXPECT_EQ(occurrences(reply.err, "the job runs without offload"), 1) << reply.err;
   }
 }

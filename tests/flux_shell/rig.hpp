@@ -58,8 +58,8 @@ class FluxPlugin : public AssayTest {
   }
   void await_end(const std::string& job) const { flux({"job", "wait-event", job, "clean"}); }
 
-  /// The keeper of the job that `start_job` began: it alone works in this test's folder.
-  pid_t keeper() const {
+  /// The holder of the job that `start_job` began: it alone works in this test's folder.
+  pid_t holder() const {
     for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
       std::error_code gone;
       if (std::filesystem::read_symlink(entry.path() / "cwd", gone) == dir.path() &&
@@ -68,7 +68,7 @@ class FluxPlugin : public AssayTest {
         return std::stoi(entry.path().filename());
       }
     }
-    throw std::runtime_error("the job has no keeper");
+    throw std::runtime_error("the job has no holder");
   }
   pid_t first_shell() const { return std::stoi(dir.read("shell0")); }
 

@@ -24,6 +24,7 @@ foreach(source ${targets})
   endif()
 endforeach()
 target_compile_definitions(fuzz_readers_benchmark PRIVATE ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(fuzz_apps_results PRIVATE assay_experiment)
 # Neither has a library that is sanitized and free of libcurl.
-target_sources(fuzz_fabric_messages PRIVATE ../../src/flux_shell/option.cpp
-               ../../src/courier/censor.cpp)
+target_sources(fuzz_fabric_messages PRIVATE ../../src/collectives/flux_shell/option.cpp
+               ../../src/collectives/client/censor.cpp)

@@ -7,9 +7,9 @@
 #include "apps/catalogue/expression.hpp"
 #include "apps/judge/judge.hpp"
 #include "apps/shard/slicing.hpp"
-#include "apps/study/record.hpp"
-#include "apps/study/view.hpp"
+#include "experiment/store/records.hpp"
 #include "experiment/view/present.hpp"
+#include "experiment/view/study.hpp"
 #include "fuzz/journals.hpp"
 #include "fuzz/parsers.hpp"
 
@@ -65,9 +65,10 @@ bool takes_batch(const std::string& text) {
 }
 
 bool takes_study(const std::string& text) {
-  const auto stored = apps::study::load_study(sealed_journal(text));
+  const auto stored = experiment::load_journal(sealed_journal(text));
   // One format an input, for speed.
-  return stored && !present(*stored, {static_cast<experiment::Format>(text.size() % 5)}).empty();
+  return stored && stored->history.study &&
+         !present(*stored->history.study, {static_cast<report::Format>(text.size() % 5)}).empty();
 }
 
 Parsers& parsers() {

@@ -66,7 +66,6 @@ bool takes_text(const std::string& text) {
   require(base::printable(shown) == shown, "printable text stays as it is");
   base::strip_escapes(text);
   base::nearest(text, {"margin", "confidence"});
-  base::needs_decoding(text);
   const std::string decoded = base::decode_text(text, "the text");
   require(decoded.find_first_of(std::string("\r\0", 2)) == std::string::npos,
           "no CR or NUL is left");

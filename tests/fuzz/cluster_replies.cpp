@@ -37,7 +37,7 @@ bool takes_gres(const std::string& text) {
 
 bool is_sound(const std::optional<cluster::JobShape>& shape) {
   if (!shape) return false;
-  for (const cluster::NodeGroup& group : shape->groups) {
+  for (const cluster::AlikeNodes& group : shape->groups) {
     require(!group.nodes.empty() && group.cpus >= 0 && group.gpus >= 0, "a group holds something");
   }
   return true;

@@ -6,19 +6,19 @@
 
 #include "cluster/site.hpp"
 #include "cluster/where.hpp"
+#include "deps/installs/active.hpp"
+#include "deps/installs/fingerprint.hpp"
 #include "experiment/analysis/analysis.hpp"
 #include "experiment/analysis/noise.hpp"
-#include "experiment/original/block_logs.hpp"
-#include "experiment/original/launch_words.hpp"
+#include "experiment/spec/from_env/launch_words.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_file.hpp"
+#include "experiment/store/block_logs.hpp"
 #include "experiment/store/records.hpp"
 #include "experiment/view/present.hpp"
 #include "fuzz/journals.hpp"
 #include "fuzz/parsers.hpp"
-#include "installs/active.hpp"
-#include "installs/fingerprint.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -31,12 +31,11 @@ bool takes_journal_lines(const std::string& text) {
 
 bool takes_journal(const std::string& text) {
   const auto stored = experiment::load_journal(sealed_journal(text));
-  if (!stored) return false;
+  if (!stored || stored->history.strategy != "pairs") return false;
   const experiment::History& history = stored->history;
   // One format an input, for speed. Noise has no JUnit form, which is the last.
   const bool is_noise = stored->purpose == experiment::Purpose::noise;
-  const experiment::Presentation how{
-      static_cast<experiment::Format>(text.size() % (is_noise ? 5 : 6))};
+  const report::Presentation how{static_cast<report::Format>(text.size() % (is_noise ? 5 : 6))};
   if (is_noise) return !present_noise(history, analyse_noise(history), how).empty();
   return !present(history, analyse(history), how).empty();
 }
@@ -44,7 +43,7 @@ bool takes_journal(const std::string& text) {
 bool takes_experiment(const std::string& text) {
   const auto file = experiment::read_experiment_file(scratch().write("experiment.toml", text));
   const base::Settings settings{
-      {{}, file.settings, base::default_layer(experiment::compare_options())}};
+      {{}, file.settings, base::default_layer(cluster::compare_options())}};
   // A reader is a path, which could name any file on this machine.
   for (const base::Value& metric : settings.all("metric")) {
     if (metric.text.find('/') != std::string::npos) return false;
@@ -58,8 +57,8 @@ bool takes_experiment(const std::string& text) {
 
 bool takes_site(const std::string& text) {
   const base::Layer flags{{"site", {{scratch().write("site.toml", text), "--site"}}}};
-  const cluster::Site site = cluster::find_site({{flags}}, experiment::site_options());
-  cluster::resolve_where({{site.settings, base::default_layer(experiment::compare_options())}});
+  const cluster::Site site = cluster::find_site({{flags}}, cluster::site_options());
+  cluster::resolve_where({{site.settings, base::default_layer(cluster::compare_options())}});
   return true;
 }
 
@@ -68,7 +67,7 @@ bool takes_launch_line(const std::string& text) {
 }
 
 bool takes_block_log(const std::string& text) {
-  const experiment::Run run{.trace = experiment::Trace{0, text.size()}};
+  const experiment::Run run{.log = experiment::RunLog{0, text.size()}};
   const experiment::History history{.design = {.arms = {"a"}}, .scales = {{.pairs = {{1, {run}}}}}};
   const std::filesystem::path raw = scratch().write("raw/a.log", text).parent_path();
   const std::filesystem::path log = scratch().write("blocks/a.log", "");

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "base/settings_file.hpp"
-#include "courier/censor.hpp"
-#include "fabric/exchange.hpp"
-#include "fabric/own_job.hpp"
-#include "fabric/policy.hpp"
-#include "flux_shell/option.hpp"
-#include "flux_shell/protocol.hpp"
+#include "cluster/options.hpp"
+#include "collectives/client/censor.hpp"
+#include "collectives/fabric/exchange.hpp"
+#include "collectives/fabric/own_job.hpp"
+#include "collectives/fabric/policy.hpp"
+#include "collectives/flux_shell/option.hpp"
+#include "collectives/flux_shell/protocol.hpp"
 #include "fuzz/parsers.hpp"
 
 namespace assay::fuzz {
@@ -34,11 +35,12 @@ bool takes_answer(const std::string& text) {
 }
 
 bool takes_site(const std::string& text) {
-  const base::FileShape shape{"assay.site/1", {fabric::site_options()}};
+  const base::FileShape shape{"assay.site/1", {cluster::fabric_options()}};
   const fabric::Site site =
       fabric::resolve_site({{base::parse_settings(text, "site", shape).settings}});
   for (const int nodes : {1, 64, 100'000'000}) {
-    const fabric::Decision decision = fabric::decide(site.policy, nodes, fabric::Wish::on);
+    const fabric::Decision decision =
+        fabric::decide(site.policy, nodes, fabric::CollectivesMode::on);
     require(!decision.enabled || decision.addresses > 0, "collectives come with addresses");
   }
   return true;
@@ -51,7 +53,7 @@ bool takes_name(const std::string& text) {
 
 bool takes_servers_text(const std::string& text) {
   const std::string secret = "opensesame";
-  const std::string shown = courier::censored(text + secret + text, {secret});
+  const std::string shown = client::censored(text + secret + text, {secret});
   require(shown.find(secret) == std::string::npos, "no secret is shown");
   return true;
 }

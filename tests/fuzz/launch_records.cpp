@@ -9,17 +9,17 @@
 #include "launch/fold.hpp"
 #include "launch/kept_tables.hpp"
 #include "launch/registry.hpp"
-#include "node/answer_lines.hpp"
-#include "node/kernel_files.hpp"
-#include "node/kfd.hpp"
-#include "node/probe.hpp"
-#include "node/snapshot.hpp"
-#include "node/stack_exchange.hpp"
-#include "node/stack_sample.hpp"
+#include "node/probe/answer_lines.hpp"
+#include "node/probe/kernel_files.hpp"
+#include "node/probe/kfd.hpp"
+#include "node/probe/probe.hpp"
+#include "node/probe/snapshot.hpp"
+#include "node/probe/stack_exchange.hpp"
+#include "node/probe/stack_sample.hpp"
+#include "node/rank/capture.hpp"
+#include "node/rank/instructions.hpp"
+#include "node/rank/rank_process.hpp"
 #include "placement/visibility.hpp"
-#include "rank/capture.hpp"
-#include "rank/instructions.hpp"
-#include "rank/sighting.hpp"
 
 namespace assay::fuzz {
 namespace {
@@ -80,11 +80,11 @@ bool takes_maps(const std::string& text) {
   return !rank::parse_maps(text).empty();
 }
 
-bool takes_sightings(const std::string& text) {
-  const rank::Sightings seen = rank::parse_sightings(text);
-  for (const rank::Sighting& one : seen.ranks) {
-    require(rank::parse_sightings(rank::sighting_line(one)).ranks.at(0).pid == one.pid,
-            "a sighting comes back");
+bool takes_rank_processes(const std::string& text) {
+  const rank::RankProcesses seen = rank::parse_rank_processes(text);
+  for (const rank::RankProcess& one : seen.ranks) {
+    require(rank::parse_rank_processes(rank::process_line(one)).ranks.at(0).pid == one.pid,
+            "a rank comes back");
   }
   return !seen.ranks.empty();
 }
@@ -194,7 +194,7 @@ Parsers& parsers() {
       {'i', "instructions", takes_instructions},
       {'c', "capture", takes_capture},
       {'m', "maps", takes_maps},
-      {'s', "sightings", takes_sightings},
+      {'s', "rank processes", takes_rank_processes},
       {'q', "question", takes_question},
       {'l', "answer lines", takes_answer_lines},
       {'a', "answer", takes_answer},

@@ -1,4 +1,4 @@
-#include "fabric/exchange.hpp"
+#include "collectives/fabric/exchange.hpp"
 #include "support/fabric_access.hpp"
 #include "support/lab.hpp"
 

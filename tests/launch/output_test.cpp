@@ -15,24 +15,24 @@ class RankOutput : public testing::Test {
   cluster::Where where;
   std::map<int, rlim_t> limits;
 
-  /// `script` finds the process that copies its output in $scribe.
+  /// `script` finds the process that copies its output in $copier.
   Outcome run(const std::string& script) {
-    const std::string find_scribe = "scribe=$(cut -d' ' -f1 /proc/$PPID/task/$PPID/children); ";
+    const std::string find_copier = "copier=$(cut -d' ' -f1 /proc/$PPID/task/$PPID/children); ";
     Log log(dir / "log");
     return launch(
-        {.command = {{"/bin/sh", "-c", find_scribe + script}, {}, {}, dir.path(), limits}},
+        {.command = {{"/bin/sh", "-c", find_copier + script}, {}, {}, dir.path(), limits}},
         {.plan = placement::Plan{1, 1, 1}, .target = {&where}, .records = dir / "records"}, log);
   }
 };
 
 TEST_F(RankOutput, WhatThePipesHoldOutlivesAKillOfTheProcessGroup) {
-  const Outcome outcome = run("kill -STOP $scribe $PPID; echo one; echo two >&2; kill -KILL 0");
+  const Outcome outcome = run("kill -STOP $copier $PPID; echo one; echo two >&2; kill -KILL 0");
   EXPECT_EQ(dir.read("log"), "one\ntwo\n");
   EXPECT_FALSE(outcome.ranks[0].end);
 }
 
 TEST_F(RankOutput, ARunWhoseOutputMayBeCutDoesNotCount) {
-  EXPECT_THAT(failure_of(run("kill -KILL $scribe")).value_or(""),
+  EXPECT_THAT(failure_of(run("kill -KILL $copier")).value_or(""),
               testing::HasSubstr("left no end record"));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "node/probe.hpp"
+#include "node/probe/probe.hpp"
 #include "support/assay.hpp"
 #include "support/fake_nvml.hpp"
 

@@ -1,5 +1,5 @@
 #include "gpu_helper.hpp"
-#include "node/contexts.hpp"
+#include "node/probe/contexts.hpp"
 #include "written_node.hpp"
 
 namespace assay::test {

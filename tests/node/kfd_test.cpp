@@ -1,4 +1,4 @@
-#include "node/kfd.hpp"
+#include "node/probe/kfd.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "node/marks.hpp"
+#include "node/probe/marks.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

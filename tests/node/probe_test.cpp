@@ -1,4 +1,4 @@
-#include "node/probe.hpp"
+#include "node/probe/probe.hpp"
 
 #include <unistd.h>
 

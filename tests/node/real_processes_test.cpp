@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "base/hash.hpp"
-#include "node/probe.hpp"
+#include "node/probe/probe.hpp"
 #include "support/assay.hpp"
 
 // Anything else may run on this machine, so these tests look only for their own processes.

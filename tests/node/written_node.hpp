@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "node/snapshot.hpp"
+#include "node/probe/snapshot.hpp"
 #include "support/temp_dir.hpp"
 
 namespace assay::test {

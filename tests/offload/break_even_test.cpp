@@ -64,7 +64,7 @@ TEST(BreakEvenSize, StandsInTheReports) {
   const History history = sweep_with(design_of_sweep("off,on"), {0, -0.3, -0.3}, 1);
   EXPECT_THAT(present(history, analyse(history), {}),
               HasSubstr("Offload is proven faster from 4 nodes"));
-  EXPECT_THAT(present(history, analyse(history), {.format = Format::json}),
+  EXPECT_THAT(present(history, analyse(history), {.format = report::Format::json}),
               HasSubstr(R"("faster_from_nodes": 4)"));
 }
 

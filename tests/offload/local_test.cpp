@@ -18,8 +18,8 @@ class Collectives : public AssayTest {
   void set_policy(const std::string& policy) const {
     dir.write("site.toml", manager.profile(policy));
   }
-  static Words once(const std::string& wish, const Words& program) {
-    return Words{"run", "--site", "site.toml", "--ranks", "1", "--collectives", wish, "--"} +
+  static Words once(const std::string& mode, const Words& program) {
+    return Words{"run", "--site", "site.toml", "--ranks", "1", "--collectives", mode, "--"} +
            program;
   }
   void inherit(const std::string& min_nodes) {
@@ -186,7 +186,7 @@ pattern = 't=(\S+)'
   const Words study{"scale",     "toy.toml",      "--exe", "./witness", "--mode", "smoke", "--site",
                     "site.toml", "--collectives", "on",    "--health",  "off",    "--json"};
   manager.set_faults({"create 507"});
-  EXPECT_THAT(assay(study).err, HasSubstr("5 runs in a row were cut short"));
+  EXPECT_THAT(assay(study).err, HasSubstr("5 runs in a row were void"));
   EXPECT_FALSE(exists("seen"));
   manager.set_faults({});
   const Reply reply = assay(study);

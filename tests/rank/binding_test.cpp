@@ -1,8 +1,8 @@
-#include "rank/binding.hpp"
+#include "node/rank/binding.hpp"
 
 #include <gmock/gmock.h>
 
-#include "rank/mask_history.hpp"
+#include "node/rank/mask_history.hpp"
 
 namespace assay::rank {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "node/stack_sample.hpp"
+#include "node/probe/stack_sample.hpp"
 
 namespace assay::test {
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
-#include "node/stack_exchange.hpp"
-#include "rank/capture.hpp"
+#include "node/probe/stack_exchange.hpp"
+#include "node/rank/capture.hpp"
 
 namespace assay::node {
 namespace {

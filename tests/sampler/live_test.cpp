@@ -5,8 +5,8 @@
 
 #include <list>
 
-#include "rank/capture.hpp"
-#include "rank/instructions.hpp"
+#include "node/rank/capture.hpp"
+#include "node/rank/instructions.hpp"
 #include "sampler/frames.hpp"
 #include "support/assay.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "launch/fold.hpp"
 #include "launch/launch.hpp"
-#include "rank/instructions.hpp"
+#include "node/rank/instructions.hpp"
 #include "sampler/frames.hpp"
 #include "support/assay.hpp"
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from oracle import check_alone, check_lines, read_ledger
+from oracle import check_alone, check_lines, read_ledger, runs_of
 
 
 def check_values(runs, ranks):
@@ -46,8 +46,16 @@ def check_reports(runs, evidence):
 
 
 def judge(evidence):
-    records = map(json.loads, evidence.journal.splitlines())
-    runs = [record for record in records if record["type"] == "run"]
+    runs = [
+        {
+            "point": record["scale"],
+            "warmup": record["type"] == "warmup",
+            "value": run["metrics"][0]["max"] if "metrics" in run else None,
+            "why": run["app"]["why"],
+        }
+        for record in map(json.loads, evidence.journal.splitlines())
+        for run in runs_of([record])
+    ]
     ranks = read_ledger(evidence.ledger)
     return [
         *check_lines(evidence),

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "base/settings_file.hpp"
-#include "fabric/site.hpp"
+#include "cluster/options.hpp"
+#include "collectives/fabric/site.hpp"
 #include "support/fabric.hpp"
 
 namespace assay::test {
 
 /// How the client reaches `manager`, read from the profile that the stand-in wrote.
 inline fabric::Access access_to(const FabricManager& manager) {
-  const std::vector<base::OptionGroup> keys{fabric::site_options()};
+  const std::vector<base::OptionGroup> keys{cluster::fabric_options()};
   const base::Layer profile =
       base::read_settings_file(manager.folder() / "site.toml", {"assay.site/1", keys}).settings;
   return fabric::resolve_site({{profile, {{"fabric-system-nodes", {{"8", "the test"}}}}}}).access;

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "experiment/history.hpp"
+#include "experiment/model/history.hpp"
 #include "support/scenarios.hpp"
 
 // Histories made from plain numbers.

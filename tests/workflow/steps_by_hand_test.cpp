@@ -286,6 +286,26 @@ TEST_F(SlowStepsByHand, AnotherVersionIsWarnedOfAndAChangedSpecIsRefused) {
   EXPECT_EQ(queue(), "");
 }
 
+TEST_F(StepsByHand, AnotherVersionClosesARunWithTheSettingsThatItWasOpenedWith) {
+  go_through("stop");
+  edit(folder() + "/opening.json", R"("version": ")", R"("version": "0.)");
+  edit(folder() + "/handoff/started.json", R"("version": ")", R"("version": "0.)");
+  edit(folder() + "/opened.json", R"("tuning": [)", R"("tuning": ["since dropped", "1",)");
+  ASSERT_THAT(step("close"), exits_saying(0, "complete"));
+  EXPECT_EQ(record()["tuning"]["since dropped"], "1");
+  EXPECT_THAT(record()["version"].get<std::string>(), testing::StartsWith("0.0."));
+}
+
+TEST_F(StepsByHand, ARunWithADamagedFirstMarkerCanBeAbortedAndReplaced) {
+  go_through("open");
+  edit(folder() + "/opening.json", "{", "");
+  EXPECT_THAT(step("launch"), exits_saying(1, "opening.json is damaged"));
+  as("root", Words{"abort"} + cell() + Words{"--reason", "damaged"});
+  EXPECT_FALSE(locked());
+  EXPECT_THAT(as("root", Words{"replace"} + cell() + Words{"--reason", "damaged"}),
+              exits_saying(0, "both folders are kept"));
+}
+
 TEST_F(SlowStepsByHand, AJobStillInTheQueueIsEndedByOneScancel) {
   top["sbatch"] = "['--begin=now+1hour']";
   write_campaign();

@@ -28,26 +28,27 @@ class Builds : public experiment::Workload {
       : app_(std::move(app)), arms_(std::move(arms)), problems_(std::move(problems)) {}
 
   std::vector<Step> lay_out(const Place& place) const override {
-    return steps_of(lay_out_run(app_, problem_at(place), place.folder));
+    return steps_of(lay_out_run(app_, problem_at(place), place.folder), place.arm);
   }
 
   std::vector<Step> describe(const Place& place, std::vector<std::string>& lines) const override {
-    return steps_of(describe_run(app_, problem_at(place), place.folder, lines));
+    return steps_of(describe_run(app_, problem_at(place), place.folder, lines), place.arm);
   }
 
-  Finding judge(const Place& place, const std::filesystem::path& output, double seconds,
-                int status) override {
+  std::optional<Finding> judge(const Place& place, const Ending& ending,
+                               const experiment::History& /*history*/) override {
+    if (ending.cut_short) return std::nullopt;
     const Problem& problem = problem_at(place);
-    Judgement run = judge_run(app_, problem, {place.folder, output, seconds, status});
-    if (run.state == CheckState::wrong) return {.why = "wrong answer: " + run.why};
-    if (!run.value) return {.why = run.why};
+    Judgement run =
+        judge_run(app_, problem, {place.folder, ending.output, ending.seconds, ending.status});
+    if (run.state == CheckState::wrong) run.why.insert(0, "wrong answer: ");
+    if (!run.value) return Finding{run};
     const FirstAnswer& first =
         first_.try_emplace(place.scale, FirstAnswer{place.arm, run.answers}).first->second;
     const bool same_arm = first.arm == place.arm;
     run = against(std::move(run), problem.rules, first.answers,
                   same_arm ? "its own first run" : arms_[first.arm]);
-    if (!run.value) return {.why = run.why, .disagrees = true};
-    Finding finding{.merit = run.value, .unit = app_.merit.unit};
+    Finding finding{run, app_.merit.unit, !run.value};
     if (run.state == CheckState::unchecked)
       finding.caveat = fmt::format("{} is unchecked: {}", arms_[place.arm], run.why);
     return finding;
@@ -56,10 +57,10 @@ class Builds : public experiment::Workload {
  private:
   const Problem& problem_at(const Place& place) const { return problems_[place.scale][place.arm]; }
 
-  static std::vector<Step> steps_of(const std::vector<Stage>& stages) {
+  static std::vector<Step> steps_of(const std::vector<Stage>& stages, std::size_t arm) {
     std::vector<Step> steps;
     steps.reserve(stages.size());
-    for (const Stage& stage : stages) steps.push_back({stage.argv, stage.variables});
+    for (const Stage& stage : stages) steps.push_back({stage.argv, stage.variables, arm});
     return steps;
   }
 

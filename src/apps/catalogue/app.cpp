@@ -63,25 +63,25 @@ App entry_at(const std::string& path) {
 }
 
 template <typename Enum>
-void read_choice(const Node& table, std::string_view key, std::span<const std::string_view> names,
-                 Enum& into) {
-  if (const Node* member = table.find(key)) into = member->value().choice<Enum>(names);
+void read_choice(const base::TomlNode& table, std::string_view key,
+                 std::span<const std::string_view> names, Enum& into) {
+  if (const base::TomlNode* member = table.find(key)) into = member->value().choice<Enum>(names);
 }
 
-void read_description(const Node& root, App& app) {
+void read_description(const base::TomlNode& root, App& app) {
   app.title = root.find("title") != nullptr ? root.text_at("title") : app.name;
-  if (const Node* notes = root.find("notes")) {
-    if (notes->kind != Node::Kind::list) app.notes.push_back(notes->text);
-    for (const Node& note : notes->items) app.notes.push_back(note.text);
+  if (const base::TomlNode* notes = root.find("notes")) {
+    if (notes->kind != base::TomlNode::Kind::list) app.notes.push_back(notes->text);
+    for (const base::TomlNode& note : notes->items) app.notes.push_back(note.text);
   }
   read_choice(root, "type", type_names, app.type);
   read_choice(root, "gpu-binding", gpu_binding_names, app.gpu_binding);
   read_choice(root, "gpu-aware", gpu_aware_names, app.gpu_aware);
-  if (const Node* ranks = root.find("validated-ranks"))
+  if (const base::TomlNode* ranks = root.find("validated-ranks"))
     app.validated_ranks = ranks->value().count(0);
   app.block_order = root.text_at("block-order") == "true";
   app.merit = {"elapsed time", "s"};
-  if (const Node* merit = root.find("merit")) {
+  if (const base::TomlNode* merit = root.find("merit")) {
     read_choice(*merit, "kind", merit_kind_names, app.merit.kind);
     if (app.merit.kind != MeritKind::time) app.merit = {"rate", "", app.merit.kind};
     if (merit->find("name") != nullptr) app.merit.name = merit->text_at("name");
@@ -92,9 +92,9 @@ void read_description(const Node& root, App& app) {
 }  // namespace
 
 App parse_app(std::string_view toml, const std::filesystem::path& file) {
-  const Node root = parse_nodes(toml, file);
+  const base::TomlNode root = base::parse_toml(toml, file, 8);
   if (root.text_at("schema") != app_schema) {
-    const Node* schema = root.find("schema");
+    const base::TomlNode* schema = root.find("schema");
     if (root.find("arm") != nullptr) throw not_an_entry(file, "an experiment for `assay compare`");
     if (schema != nullptr && !schema->text.starts_with("assay.app"))
       throw not_an_entry(file, "a file of the schema " + base::printable(schema->text));
@@ -108,7 +108,7 @@ App parse_app(std::string_view toml, const std::filesystem::path& file) {
   read_description(root, app);
   auto rules = std::make_shared<App::Rules>();
   for (const Mode mode : {Mode::smoke, Mode::strong, Mode::weak}) {
-    const Node* own = root.find(mode_names.at(static_cast<std::size_t>(mode)));
+    const base::TomlNode* own = root.find(mode_names.at(static_cast<std::size_t>(mode)));
     if (own == nullptr) continue;
     ModeRules& merged = rules->modes[mode] = {root};
     merge_over(merged.table, *own);

@@ -8,15 +8,17 @@
 #include <string_view>
 #include <vector>
 
+#include "experiment/model/study.hpp"
+
 namespace assay::apps {
 
-enum class Type : std::uint8_t { native_mpi, shardable, sharded, replicas, no_scale_out };
-inline constexpr std::array<std::string_view, 5> type_names{
-    "native-mpi", "naturally-shardable-but-not-implemented", "sharded-embarrassingly-parallel",
-    "independent-replica-only", "no-scaleout-path"};
-
-enum class Mode : std::uint8_t { smoke, strong, weak };
-inline constexpr std::array<std::string_view, 3> mode_names{"smoke", "strong", "weak"};
+using experiment::study::Merit;
+using experiment::study::merit_kind_names;
+using experiment::study::MeritKind;
+using experiment::study::Mode;
+using experiment::study::mode_names;
+using experiment::study::Type;
+using experiment::study::type_names;
 
 /// How a rank comes by its GPU: Assay shows it one, or it picks one by its local or global rank.
 enum class GpuBinding : std::uint8_t { wrapper, local_rank, global_rank, none };
@@ -25,16 +27,6 @@ inline constexpr std::array<std::string_view, 4> gpu_binding_names{"wrapper", "l
 
 enum class GpuAware : std::uint8_t { no, optional, required };
 inline constexpr std::array<std::string_view, 3> gpu_aware_names{"no", "optional", "required"};
-
-/// A time falls as a run gets better. The rates rise, and are of the whole run or of one rank.
-enum class MeritKind : std::uint8_t { time, rate, rate_per_rank };
-inline constexpr std::array<std::string_view, 3> merit_kind_names{"time", "rate", "rate-per-rank"};
-
-struct Merit {
-  std::string name;
-  std::string unit;
-  MeritKind kind = MeritKind::time;
-};
 
 /// One entry of the catalogue; see docs/apps.md.
 struct App {

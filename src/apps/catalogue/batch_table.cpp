@@ -72,7 +72,7 @@ void refuse_rank_names(const Table& mode) {
     if (const auto table = mode.table(key)) tables.push_back(*table);
   }
   for (const Table& table : tables) {
-    for (const Node& member : table.node().items) {
+    for (const base::TomlNode& member : table.node().items) {
       if (member.key == "arguments" || member.key == "size" || member.key == "checked") continue;
       if (std::ranges::any_of(table.words(member.key), differs_by_rank)) {
         throw member.wrong("uses offset or count, which differ by rank",
@@ -93,7 +93,7 @@ bool tells_the_offset(const Table& mode) {
 }
 
 Batch read_replicas(const Table& batch) {
-  for (const Node& member : batch.node().items) {
+  for (const base::TomlNode& member : batch.node().items) {
     if (member.key != "speaks-for") throw member.wrong("has no use for replicas", "remove it");
   }
   return {.speaks_for = batch_pattern(batch, "speaks-for")};

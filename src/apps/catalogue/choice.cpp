@@ -26,7 +26,7 @@ void name_the_size(const ModeRules& mode, const Choice& choice, Names& names) {
     if (mode.uses.contains(std::string(size_axes[axis]))) axes = axis + 1;
   }
   // Without the key, these names can only be the entry's own, of [set] or [let].
-  const Node* usual_size = mode.table.find("size");
+  const base::TomlNode* usual_size = mode.table.find("size");
   if (usual_size == nullptr || (axes == 0 && !mode.uses.contains("size"))) {
     if (choice.size) throw choice.size->wrong("has no effect in this mode", "leave it out");
     return;
@@ -48,21 +48,23 @@ void name_the_size(const ModeRules& mode, const Choice& choice, Names& names) {
 }
 
 void name_the_parameters(const ModeRules& mode, const Choice& choice, Names& names) {
-  const Node* set = mode.table.find("set");
+  const base::TomlNode* set = mode.table.find("set");
   for (const base::Value& assignment : choice.assignments) {
     const std::size_t equals = assignment.text.find('=');
     if (equals == std::string::npos) throw assignment.wrong("has no value", "write NAME=VALUE");
     const std::string name = assignment.text.substr(0, equals);
-    const Node* fallback = set != nullptr ? set->find(name) : nullptr;
+    const base::TomlNode* fallback = set != nullptr ? set->find(name) : nullptr;
     if (fallback == nullptr) {
       std::vector<std::string> known;
-      if (set != nullptr) std::ranges::transform(set->items, std::back_inserter(known), &Node::key);
+      if (set != nullptr)
+        std::ranges::transform(set->items, std::back_inserter(known), &base::TomlNode::key);
       throw assignment.wrong("is not a parameter of this mode", suggestion(name, known, "it has"));
     }
     if (!mode.uses.contains(name))
       throw assignment.wrong("has no effect in this mode", "leave it out");
     const Term value = term_of(assignment.text.substr(equals + 1));
-    if (fallback->kind == Node::Kind::integer && !std::holds_alternative<std::int64_t>(value)) {
+    if (fallback->kind == base::TomlNode::Kind::integer &&
+        !std::holds_alternative<std::int64_t>(value)) {
       throw assignment.wrong("is not an integer", "give one such as " + fallback->text);
     }
     if (!names.emplace(name, value).second) throw assignment.wrong("is set twice", "keep one");

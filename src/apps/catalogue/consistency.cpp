@@ -14,25 +14,25 @@ namespace {
 
 using KeyNames = std::initializer_list<std::string_view>;
 
-std::span<const Node> members_of(const Node& table, std::string_view key) {
-  const Node* member = table.find(key);
-  return member != nullptr ? member->items : std::span<const Node>();
+std::span<const base::TomlNode> members_of(const base::TomlNode& table, std::string_view key) {
+  const base::TomlNode* member = table.find(key);
+  return member != nullptr ? member->items : std::span<const base::TomlNode>();
 }
 
-void need_one_of(const Node& table, KeyNames keys) {
+void need_one_of(const base::TomlNode& table, KeyNames keys) {
   if (std::ranges::any_of(keys, [&](auto key) { return table.find(key) != nullptr; })) return;
   throw table.wrong(fmt::format("has no {}", fmt::join(keys.begin(), keys.end(), " or ")),
                     "add it");
 }
 
-void refuse_keys(const Node& table, KeyNames keys, const std::string& where) {
+void refuse_keys(const base::TomlNode& table, KeyNames keys, const std::string& where) {
   for (const std::string_view key : keys) {
-    if (const Node* member = table.find(key))
+    if (const base::TomlNode* member = table.find(key))
       throw member->wrong("has no use " + where, "remove it");
   }
 }
 
-void check_constraint_keys(const Node& item) {
+void check_constraint_keys(const base::TomlNode& item) {
   need_one_of(item, {"why"});
   need_one_of(item, {"value", "script"});
   const KeyNames limits{"at-most", "at-least", "equals", "multiple-of", "one-of"};
@@ -41,7 +41,7 @@ void check_constraint_keys(const Node& item) {
   refuse_keys(item, {"value"}, "beside a script");
 }
 
-void check_check_keys(const Node& item) {
+void check_check_keys(const base::TomlNode& item) {
   need_one_of(item, {"name"});
   need_one_of(item, {"kind"});
   const std::string kind = item.text_at("kind");
@@ -73,7 +73,7 @@ void check_names(const App& app, const ModeRules& rules) {
   }
   for (const auto& [name, value] : rank_names(app.type)) known.push_back(name);
   for (const std::string_view key : {"set", "let"}) {
-    for (const Node& member : members_of(rules.table, key)) {
+    for (const base::TomlNode& member : members_of(rules.table, key)) {
       if (!is_name(member.key)) throw member.wrong("is not a name", "use letters, digits and _");
       if (std::ranges::count(known, member.key) > 0) {
         throw member.wrong("has a meaning already", "choose another name");
@@ -93,22 +93,23 @@ void check_names(const App& app, const ModeRules& rules) {
 }  // namespace
 
 void check_mode(const App& app, Mode mode, const ModeRules& rules) {
-  const Node& table = rules.table;
+  const base::TomlNode& table = rules.table;
   need_one_of(table, {"program"});
   if (mode == Mode::weak) need_one_of(table, {"work"});
   if (app.type == Type::sharded) need_one_of(table, {"batch"});
   if (!app.runs_apart()) refuse_keys(table, {"batch"}, "but for shards and replicas");
-  if (const Node* merit = table.find("merit"); merit != nullptr && !merit->find("pattern")) {
+  if (const base::TomlNode* merit = table.find("merit");
+      merit != nullptr && !merit->find("pattern")) {
     if (app.merit.kind != MeritKind::time) need_one_of(*merit, {"pattern"});
     refuse_keys(*merit, {"file", "pick"}, "without a pattern");
   }
-  for (const Node& item : members_of(table, "constraint")) check_constraint_keys(item);
-  for (const Node& item : members_of(table, "check")) check_check_keys(item);
-  for (const Node& item : members_of(table, "excuse")) {
+  for (const base::TomlNode& item : members_of(table, "constraint")) check_constraint_keys(item);
+  for (const base::TomlNode& item : members_of(table, "check")) check_check_keys(item);
+  for (const base::TomlNode& item : members_of(table, "excuse")) {
     need_one_of(item, {"status"});
     need_one_of(item, {"pattern"});
   }
-  for (const Node& item : members_of(table, "env")) {
+  for (const base::TomlNode& item : members_of(table, "env")) {
     if (!is_name(item.key)) throw item.wrong("is not a variable", "use letters, digits and _");
   }
   check_names(app, rules);

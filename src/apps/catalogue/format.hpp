@@ -23,7 +23,7 @@ const std::vector<Key>& mode_keys();
 
 /// A mode's table, merged over the entry's.
 struct ModeRules {
-  Node table;
+  base::TomlNode table;
   Uses uses;
 };
 

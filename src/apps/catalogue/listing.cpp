@@ -11,7 +11,7 @@
 #include "apps/catalogue/table.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "experiment/store/record_names.hpp"
+#include "experiment/model/spelling.hpp"
 #include "report/json.hpp"
 
 namespace assay::apps {
@@ -41,19 +41,19 @@ std::ptrdiff_t count_with_status(const std::vector<App>& apps, AppStatus status)
 }
 
 // The texts under `key` of each member of `table`'s `list`.
-std::vector<std::string> listed_texts(const Node& table, std::string_view list,
+std::vector<std::string> listed_texts(const base::TomlNode& table, std::string_view list,
                                       std::string_view key) {
   std::vector<std::string> texts;
-  if (const Node* items = table.find(list)) {
-    for (const Node& item : items->items) texts.push_back(item.text_at(key));
+  if (const base::TomlNode* items = table.find(list)) {
+    for (const base::TomlNode& item : items->items) texts.push_back(item.text_at(key));
   }
   return texts;
 }
 
 std::map<std::string, std::string> listed_parameters(const ModeRules& mode) {
   std::map<std::string, std::string> parameters;
-  if (const Node* set = mode.table.find("set")) {
-    for (const Node& item : set->items) {
+  if (const base::TomlNode* set = mode.table.find("set")) {
+    for (const base::TomlNode& item : set->items) {
       if (mode.uses.contains(item.key)) parameters[item.key] = item.text;
     }
   }

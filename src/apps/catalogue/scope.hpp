@@ -13,7 +13,7 @@ namespace assay::apps {
 class Scope : public std::enable_shared_from_this<Scope> {
  public:
   /// `table` lives as long as `rules`.
-  Scope(std::shared_ptr<const App::Rules> rules, const Node& table, Names given)
+  Scope(std::shared_ptr<const App::Rules> rules, const base::TomlNode& table, Names given)
       : rules_(std::move(rules)), table_(table), given_(std::move(given)) {}
 
   Term value_of(const std::string& name);
@@ -24,7 +24,7 @@ class Scope : public std::enable_shared_from_this<Scope> {
   Term program_folder();
 
   std::shared_ptr<const App::Rules> rules_;
-  const Node& table_;
+  const base::TomlNode& table_;
   Names given_;
   Names computed_;
   std::vector<std::string> pending_;

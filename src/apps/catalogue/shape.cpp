@@ -11,14 +11,14 @@
 namespace assay::apps {
 namespace {
 
-std::set<std::string> names_in_node(const Node& node, Holds holds) {
-  if (node.kind != Node::Kind::text || holds == Holds::text) return {};
+std::set<std::string> names_in_node(const base::TomlNode& node, Holds holds) {
+  if (node.kind != base::TomlNode::Kind::text || holds == Holds::text) return {};
   return holds == Holds::expression ? names_in_expression(node.text, node.origin)
                                     : names_in_template(node.text, node.origin);
 }
 
-void check_one_value(const Node& node, const Key& key) {
-  using Kind = Node::Kind;
+void check_one_value(const base::TomlNode& node, const Key& key) {
+  using Kind = base::TomlNode::Kind;
   if (key.holds == Holds::table) {
     if (node.kind == Kind::table) return check_shape(node, key.members);
     throw node.wrong("is not a table", fmt::format("start it with the line {}[{}]{}",
@@ -45,18 +45,20 @@ void check_one_value(const Node& node, const Key& key) {
   }
 }
 
-void check_member(const Node& node, const Key& key) {
-  if (key.many == Many::named && node.kind != Node::Kind::table) {
+void check_member(const base::TomlNode& node, const Key& key) {
+  if (key.many == Many::named && node.kind != base::TomlNode::Kind::table) {
     throw node.wrong("is not a table", fmt::format("start it with the line [{}]", key.name));
   }
-  if (key.many == Many::list && key.holds == Holds::table && node.kind != Node::Kind::list) {
+  if (key.many == Many::list && key.holds == Holds::table &&
+      node.kind != base::TomlNode::Kind::list) {
     throw node.wrong("is not a list of tables",
                      fmt::format("start each with the line [[{}]]", key.name));
   }
-  if (key.many == Many::one || (key.many == Many::list && node.kind != Node::Kind::list)) {
+  if (key.many == Many::one ||
+      (key.many == Many::list && node.kind != base::TomlNode::Kind::list)) {
     return check_one_value(node, key);
   }
-  for (const Node& item : node.items) check_one_value(item, key);
+  for (const base::TomlNode& item : node.items) check_one_value(item, key);
 }
 
 }  // namespace
@@ -67,8 +69,8 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   return fmt::format("{} {}", lead, known.empty() ? "none" : base::join(known, ", "));
 }
 
-void check_shape(const Node& table, const std::vector<Key>& keys) {
-  for (const Node& member : table.items) {
+void check_shape(const base::TomlNode& table, const std::vector<Key>& keys) {
+  for (const base::TomlNode& member : table.items) {
     const auto key = std::ranges::find(keys, member.key, &Key::name);
     if (key != keys.end()) {
       check_member(member, *key);
@@ -83,16 +85,16 @@ void check_shape(const Node& table, const std::vector<Key>& keys) {
   }
 }
 
-void collect_uses(const Node& table, const std::vector<Key>& keys, Uses& uses) {
+void collect_uses(const base::TomlNode& table, const std::vector<Key>& keys, Uses& uses) {
   for (const Key& key : keys) {
-    const Node* member = table.find(key.name);
+    const base::TomlNode* member = table.find(key.name);
     if (member == nullptr) continue;
-    const auto collect = [&](const Node& node) {
+    const auto collect = [&](const base::TomlNode& node) {
       if (key.holds == Holds::table) collect_uses(node, key.members, uses);
       for (const std::string& name : names_in_node(node, key.holds))
         uses.emplace(name, node.origin);
     };
-    if (key.many == Many::named || member->kind == Node::Kind::list) {
+    if (key.many == Many::named || member->kind == base::TomlNode::Kind::list) {
       std::ranges::for_each(member->items, collect);
     } else {
       collect(*member);

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/catalogue/node.hpp"
+#include "base/toml.hpp"
 
 namespace assay::apps {
 
@@ -37,11 +37,11 @@ struct Key {
 };
 
 /// Refuses an unknown key, a value of the wrong kind, and bad syntax in a template or pattern.
-void check_shape(const Node& table, const std::vector<Key>& keys);
+void check_shape(const base::TomlNode& table, const std::vector<Key>& keys);
 
 /// The names that a checked table uses, each with the origin of one use.
 using Uses = std::map<std::string, std::string>;
-void collect_uses(const Node& table, const std::vector<Key>& keys, Uses& uses);
+void collect_uses(const base::TomlNode& table, const std::vector<Key>& keys, Uses& uses);
 
 /// Returns the number of its groups.
 int check_pattern(const std::string& pattern, const std::string& origin);

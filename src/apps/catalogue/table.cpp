@@ -10,10 +10,10 @@
 namespace assay::apps {
 namespace {
 
-std::span<const Node> values_under(const Node& table, std::string_view key) {
-  const Node* member = table.find(key);
+std::span<const base::TomlNode> values_under(const base::TomlNode& table, std::string_view key) {
+  const base::TomlNode* member = table.find(key);
   if (member == nullptr) return {};
-  if (member->kind == Node::Kind::list) return member->items;
+  if (member->kind == base::TomlNode::Kind::list) return member->items;
   return {member, 1};
 }
 
@@ -39,14 +39,14 @@ base::Error Table::wrong(std::string_view key, const std::string& cause, std::st
 std::string Table::text(std::string_view key) const { return value(key).text; }
 
 base::Value Table::value(std::string_view key) const {
-  const Node* member = node_->find(key);
+  const base::TomlNode* member = node_->find(key);
   if (member == nullptr) return {"", node_->origin + "." + std::string(key)};
   return {fill_template(member->text, member->origin, lookup()), member->origin};
 }
 
 std::vector<std::string> Table::words(std::string_view key) const {
   std::vector<std::string> all;
-  for (const Node& item : values_under(*node_, key)) {
+  for (const base::TomlNode& item : values_under(*node_, key)) {
     std::string word = fill_template(item.text, item.origin, lookup());
     if (!word.empty()) all.push_back(std::move(word));
   }
@@ -65,13 +65,13 @@ std::vector<std::string> Table::command(std::string_view key) const {
 std::map<std::string, base::Value> Table::named(std::string_view key) const {
   std::map<std::string, base::Value> all;
   if (const auto inner = table(key)) {
-    for (const Node& item : inner->node().items) all[item.key] = inner->value(item.key);
+    for (const base::TomlNode& item : inner->node().items) all[item.key] = inner->value(item.key);
   }
   return all;
 }
 
 std::optional<Term> Table::term(std::string_view key) const {
-  const Node* member = node_->find(key);
+  const base::TomlNode* member = node_->find(key);
   if (member == nullptr) return std::nullopt;
   return evaluate(member->text, member->origin, lookup());
 }
@@ -83,7 +83,7 @@ std::optional<std::int64_t> Table::integer(std::string_view key) const {
 
 std::vector<std::int64_t> Table::integers(std::string_view key) const {
   std::vector<std::int64_t> all;
-  for (const Node& item : values_under(*node_, key)) {
+  for (const base::TomlNode& item : values_under(*node_, key)) {
     all.push_back(evaluate_integer(item.text, item.origin, lookup()));
   }
   return all;
@@ -96,7 +96,7 @@ std::optional<double> Table::number(std::string_view key) const {
 
 std::vector<double> Table::numbers(std::string_view key) const {
   std::vector<double> all;
-  for (const Node& item : values_under(*node_, key)) {
+  for (const base::TomlNode& item : values_under(*node_, key)) {
     const std::string filled = fill_template(item.text, item.origin, lookup());
     const auto read = base::to_number<double>(base::trim(filled));
     if (!read || !std::isfinite(*read)) {
@@ -115,7 +115,7 @@ std::optional<Table> Table::table(std::string_view key) const {
 
 std::vector<Table> Table::items(std::string_view key) const {
   std::vector<Table> all;
-  for (const Node& item : values_under(*node_, key)) {
+  for (const base::TomlNode& item : values_under(*node_, key)) {
     Table one(item, scope_);
     if (one.integer("when") != 0) all.push_back(std::move(one));
   }

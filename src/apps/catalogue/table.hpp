@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "apps/catalogue/expression.hpp"
-#include "apps/catalogue/node.hpp"
+#include "base/toml.hpp"
 
 namespace assay::apps {
 
@@ -29,7 +29,7 @@ class Table {
 
   Term name(const std::string& name) const;
 
-  const Node& node() const { return *node_; }
+  const base::TomlNode& node() const { return *node_; }
   bool has(std::string_view key) const { return node_->find(key) != nullptr; }
   bool is_on(std::string_view key) const { return node_->text_at(key) == "true"; }
   base::Error wrong(std::string_view key, const std::string& cause, std::string fix) const;
@@ -55,10 +55,11 @@ class Table {
 
  private:
   friend class Scope;
-  Table(const Node& node, std::shared_ptr<Scope> scope) : node_(&node), scope_(std::move(scope)) {}
+  Table(const base::TomlNode& node, std::shared_ptr<Scope> scope)
+      : node_(&node), scope_(std::move(scope)) {}
   Lookup lookup() const;
 
-  const Node* node_ = nullptr;
+  const base::TomlNode* node_ = nullptr;
   std::shared_ptr<Scope> scope_;
 };
 

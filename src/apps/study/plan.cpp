@@ -30,7 +30,7 @@ std::vector<base::OptionGroup> own_options() {
 
 base::OptionGroup launching_options() {
   const auto shared = [](std::string_view name, std::string_view help = "") {
-    base::Option option = *base::find_option(experiment::compare_options(), name);
+    base::Option option = *base::find_option(cluster::compare_options(), name);
     if (!help.empty()) option.help = help;
     return option;
   };
@@ -50,10 +50,10 @@ Spec resolve_launching(const App& app, base::Layer flags) {
   for (const std::string& name : base::option_names(own_options())) flags.erase(name);
   if (const auto setups = base::Settings{{flags}}.all("setup"); setups.size() > 1)
     throw setups[1].wrong("is a second set-up", "join the two with &&");
-  if (const auto wish =
+  if (const auto mode =
           base::Settings{{flags, base::variable_layer(scale_options())}}.find("collectives");
-      wish && wish->items().size() > 1) {
-    throw wish->wrong("is a list", "give one; to weigh off against on, use assay compare --app");
+      mode && mode->items().size() > 1) {
+    throw mode->wrong("is a list", "give one; to weigh off against on, use assay compare --app");
   }
   experiment::Given given{flags, {base::quote(app.name), base::quote(app.name)}};
   Spec spec = experiment::resolve_spec(given, experiment::Purpose::compare);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "apps/catalogue/problem.hpp"
+#include "experiment/spec/experiment.hpp"
 #include "experiment/spec/spec_record.hpp"
 
 // A scaling study: one app, at several numbers of ranks. See docs/scaling.md.
@@ -27,13 +28,7 @@ std::vector<base::OptionGroup> scale_options();
 /// Refuses whatever can be refused without the program and without a node.
 Plan plan_study(const std::string& app, const base::Layer& flags, std::vector<std::string> extra);
 
-/// What must stay the same for two sets of runs to be one study.
-experiment::Identity identity_of(const Plan& plan);
-
-/// `--out`, or a folder named after the identity.
-std::filesystem::path folder_of(const Plan& plan);
-
-/// A shell command that runs it again.
-std::string command_to_repeat(const Plan& plan);
+std::shared_ptr<experiment::Workload> workload_of(const Plan& plan);
+experiment::Experiment experiment_of(const Plan& plan);
 
 }  // namespace assay::apps::study

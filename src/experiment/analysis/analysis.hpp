@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "experiment/analysis/holds.hpp"
-#include "experiment/history.hpp"
+#include "experiment/model/history.hpp"
 
 namespace assay::experiment {
 

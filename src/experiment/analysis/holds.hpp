@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "experiment/design.hpp"
+#include "experiment/model/design.hpp"
 #include "stats/stalls.hpp"
 
 // What a typical pair cannot show, and when that holds a verdict back. Holding only withholds, so

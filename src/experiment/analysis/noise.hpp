@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "experiment/history.hpp"
+#include "experiment/model/history.hpp"
 
 namespace assay::experiment {
 

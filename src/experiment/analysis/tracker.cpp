@@ -62,18 +62,18 @@ std::vector<std::size_t> Tracker::active_arms() const {
   return arms;
 }
 
-std::vector<Standing> Tracker::standings() const {
-  std::vector<Standing> standings;
+std::vector<ArmProgress> Tracker::progress() const {
+  std::vector<ArmProgress> progress;
   for (const auto& [arm, rows, pairs] : state_->comparisons) {
-    Standing& standing =
-        standings.emplace_back(Standing{.arm = arm,
-                                        .pairs = state_->rule.target ? pairs.complete : pairs.taken,
-                                        .rows = rows.size()});
+    ArmProgress& so_far = progress.emplace_back(
+        ArmProgress{.arm = arm,
+                    .pairs = state_->rule.target ? pairs.complete : pairs.taken,
+                    .rows = rows.size()});
     if (rows.size() == 1) {
       if (state_->design.fixed_pairs) continue;
       const stats::Finding finding = rows.front().finding();
-      standing.interval = as_ratios(finding.interval);
-      standing.forecast =
+      so_far.interval = as_ratios(finding.interval);
+      so_far.forecast =
           forecast_for(finding, rows.front().test().sequential().pairs(), state_->design);
       continue;
     }
@@ -81,10 +81,10 @@ std::vector<Standing> Tracker::standings() const {
     for (const RowTest& row : rows) {
       if (needs_pairs(state_->design, state_->rule, row)) open.push_back(&row);
     }
-    standing.open_rows = open.size();
-    standing.forecast = slowest_forecast(state_->design, open);
+    so_far.open_rows = open.size();
+    so_far.forecast = slowest_forecast(state_->design, open);
   }
-  return standings;
+  return progress;
 }
 
 }  // namespace assay::experiment

@@ -10,7 +10,7 @@
 namespace assay::experiment {
 
 /// Where one arm's comparison on the primary metric stands.
-struct Standing {
+struct ArmProgress {
   std::size_t arm = 1;
   std::size_t pairs = 0;  ///< pairs taken, skipped ones included; with a target, complete ones
   Interval
@@ -37,7 +37,7 @@ class Tracker {
   std::vector<std::size_t> active_arms() const;
 
   /// For the live line, one for each arm but the baseline. It costs time in proportion to pairs.
-  std::vector<Standing> standings() const;
+  std::vector<ArmProgress> progress() const;
 
  private:
   struct State;

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "base/command.hpp"
 #include "base/text.hpp"
 #include "readers/benchmark/naming.hpp"
 

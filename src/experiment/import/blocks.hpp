@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "experiment/history.hpp"
 #include "experiment/import/request.hpp"
+#include "experiment/model/history.hpp"
 
 // The blocks of the original's logs: a header and one run's output each.
 namespace assay::experiment {

@@ -6,6 +6,7 @@
 
 #include "base/json.hpp"
 #include "base/nesting.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
 #include "experiment/import/timed_commands.hpp"
@@ -40,7 +41,9 @@ TimedCommand read_timed_command(const nlohmann::json& result, const Source& sour
   if (!result.is_object() || !result.contains("command") || !result["command"].is_string()) {
     throw bad_export(source, "a result names no command");
   }
-  const auto words = base::words(result["command"].get_ref<const std::string&>());
+  base::learn_secrets(result["command"].get_ref<const std::string&>());
+  const std::string command = base::masked(result["command"].get_ref<const std::string&>());
+  const auto words = base::words(command);
   TimedCommand timed{base::printable(base::join({words.begin(), words.end()}, " "))};
   const auto wrong = [&](const std::string& cause) {
     return bad_export(source, "'" + timed.command + "' " + cause);
@@ -68,8 +71,8 @@ TimedCommand read_timed_command(const nlohmann::json& result, const Source& sour
   }
   const auto parameters = result.value("parameters", nlohmann::json::object());
   for (const auto& item : parameters.items()) {
-    timed.parameters[base::printable(item.key())] = base::printable(
-        item.value().is_string() ? item.value().get<std::string>() : item.value().dump());
+    timed.parameters[base::printable(item.key())] = base::printable(base::masked(
+        item.value().is_string() ? item.value().get<std::string>() : item.value().dump()));
   }
   return timed;
 }

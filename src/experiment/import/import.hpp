@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "experiment/history.hpp"
 #include "experiment/import/request.hpp"
+#include "experiment/model/history.hpp"
 
 namespace assay::experiment {
 

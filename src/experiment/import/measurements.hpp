@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "experiment/history.hpp"
 #include "experiment/import/request.hpp"
+#include "experiment/model/history.hpp"
 
 namespace assay::experiment {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/settings.hpp"
-#include "experiment/design.hpp"
+#include "experiment/model/design.hpp"
 #include "readers/layout.hpp"
 
 namespace assay::experiment {

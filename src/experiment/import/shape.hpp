@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "experiment/history.hpp"
+#include "experiment/model/history.hpp"
 
 // What the flags make of an imported history, whatever its format. `files` is for messages.
 namespace assay::experiment {

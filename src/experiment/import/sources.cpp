@@ -10,7 +10,7 @@
 #include "base/decode.hpp"
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
-#include "experiment/original/block_logs.hpp"
+#include "experiment/store/block_logs.hpp"
 #include "readers/number.hpp"
 
 namespace assay::experiment {

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "experiment/import/formats.hpp"
+#include "readers/benchmark/rules.hpp"
 #include "readers/conditions.hpp"
 #include "readers/heading.hpp"
 #include "readers/long_table.hpp"
@@ -16,6 +17,16 @@
 
 namespace assay::experiment {
 namespace {
+
+// A title or a comment that leaves no doubt of the direction, behind a space.
+std::string noted_direction(const readers::Table& table) {
+  static const readers::benchmark::Regex telling(
+      R"((?i)(?:higher|more|lower|less) is better|^(?:throughput|bandwidth|speedup)(?:$| *\())");
+  for (const readers::Note& note : table.notes) {
+    if (telling.is_in(note.text)) return " " + note.text;
+  }
+  return "";
+}
 
 // Says of values whether they are a rate, and refuses bare numbers whose headings disagree.
 class Directions {
@@ -31,8 +42,8 @@ class Directions {
     std::string heading = metric.empty() ? table.header.cells[column] : metric;
     // A list may have its heading in a comment.
     if (heading.empty() && !table.notes.empty()) heading = table.notes[0].text;
-    entry->second =
-        readers::heads_a_rate(metric.empty() ? heading + " " + given_name_ : heading, unit);
+    entry->second = readers::heads_a_rate(
+        metric.empty() ? heading + " " + given_name_ + noted_direction(table) : heading, unit);
     if (!metric.empty() || !unit.empty()) return entry->second;
     if (entry->second) rate_ = table.path.string() + " gives " + readers::excerpt(heading);
     if (readers::heads_a_time(heading) && !entry->second)
@@ -111,7 +122,7 @@ void add_wide(readers::LaidTable& laid, const ImportRequest& request, const Sour
   const auto table = readers::read_pair_table(laid.table, {unpaired, !layout.cases.empty()});
   const std::string name = request.metrics.empty() ? "" : request.metrics[0].text;
   const bool is_rate = std::ranges::all_of(table.arms, [&](const readers::Column& arm) {
-    return readers::heads_a_rate(arm.name + " " + name, arm.unit);
+    return readers::heads_a_rate(arm.name + " " + name + noted_direction(laid.table), arm.unit);
   });
   check_same_arms(table, source, into);
   if (table.has_gaps && !unpaired) {

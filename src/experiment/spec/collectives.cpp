@@ -7,20 +7,20 @@
 
 #include "base/console.hpp"
 #include "base/text.hpp"
-#include "rank/collectives.hpp"
+#include "node/rank/collectives.hpp"
 
 namespace assay::experiment {
 namespace {
 
-using fabric::Wish;
+using fabric::CollectivesMode;
 
 bool inherits_collectives(const ArmSpec& arm) {
   return !rank::collectives_of({.variables = arm.variables}).empty();
 }
 
 bool may_reserve(const Spec& spec, const ArmSpec& arm) {
-  return spec.has_ranks && arm.collectives != Wish::off && !spec.fabric_site.access.url.empty() &&
-         !inherits_collectives(arm);
+  return spec.has_ranks && arm.collectives != CollectivesMode::off &&
+         !spec.fabric_site.access.url.empty() && !inherits_collectives(arm);
 }
 
 // Only where nothing else tells two arms apart is their difference that of offload.
@@ -31,7 +31,9 @@ std::optional<std::size_t> offload_arm_of(const std::vector<ArmSpec>& arms) {
   };
   if (arms.size() != 2 || rest(arms[0]) != rest(arms[1])) return std::nullopt;
   for (const std::size_t arm : {0U, 1U}) {
-    if (arms[arm].collectives == Wish::on && arms[1 - arm].collectives == Wish::off) return arm;
+    if (arms[arm].collectives == CollectivesMode::on &&
+        arms[1 - arm].collectives == CollectivesMode::off)
+      return arm;
   }
   return std::nullopt;
 }
@@ -53,7 +55,8 @@ void require_a_source(const Spec& spec, const ArmSpec& arm) {
 void keep_permitted_scales(Spec& spec, const ArmSpec& arm) {
   for (std::size_t scale = 0; scale < spec.scales.size();) {
     const int nodes = spec.scales[scale].nodes;
-    const fabric::Decision decision = fabric::decide(spec.fabric_site.policy, nodes, Wish::on);
+    const fabric::Decision decision =
+        fabric::decide(spec.fabric_site.policy, nodes, CollectivesMode::on);
     if (decision.enabled) {
       ++scale;
       continue;
@@ -98,8 +101,9 @@ void resolve_collectives(Spec& spec) {
   spec.design.offload_arm = offload_arm_of(spec.arms);
   for (ArmSpec& arm : spec.arms) {
     // A site's `on` is for ranks, and not for every plain command on a login node.
-    if (arm.collectives == Wish::on && !spec.has_ranks) arm.collectives = Wish::automatic;
-    if (arm.collectives != Wish::on) continue;
+    if (arm.collectives == CollectivesMode::on && !spec.has_ranks)
+      arm.collectives = CollectivesMode::automatic;
+    if (arm.collectives != CollectivesMode::on) continue;
     require_a_source(spec, arm);
     if (may_reserve(spec, arm)) keep_permitted_scales(spec, arm);
   }

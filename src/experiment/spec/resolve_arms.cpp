@@ -72,16 +72,17 @@ std::string resolve_hook(const base::Settings& settings, const char* name, std::
   return values.empty() ? "" : values[values.size() == 1 ? 0 : arm].text;
 }
 
-fabric::Wish resolve_wish(const base::Settings& settings, std::size_t arm, std::size_t arms) {
+fabric::CollectivesMode resolve_mode(const base::Settings& settings, std::size_t arm,
+                                     std::size_t arms) {
   const auto listed = settings.find("collectives");
-  if (!listed) return fabric::Wish::automatic;
-  const auto wishes = listed->items();
-  if (wishes.size() != 1 && wishes.size() != arms) {
-    throw listed->wrong(fmt::format("has {}, for {}", base::counted(wishes.size(), "value"),
+  if (!listed) return fabric::CollectivesMode::automatic;
+  const auto modes = listed->items();
+  if (modes.size() != 1 && modes.size() != arms) {
+    throw listed->wrong(fmt::format("has {}, for {}", base::counted(modes.size(), "value"),
                                     base::counted(arms, "command")),
                         "give one of auto, on and off, or one for each command");
   }
-  return wishes[wishes.size() == 1 ? 0 : arm].choice<fabric::Wish>(fabric::wish_names);
+  return modes[modes.size() == 1 ? 0 : arm].choice<fabric::CollectivesMode>(fabric::mode_names);
 }
 
 void add_variable(const base::Value& value, ArmSpec& arm) {
@@ -140,7 +141,7 @@ ArmSpec resolve_arm(const base::Settings& settings, std::size_t index, std::size
               .folder = resolve_folder(settings),
               .launcher = settings.at("launcher").choice<launch::Launcher>(launch::launcher_names),
               .mpi = settings.text("mpi"),
-              .collectives = resolve_wish(settings, index, arms)};
+              .collectives = resolve_mode(settings, index, arms)};
   if (const auto bind = settings.find("bind")) {
     arm.bind = bind->choice<placement::Bind>(placement::bind_names);
   }
@@ -159,7 +160,7 @@ std::map<std::string, std::string> texts_by_flag(const base::Settings& settings,
     texts["env " + name] = value.text;
   for (const char* hook : {"setup", "prepare", "cleanup"})
     texts[hook] = resolve_hook(settings, hook, arm, arms);
-  texts["collectives"] = std::to_string(static_cast<int>(resolve_wish(settings, arm, arms)));
+  texts["collectives"] = std::to_string(static_cast<int>(resolve_mode(settings, arm, arms)));
   for (const char* option : {"dir", "bind", "launcher", "mpi", "launcher-arg"}) {
     for (const base::Value& value : settings.all(option)) texts[option] += value.text + '\0';
   }

@@ -13,12 +13,6 @@
 namespace assay::experiment {
 namespace {
 
-std::filesystem::path default_folder(const Identity& identity, std::optional<std::uint64_t> seed) {
-  std::string text = seed ? std::to_string(*seed) : "";
-  for (const auto& [key, value] : identity) text += '\0' + key + '\0' + value;
-  return std::filesystem::path("assay-results") / base::sha256(text).substr(0, 12);
-}
-
 bool is_folder_of(const std::filesystem::path& folder, const Spec& spec,
                   const Identity& identity) try {
   std::ifstream journal(folder / "journal.jsonl");
@@ -41,6 +35,12 @@ bool has_secrets(const Spec& spec, const Identity& identity) {
 }
 
 }  // namespace
+
+std::filesystem::path default_folder(const Identity& identity, std::optional<std::uint64_t> seed) {
+  std::string text = seed ? std::to_string(*seed) : "";
+  for (const auto& [key, value] : identity) text += '\0' + key + '\0' + value;
+  return std::filesystem::path("assay-results") / base::sha256(text).substr(0, 12);
+}
 
 std::vector<std::string> differences(const Identity& before, const Identity& now) {
   // A stored identity may hold a secret, or its hash.

@@ -6,9 +6,9 @@
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
 #include "cluster/site.hpp"
-#include "experiment/original/plugin.hpp"
-#include "experiment/original/variables.hpp"
 #include "experiment/spec/collectives.hpp"
+#include "experiment/spec/from_env/plugin.hpp"
+#include "experiment/spec/from_env/variables.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_file.hpp"
@@ -125,7 +125,7 @@ Sources read_sources(const Given& given, Purpose purpose) {
   const base::Settings flags{{given.flags}};
   const ParameterSource parameters{flags.all("set"), flags.is_on("from-env")};
   Sources sources{
-      base::variable_layer(purpose == Purpose::run ? run_options() : compare_options())};
+      base::variable_layer(purpose == Purpose::run ? run_options() : cluster::compare_options())};
   sources.variables.merge(hpcperf_layer());
   if (flags.is_on("from-env")) {
     sources.variables.merge(original_variables());
@@ -144,8 +144,8 @@ Sources read_sources(const Given& given, Purpose purpose) {
 // From the strongest: flags, the file, variables, the site profile, defaults.
 base::Settings gather_settings(const Given& given, const Sources& sources, Purpose purpose) {
   base::Settings settings{{given.flags, sources.file.settings, sources.variables}};
-  settings.layers.push_back(cluster::load_site(settings, site_options()).settings);
-  settings.layers.push_back(base::default_layer(compare_options()));
+  settings.layers.push_back(cluster::load_site(settings, cluster::site_options()).settings);
+  settings.layers.push_back(base::default_layer(cluster::compare_options()));
   settings.layers.back().merge(base::default_layer(run_options()));
   if (sources.plugin) {
     complete_original_settings(settings, sources.plugin->name, settings.layers[2],

@@ -9,10 +9,11 @@
 
 #include "base/command.hpp"
 #include "base/settings.hpp"
-#include "experiment/history.hpp"
-#include "fabric/policy.hpp"
+#include "collectives/fabric/policy.hpp"
+#include "experiment/model/history.hpp"
+#include "experiment/model/plan.hpp"
 #include "launch/capacity.hpp"
-#include "launch/fleet.hpp"
+#include "launch/node_group.hpp"
 
 namespace assay::experiment {
 
@@ -31,7 +32,7 @@ struct ArmSpec {
   launch::Launcher launcher = launch::Launcher::automatic;
   std::string mpi;
   std::vector<std::string> launcher_arguments;
-  fabric::Wish collectives = fabric::Wish::automatic;
+  fabric::CollectivesMode collectives = fabric::CollectivesMode::automatic;
 };
 
 /// `--expect`.
@@ -45,8 +46,6 @@ struct Same {
   std::vector<std::string> patterns;
   double tolerance = default_tolerance;
 };
-
-enum class Purpose : std::uint8_t { compare, noise, run };
 
 struct ScaleSpec {
   placement::Fit fit;

@@ -57,7 +57,7 @@ std::filesystem::path find_experiment(const std::filesystem::path& name) {
 
 ExperimentFile read_experiment_file(const std::filesystem::path& path,
                                     const ParameterSource& source) {
-  auto options = compare_options();
+  auto options = cluster::compare_options();
   options.push_back(app_options());
   options.push_back({"Parameters", {{"set", base::Arity::named}}});
   base::SettingsFile file =

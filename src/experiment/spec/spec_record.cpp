@@ -31,9 +31,9 @@ base::Layer stored_arm(const ArmSpec& arm, bool has_ranks) {
   put(layer, "prepare", arm.prepare);
   put(layer, "cleanup", arm.cleanup);
   put(layer, "dir", arm.folder);
-  if (arm.collectives != fabric::Wish::automatic) {
+  if (arm.collectives != fabric::CollectivesMode::automatic) {
     put(layer, "collectives",
-        std::string(fabric::wish_names.at(static_cast<std::size_t>(arm.collectives))));
+        std::string(fabric::mode_names.at(static_cast<std::size_t>(arm.collectives))));
   }
   if (!has_ranks) return layer;
   put(layer, "bind", std::string(placement::bind_names.at(static_cast<std::size_t>(arm.bind))));
@@ -57,7 +57,7 @@ std::string stored_variable(const Spec& spec, const ArmSpec& arm, const std::str
 // All that is in force for the whole experiment, but for what only steers one start of it.
 base::Layer stored_settings(const Spec& spec) {
   base::Layer layer;
-  for (const std::string& name : base::option_names(compare_options())) {
+  for (const std::string& name : base::option_names(cluster::compare_options())) {
     const auto values = spec.settings.all(name);
     if (!values.empty() && base::find_option(arm_options(), name) == nullptr) layer[name] = values;
   }
@@ -169,7 +169,7 @@ Identity identity_of(const Spec& spec) {
 std::string resolved_file(const Spec& spec, std::uint64_t seed) {
   base::Layer settings = masked_layer(stored_settings(spec));
   settings["seed"] = {{std::to_string(seed)}};
-  auto options = compare_options();
+  auto options = cluster::compare_options();
   options.push_back(app_options());
   std::string text =
       fmt::format("schema = '{}'\n{}", experiment_schema, base::to_toml(settings, options));
@@ -194,9 +194,9 @@ std::string reproduce_command(const Spec& spec) {
   constexpr std::array<std::string_view, 6> not_repeated{"out",     "job",     "fresh",
                                                          "dry-run", "verbose", "env"};
   const base::Settings given{{spec.settings.layers.begin(), spec.settings.layers.end() - 1}};
-  for (const std::string& name : base::option_names(compare_options())) {
+  for (const std::string& name : base::option_names(cluster::compare_options())) {
     if (std::ranges::count(not_repeated, name) > 0) continue;
-    if (base::find_option(compare_options(), name)->arity == base::Arity::flag) {
+    if (base::find_option(cluster::compare_options(), name)->arity == base::Arity::flag) {
       if (given.is_on(name)) command.argv.push_back("--" + name);
       continue;
     }

@@ -121,7 +121,7 @@ StarterFile starter_file(Given given) {
                   "and a flag beats it; `assay compare --help` lists all. A #key is not set. Paths "
                   "start at the folder that Assay runs in.") +
               fmt::format("schema = '{}'\n", experiment_schema);
-  auto groups = compare_options();
+  auto groups = cluster::compare_options();
   groups.push_back(app_options());
   for (const base::OptionGroup& group : groups)
     file.text += group_lines(group, given.flags, is_template || &group == groups.data());

@@ -14,7 +14,7 @@
 #include <nlohmann/json.hpp>
 
 #include "debug/stack_json.hpp"
-#include "experiment/store/record_names.hpp"
+#include "experiment/model/spelling.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -44,12 +44,6 @@ Whole whole_between(const Record& record, const char* key, Whole least,
 
 std::optional<int> optional_count(const Record& record, const char* key) {
   return record.contains(key) ? std::optional(whole_between(record, key, 1)) : std::nullopt;
-}
-
-double fraction_at(const Record& record, const char* key) {
-  const Record& value = record.at(key);
-  if (value.is_number() && value.get<double>() > 0 && value.get<double>() < 1) return value;
-  throw impossible_field(record, key, "above 0 and below 1");
 }
 
 readers::Summary summary_in(const Record& values) {
@@ -84,6 +78,7 @@ Failure failure_in(const Record& record) {
   if (record.contains("stacks")) {
     failure.stacks =
         std::make_shared<debug::MergedStacks>(debug::stacks_from_json(record.at("stacks")));
+    failure.at_time_out = failure.stacks->finding;
   }
   return failure;
 }
@@ -92,6 +87,28 @@ Failure failure_in(const Record& record) {
 
 std::uint64_t whole_at(const Record& record, const char* key, std::uint64_t least) {
   return whole_between(record, key, least);
+}
+
+double fraction_at(const Record& record, const char* key) {
+  const Record& value = record.at(key);
+  if (value.is_number() && value.get<double>() > 0 && value.get<double>() < 1) return value;
+  throw impossible_field(record, key, "above 0 and below 1");
+}
+
+int count_at(const Record& record, const char* key, int least, int most) {
+  return whole_between(record, key, least, most);
+}
+
+double positive_at(const Record& record, const char* key) {
+  const Record& value = record.at(key);
+  if (value.is_number() && value.get<double>() > 0) return value;
+  throw impossible_field(record, key, "above 0");
+}
+
+base::Seconds seconds_at(const Record& record, const char* key) {
+  const base::Seconds time(record.at(key).get<double>());
+  if (time.count() < 0) throw impossible_field(record, key, "at least 0");
+  return time;
 }
 
 std::size_t index_at(const Record& record, const char* key, std::size_t count) {
@@ -128,7 +145,7 @@ Design design_in(const Record& record, std::size_t scales) {
                 .fixed_pairs = optional_count(record, "fixed_pairs"),
                 .hidden_ranks = record.value("hidden_ranks", false),
                 .answers_checked = record.value("answers_checked", false)};
-  if (design.arms.size() < 2 || design.metrics.empty() || scales == 0) {
+  if (design.arms.empty() || design.metrics.empty() || scales == 0) {
     throw std::out_of_range("the design lacks arms, metrics or scales");
   }
   if (std::set(design.arms.begin(), design.arms.end()).size() < design.arms.size()) {
@@ -144,6 +161,11 @@ Design design_in(const Record& record, std::size_t scales) {
 }
 
 StopRule rule_in(const Record& record) {
+  if (record.contains("repeats")) {
+    return {.repeats =
+                Repeats{whole_between(record, "repeats", 1), fraction_at(record, "threshold"),
+                        fraction_at(record, "confidence")}};
+  }
   StopRule rule{.max_pairs = whole_between(record, "max_pairs", 1),
                 .min_pairs = whole_between(record, "min_pairs", 0),
                 .gate = {.regression = record.at("fail_if_regression")},
@@ -157,13 +179,14 @@ StopRule rule_in(const Record& record) {
 
 Run run_in(const Record& record, const Design& design) {
   Run run{.arm = index_at(record, "arm", design.arms.size()),
-          .elapsed = base::Seconds(record.at("elapsed").get<double>())};
-  if (run.elapsed.count() < 0) throw impossible_field(record, "elapsed", "at least 0");
+          .elapsed = seconds_at(record, "elapsed")};
+  if (record.contains("hosts")) record.at("hosts").get_to(run.hosts);
+  if (record.contains("counters")) record.at("counters").get_to(run.counters);
   if (record.contains("trace")) {
-    const Record& trace = record.at("trace");
-    run.trace = {whole_at(trace, "begin"), whole_at(trace, "end"),
-                 whole_between(trace, "ended", std::numeric_limits<std::int64_t>::min()),
-                 whole_between(trace, "status", std::numeric_limits<int>::min())};
+    const Record& log = record.at("trace");
+    run.log = {whole_at(log, "begin"), whole_at(log, "end"),
+               whole_between(log, "ended", std::numeric_limits<std::int64_t>::min()),
+               whole_between(log, "status", std::numeric_limits<int>::min())};
   }
   if (record.contains("failure")) {
     run.failure = failure_in(record.at("failure"));

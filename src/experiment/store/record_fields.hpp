@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "experiment/history.hpp"
+#include "experiment/model/history.hpp"
 #include "journal/journal.hpp"
 
 // The objects inside a journal's records. A checksum shows only that a line is as it was written,
@@ -15,6 +15,11 @@ namespace assay::experiment {
 std::uint64_t whole_at(const journal::Record& record, const char* key, std::uint64_t least = 0);
 /// The index at `key`, of one of `count` things.
 std::size_t index_at(const journal::Record& record, const char* key, std::size_t count);
+
+int count_at(const journal::Record& record, const char* key, int least, int most);
+double fraction_at(const journal::Record& record, const char* key);
+double positive_at(const journal::Record& record, const char* key);
+base::Seconds seconds_at(const journal::Record& record, const char* key);
 
 std::vector<Metric> metrics_in(const journal::Record& list);
 Scale scale_in(const journal::Record& record);

@@ -1,13 +1,16 @@
 #include "experiment/store/recorder.hpp"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "base/console.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "debug/stack_json.hpp"
-#include "experiment/store/record_names.hpp"
+#include "experiment/model/spelling.hpp"
+#include "experiment/store/old_journals.hpp"
 #include "experiment/store/stored_text.hpp"
+#include "experiment/store/study_records.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -46,6 +49,11 @@ Record design_record(const Design& design) {
 }
 
 Record rule_record(const StopRule& rule) {
+  if (const auto& repeats = rule.repeats) {
+    return {{"repeats", repeats->count},
+            {"threshold", repeats->threshold},
+            {"confidence", repeats->confidence}};
+  }
   Record record{{"max_pairs", rule.max_pairs},
                 {"min_pairs", rule.min_pairs},
                 {"fail_if_regression", rule.gate.regression},
@@ -56,24 +64,6 @@ Record rule_record(const StopRule& rule) {
   if (rule.precision) record["precision"] = *rule.precision;
   if (rule.target) record["target"] = *rule.target;
   return record;
-}
-
-// What `arm` has that not all arms have.
-Record setting_record(const ArmSpec& arm, const std::vector<ArmSpec>& arms) {
-  Record variables = Record::object();
-  for (const auto& variable : arm.variables) {
-    const auto& [name, value] = variable;
-    const auto has_it = [&](const ArmSpec& other) {
-      const auto found = other.variables.find(variable.first);
-      return found != other.variables.end() && *found == variable;
-    };
-    if (!value || std::ranges::all_of(arms, has_it)) continue;
-    variables[name] =
-        std::ranges::count(arm.unrecorded, name) > 0 ? "(not stored)" : base::masked(*value);
-  }
-  const bool shared =
-      std::cmp_equal(std::ranges::count(arms, arm.setup, &ArmSpec::setup), arms.size());
-  return {{"variables", variables}, {"setup", shared ? "" : base::masked(arm.setup)}};
 }
 
 Record inputs_record(const Inputs& inputs) {
@@ -87,11 +77,9 @@ Record inputs_record(const Inputs& inputs) {
 
 Record run_record(const Run& run) {
   Record record{{"arm", run.arm}, {"elapsed", run.elapsed.count()}};
-  if (const auto& trace = run.trace) {
-    record["trace"] = {{"begin", trace->begin},
-                       {"end", trace->end},
-                       {"ended", trace->ended},
-                       {"status", trace->status}};
+  if (const auto& log = run.log) {
+    record["trace"] = {
+        {"begin", log->begin}, {"end", log->end}, {"ended", log->ended}, {"status", log->status}};
   }
   if (run.failure) {
     record["failure"] = {{"cause", base::masked(run.failure->cause)},
@@ -110,6 +98,9 @@ Record run_record(const Run& run) {
     if (summary.ranks)
       values["ranks"] = {{"least", summary.ranks->least}, {"most", summary.ranks->most}};
   }
+  if (!run.hosts.empty()) record["hosts"] = run.hosts;
+  if (!run.counters.empty()) record["counters"] = run.counters;
+  if (run.app) record["app"] = study::run_fields(*run.app);
   if (run.non_finite.nan) record["nan"] = true;
   if (run.non_finite.infinity) record["infinity"] = true;
   return record;
@@ -117,8 +108,8 @@ Record run_record(const Run& run) {
 
 }  // namespace
 
-Recorder::Recorder(const std::filesystem::path& path, Stored stored)
-    : writer_(path), stored_(std::move(stored)) {
+Recorder::Recorder(const std::filesystem::path& path, Stored stored, const base::FolderLock* lock)
+    : writer_(path), stored_(std::move(stored)), lock_(lock) {
   if (writer_.set_aside()) {
     base::note("the journal's last record was cut short; it is kept in " +
                writer_.set_aside()->string());
@@ -130,32 +121,62 @@ void Recorder::write(const Record& record) {
   apply_record(record, stored_);
 }
 
-void Recorder::experiment(const Spec& spec, std::uint64_t seed, const Inputs& inputs, bool mpi) {
+void Recorder::check_lock() const {
+  if (lock_ != nullptr) lock_->check();
+}
+
+void Recorder::plan(const Plan& plan) {
   Record record{{"type", "experiment"},
                 {"schema", journal_schema},
-                {"method", spelling_of(spec.design.method, method_names)},
-                {"purpose", spelling_of(spec.purpose, purpose_names)},
-                {"seed", seed},
-                {"design", design_record(spec.design)},
-                {"mpi", mpi},
-                {"identity", storable(identity_of(spec))},
-                {"inputs", inputs_record(inputs)}};
-  for (const ArmSpec& arm : spec.arms) {
-    record["commands"].push_back(base::masked(arm.command));
-    record["settings"].push_back(setting_record(arm, spec.arms));
+                {"strategy", plan.strategy},
+                {"method", spelling_of(plan.design.method, method_names)},
+                {"purpose", spelling_of(plan.purpose, purpose_names)},
+                {"seed", plan.seed},
+                {"design", design_record(plan.design)},
+                {"mpi", plan.mpi},
+                {"identity", storable(plan.identity)},
+                {"inputs", inputs_record(plan.inputs)}};
+  for (const std::string& command : plan.commands)
+    record["commands"].push_back(base::masked(command));
+  for (const auto& [variables, setup] : plan.settings) {
+    Record values = Record::object();
+    for (const auto& [name, value] : variables) values[name] = base::masked(value);
+    record["settings"].push_back({{"variables", values}, {"setup", base::masked(setup)}});
   }
-  if (spec.workload) record["design"]["answers_checked"] = true;
-  for (const Scale& scale : spec.scales) {
+  for (const Scale& scale : plan.scales) {
     record["scales"].push_back({{"nodes", scale.nodes}, {"ranks", scale.ranks}});
   }
+  if (plan.study) study::write_header(*plan.study, record);
+  write(record);
+}
+
+// It is run from its record, so a mask in place of a secret would be run too.
+void Recorder::arm(const LateArm& arm) {
+  const Record record{{"type", "arm"},
+                      {"name", arm.name},
+                      {"command", arm.command},
+                      {"variables", arm.variables},
+                      {"build", arm.build}};
+  std::string text = arm.command + "\n" + arm.build;
+  for (const auto& [name, value] : arm.variables) text += fmt::format("\n{}={}", name, value);
+  base::learn_secrets(text);
+  if (base::masked(text) != text) {
+    throw base::usage_error(arm.name + " holds a secret, which is never stored",
+                            "export it, and write \"$NAME\" in its place");
+  }
+  write(record);
+}
+
+void Recorder::build(std::size_t arm, const Build& build) {
+  Record record{{"type", "build"}, {"arm", arm}, {"fingerprint", build.fingerprint}};
+  if (build.failure) record["failure"] = base::masked(*build.failure);
   write(record);
 }
 
 void Recorder::start(const StopRule& rule, const std::string& reproduce, const std::string& mark,
                      const Context& context) {
-  for (std::size_t scale = 0; scale < stored_.attempts.size(); ++scale) {
-    void_pair(scale, "Assay was killed, or could not write");
-  }
+  for (std::size_t scale = 0; scale < stored_.unsettled.size(); ++scale)
+    void_all(scale, "Assay was killed, or could not write");
   Record record{{"type", "start"},
                 {"time", base::utc_now()},
                 {"rule", rule_record(rule)},
@@ -170,28 +191,36 @@ void Recorder::rows(const std::vector<Metric>& metrics) {
   write({{"type", "rows"}, {"metrics", metrics_record(metrics)}});
 }
 
-std::uint64_t Recorder::begin_pair(std::size_t scale) {
-  const std::uint64_t attempt = stored_.attempts.at(scale).begun + 1;
-  write({{"type", "begin"}, {"scale", scale}, {"attempt", attempt}, {"time", base::utc_now()}});
+std::uint64_t Recorder::begin_block(std::size_t scale, std::size_t lane) {
+  const std::uint64_t attempt = history().scales.at(scale).attempts + 1;
+  Record record{
+      {"type", "begin"}, {"scale", scale}, {"attempt", attempt}, {"time", base::utc_now()}};
+  if (lane > 0) record["lane"] = lane;
+  write(record);
   return attempt;
 }
 
-void Recorder::pair(std::size_t scale, const Pair& pair) {
-  Record record{{"type", "pair"}, {"scale", scale}, {"attempt", pair.attempt}};
+void Recorder::block(std::size_t scale, const Pair& pair) {
+  Record record{{"type", history().block_name()}, {"scale", scale}, {"attempt", pair.attempt}};
   for (const Run& run : pair.runs) record["runs"].push_back(run_record(run));
   write(record);
-  if (!after_pair_) return;
+  if (!after_block_) return;
   sync();
-  after_pair_();
+  after_block_();
 }
 
-void Recorder::void_pair(std::size_t scale, const std::string& cause) {
-  const Stored::Attempts& attempts = stored_.attempts.at(scale);
-  if (!attempts.in_flight) return;
+void Recorder::void_block(std::size_t scale, std::uint64_t attempt, const std::string& cause) {
   write({{"type", "void"},
          {"scale", scale},
-         {"attempt", attempts.begun},
+         {"attempt", attempt},
+         {"time", base::utc_now()},
          {"cause", base::masked(cause)}});
+}
+
+// The first that is unsettled has never ended.
+void Recorder::void_all(std::size_t scale, const std::string& cause) {
+  const auto& blocks = stored_.unsettled.at(scale);
+  while (!blocks.empty()) void_block(scale, blocks.begin()->first, cause);
 }
 
 void Recorder::warmup(std::size_t scale, const Run& run) {
@@ -206,7 +235,8 @@ void Recorder::event(std::size_t scale, const std::string& text) {
 }
 
 void Recorder::halt(std::size_t scale, Halt halt, const std::string& cause) {
-  void_pair(scale, cause);
+  check_lock();
+  void_all(scale, cause);
   write({{"type", "halt"},
          {"scale", scale},
          {"why", spelling_of(halt, halt_names)},

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/folder_lock.hpp"
 #include "experiment/store/records.hpp"
 
 namespace assay::experiment {
@@ -14,11 +15,14 @@ namespace assay::experiment {
 class Recorder {
  public:
   /// `stored` is what the journal holds already, if anything.
-  Recorder(const std::filesystem::path& path, Stored stored);
+  Recorder(const std::filesystem::path& path, Stored stored,
+           const base::FolderLock* lock = nullptr);
 
   /// The first record of a journal.
-  void experiment(const Spec& spec, std::uint64_t seed, const Inputs& inputs, bool mpi);
-  /// Each start of Assay. It voids any pair that was in flight.
+  void plan(const Plan& plan);
+  void arm(const LateArm& arm);
+  void build(std::size_t arm, const Build& build);
+  /// Each start of Assay. It voids any block that was in flight.
   void start(const StopRule& rule, const std::string& reproduce, const std::string& mark,
              const Context& context);
 
@@ -26,12 +30,12 @@ class Recorder {
   void rows(const std::vector<Metric>& metrics);
 
   /// Returns a number that this scale has never had.
-  std::uint64_t begin_pair(std::size_t scale);
-  void pair(std::size_t scale, const Pair& pair);
-  /// Does nothing unless a pair is in flight.
-  void void_pair(std::size_t scale, const std::string& cause);
+  std::uint64_t begin_block(std::size_t scale, std::size_t lane = 0);
+  void block(std::size_t scale, const Pair& pair);
+  void void_block(std::size_t scale, std::uint64_t attempt, const std::string& cause);
   void warmup(std::size_t scale, const Run& run);
   void event(std::size_t scale, const std::string& text);
+  /// It voids the blocks in flight at that scale.
   void halt(std::size_t scale, Halt halt, const std::string& cause);
   /// More inputs, or new fingerprints of known ones, which only running has shown.
   void inputs(const Inputs& learnt);
@@ -47,18 +51,23 @@ class Recorder {
   /// No later start uses this node either.
   void exclude(const std::string& node, const std::string& cause);
 
-  /// `action` is called whenever a pair has become durable.
-  void after_each_pair(std::function<void()> action) { after_pair_ = std::move(action); }
+  /// `action` is called whenever a block has become durable.
+  void after_each_block(std::function<void()> action) { after_block_ = std::move(action); }
 
+  /// Throws if another start has taken the folder over, after which nothing may be written.
+  void check_lock() const;
   void sync() { writer_.sync(); }
   const Stored& stored() const { return stored_; }
+  const History& history() const { return stored_.history; }
 
  private:
   void write(const journal::Record& record);
+  void void_all(std::size_t scale, const std::string& cause);
 
   journal::Writer writer_;
   Stored stored_;
-  std::function<void()> after_pair_;
+  const base::FolderLock* lock_;
+  std::function<void()> after_block_;
 };
 
 }  // namespace assay::experiment

@@ -7,8 +7,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "experiment/model/spelling.hpp"
+#include "experiment/store/old_journals.hpp"
 #include "experiment/store/record_fields.hpp"
-#include "experiment/store/record_names.hpp"
+#include "experiment/store/study_records.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -37,45 +39,73 @@ void apply_rows(const Record& record, Stored& stored) {
     throw std::out_of_range("these rows do not fit the design, or it has its rows already");
   }
   design.metrics = std::move(metrics);
+  ++stored.history.lessons;
 }
 
-Run take_run(const Record& record, Stored::Attempts& attempts, Stored& stored) {
+Run take_run(const Record& record, std::size_t scale, bool is_warm_up, Stored& stored) {
   const Design& design = stored.history.design;
   if (!record.contains("failure") && awaits_rows(design.metrics)) {
     throw std::out_of_range("a run has values before the rows");
   }
   Run run = run_in(record, design);
-  int& failures = attempts.failures_in_a_row[run.arm];
-  failures = run.failure ? failures + 1 : 0;
   if (stored.units.empty()) {
     for (const readers::Summary& summary : run.metrics) stored.units.push_back(summary.unit);
+  }
+  if (auto& study = stored.history.study) {
+    study->runs.push_back(study::run_in(record, run));
+    study->runs.back().point = scale;
+    study->runs.back().warmup = is_warm_up;
   }
   return run;
 }
 
-Pair take_pair(const Record& record, Stored::Attempts& attempts, Stored& stored) {
-  Pair pair{whole_at(record, "attempt")};
-  if (!attempts.in_flight || pair.attempt != attempts.begun) {
-    throw std::out_of_range("this pair was never begun, or is here twice");
+void extend_streak(const Run& run, ScaleHistory& scale) {
+  if (!run.failure) {
+    scale.streaks.erase(run.arm);
+    return;
   }
-  attempts.in_flight = false;
-  const auto has_arm = [&](std::size_t arm) {
-    return std::ranges::count(pair.runs, arm, &Run::arm) > 0;
-  };
+  Streak& streak = scale.streaks[run.arm];
+  ++streak.failures;
+  streak.latest = run.failure;
+}
+
+void check_pair(const Pair& pair) {
+  std::set<std::size_t> arms;
+  for (const Run& run : pair.runs) {
+    if (!arms.insert(run.arm).second) throw std::out_of_range("this pair has one arm twice");
+  }
+  if (arms.size() < 2 || !arms.contains(0))
+    throw std::out_of_range("this pair lacks the baseline, or an arm beside it");
+}
+
+void apply_block(const Record& record, std::size_t scale, Stored& stored) {
+  Pair pair{whole_at(record, "attempt")};
+  const auto begun = stored.unsettled[scale].find(pair.attempt);
+  if (begun == stored.unsettled[scale].end() || begun->second)
+    throw std::out_of_range("this pair was never begun, or is here twice");
   for (const Record& fields : record.at("runs")) {
-    Run run = take_run(fields, attempts, stored);
-    if (has_arm(run.arm)) throw std::out_of_range("this pair has one arm twice");
+    const Run& run = pair.runs.emplace_back(take_run(fields, scale, false, stored));
     // A warm-up is stored before its units are checked, and a pair only after.
     if (!run.failure &&
         !std::ranges::equal(run.metrics, stored.units, {}, &readers::Summary::unit)) {
       throw std::out_of_range("a run's units are not those of the first run");
     }
-    pair.runs.push_back(std::move(run));
   }
-  if (pair.runs.size() < 2 || !has_arm(0)) {
-    throw std::out_of_range("this pair lacks the baseline, or an arm beside it");
+  if (stored.history.strategy == "pairs") check_pair(pair);
+  begun->second = std::move(pair);
+}
+
+void settle(std::size_t index, Stored& stored) {
+  ScaleHistory& scale = stored.history.scales[index];
+  auto& blocks = stored.unsettled[index];
+  for (; !blocks.empty() && blocks.begin()->second; blocks.erase(blocks.begin())) {
+    const Pair& pair = scale.pairs.emplace_back(std::move(*blocks.begin()->second));
+    for (const Run& run : pair.runs) extend_streak(run, scale);
+    const bool lost =
+        std::ranges::any_of(pair.runs, [](const Run& run) { return run.failure.has_value(); });
+    scale.lost_in_a_row = lost ? scale.lost_in_a_row + 1 : 0;
   }
-  return pair;
+  scale.in_flight = blocks.size();
 }
 
 void apply_inputs(const Record& record, Stored& stored) {
@@ -84,33 +114,31 @@ void apply_inputs(const Record& record, Stored& stored) {
   }
 }
 
-void apply_experiment(const Record& record, Stored& stored) {
-  const bool names_method = record.at("schema") != first_journal_schema;
-  if (names_method && record.at("schema") != journal_schema) {
+void apply_plan(const Record& record, Stored& stored) {
+  if (record.at("schema") != journal_schema)
     throw std::out_of_range("its format is " + record.at("schema").dump());
-  }
   stored.purpose = spelt<Purpose>(record.at("purpose"), purpose_names);
-  stored.seed = whole_at(record, "seed");
   stored.identity = record.at("identity").get<Identity>();
   apply_inputs(record, stored);
   History& history = stored.history;
+  history.strategy = record.at("strategy");
+  history.seed = whole_at(record, "seed");
   for (const Record& scale : record.at("scales")) {
     history.scales.push_back({.scale = scale_in(scale), .mpi = record.at("mpi")});
   }
-  history.design = design_in(record.at("design"), history.scales.size());
-  history.design.method =
-      names_method ? spelt<Method>(record.at("method"), method_names) : Method::betting_1;
-  if (names_method) {
-    for (const Record& setting : record.at("settings"))
-      history.settings.push_back({setting.at("variables"), setting.at("setup")});
-  }
+  Design& design = history.design = design_in(record.at("design"), history.scales.size());
+  if (history.strategy == "pairs" && design.arms.size() < 2)
+    throw std::out_of_range("the design lacks arms, metrics or scales");
+  design.method = spelt<Method>(record.at("method"), method_names);
+  for (const Record& setting : record.value("settings", Record::array()))
+    history.settings.push_back({setting.at("variables"), setting.at("setup")});
   history.commands = record.at("commands").get<std::vector<std::string>>();
-  if (history.commands.size() != history.design.arms.size() ||
-      (names_method && history.settings.size() != history.commands.size())) {
+  if (history.commands.size() != design.arms.size() ||
+      (design.method == Method::betting_2 && history.settings.size() != design.arms.size())) {
     throw std::out_of_range("there is not one command for each arm, with its settings");
   }
-  stored.attempts.resize(history.scales.size(),
-                         {.failures_in_a_row = std::vector<int>(history.design.arms.size())});
+  if (history.strategy == "scaling") history.study = {.header = study::header_in(record)};
+  stored.unsettled.resize(history.scales.size());
 }
 
 // A later start adds only what differs, such as another host.
@@ -121,55 +149,105 @@ void apply_start(const Record& record, Stored& stored) {
   stored.last_mark = record.at("mark");
   const bool first = history.context.empty();
   history.context.emplace_back(first ? "Started" : "Resumed", record.at("time"));
+  Context now;
   for (const auto& [label, text] : record.at("context").items()) {
-    const std::pair<std::string, std::string> entry(label, text);
+    const auto& entry = now.emplace_back(label, text);
     if (std::ranges::count(history.context, entry) == 0) history.context.push_back(entry);
+  }
+  for (ScaleHistory& scale : history.scales) {
+    scale.halted_now = false;
+    scale.lost_in_a_row = 0;
+    for (auto& [arm, streak] : scale.streaks) streak.latest.reset();
+  }
+  if (auto& study = history.study) {
+    const auto [repeats, threshold, confidence] = history.rule.repeats.value();
+    study->start = {repeats, threshold, confidence, history.reproduce, now, study->runs.size()};
+    study->started = history.context[0].second;
+    study->halt.clear();
   }
 }
 
+void apply_arm(const Record& record, History& history) {
+  const LateArm arm{record.at("name"), record.at("command"), record.at("variables"),
+                    record.at("build")};
+  if (history.strategy == "pairs" || std::ranges::count(history.design.arms, arm.name) > 0)
+    throw std::out_of_range("this arm cannot be added");
+  history.design.arms.push_back(arm.name);
+  history.commands.push_back(arm.command.empty() ? history.commands[0] : arm.command);
+  history.settings.push_back({arm.variables});
+  history.late_arms.push_back(arm);
+}
+
+void apply_build(const Record& record, History& history) {
+  Build& build = history.builds[index_at(record, "arm", history.design.arms.size())];
+  build = {.fingerprint = record.at("fingerprint")};
+  if (record.contains("failure")) build.failure = record.at("failure").get<std::string>();
+}
+
+void apply_halt(const Record& record, ScaleHistory& scale, History& history) {
+  const auto why = spelt<Halt>(record.at("why"), halt_names);
+  scale.halted_now = true;
+  if (history.study) history.study->halt = record.at("cause");
+  // What leaves a scale without a verdict outlasts a later stop.
+  if (scale.halt == Halt::disagreement ||
+      (scale.halt == Halt::failures && why != Halt::disagreement))
+    return;
+  scale.halt = why;
+  scale.halt_cause = record.at("cause");
+}
+
 void apply_to_scale(const std::string& type, const Record& record, Stored& stored) {
-  const std::size_t index = index_at(record, "scale", stored.attempts.size());
-  ScaleHistory& scale = stored.history.scales.at(index);
-  Stored::Attempts& attempts = stored.attempts.at(index);
+  History& history = stored.history;
+  const std::size_t index = index_at(record, "scale", history.scales.size());
+  ScaleHistory& scale = history.scales[index];
   if (type == "begin") {
-    attempts.begun = whole_at(record, "attempt", attempts.begun + 1);
-    attempts.in_flight = true;
+    scale.attempts = whole_at(record, "attempt", scale.attempts + 1);
+    stored.unsettled[index].try_emplace(scale.attempts);
     scale.halt.reset();
-  } else if (type == "pair") {
-    scale.pairs.push_back(take_pair(record, attempts, stored));
+  } else if (type == history.block_name()) {
+    apply_block(record, index, stored);
   } else if (type == "void") {
-    scale.voids.push_back({whole_at(record, "attempt"), record.at("cause")});
-    attempts.in_flight = false;
+    const VoidPair& lost =
+        scale.voids.emplace_back(VoidPair{whole_at(record, "attempt"), record.at("cause")});
+    stored.unsettled[index].erase(lost.attempt);
+    if (history.study)
+      history.study->events.emplace_back(record.at("time"), void_words + lost.cause);
   } else if (type == "warmup") {
-    Run run = take_run(record.at("run"), attempts, stored);
+    Run run = take_run(record.at("run"), index, true, stored);
+    extend_streak(run, scale);
     if (run.failure) scale.failed_warmups.push_back(std::move(run));
-    if (std::ranges::max(attempts.failures_in_a_row) == 0) scale.halt.reset();
+    if (scale.streaks.empty()) scale.halt.reset();
   } else if (type == "caveat") {
     scale.caveats.push_back(record.at("text"));
   } else if (type == "answer") {
     scale.answer = record.at("values").get<std::vector<std::string>>();
   } else if (type == "mpi") {
     scale.mpi = true;
+    ++history.lessons;
   } else if (type == "event") {
     scale.events.push_back({record.at("time"), record.at("text")});
+    if (history.study) history.study->events.emplace_back(record.at("time"), record.at("text"));
   } else if (type == "halt") {
-    if (scale.halt == Halt::failures && record.at("why") != "disagreement") return;
-    scale.halt = spelt<Halt>(record.at("why"), halt_names);
-    scale.halt_cause = record.at("cause");
+    apply_halt(record, scale, history);
   } else {
     throw std::out_of_range("the type '" + type + "' is unknown");
   }
+  settle(index, stored);
 }
 
 }  // namespace
 
 void apply_record(const Record& record, Stored& stored) {
   const auto& type = record.at("type").get_ref<const std::string&>();
-  if ((type == "experiment") != stored.attempts.empty()) {
+  if ((type == "experiment") != stored.unsettled.empty()) {
     throw std::out_of_range("a journal has one experiment record, its first");
   }
   if (type == "experiment") {
-    apply_experiment(record, stored);
+    apply_plan(record, stored);
+  } else if (type == "arm") {
+    apply_arm(record, stored.history);
+  } else if (type == "build") {
+    apply_build(record, stored.history);
   } else if (type == "start") {
     apply_start(record, stored);
   } else if (type == "rows") {
@@ -189,17 +267,9 @@ std::optional<Stored> load_journal(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) return std::nullopt;
   Stored stored;
-  const auto extent = journal::read(path, [&](const Record& record, std::uint64_t line) {
-    try {
-      apply_record(record, stored);
-    } catch (const std::exception& fault) {
-      throw base::usage_error(
-          fmt::format("{}:{}: cannot use this record: {}", path.string(), line, fault.what()),
-          "a newer Assay may have written it, or it was edited; --fresh moves the results aside "
-          "and starts anew");
-    }
-  });
-  return extent.records > 0 ? std::optional(std::move(stored)) : std::nullopt;
+  stored.has_old_format =
+      read_records(path, [&](const Record& record) { apply_record(record, stored); });
+  return stored.unsettled.empty() ? std::nullopt : std::optional(std::move(stored));
 }
 
 }  // namespace assay::experiment

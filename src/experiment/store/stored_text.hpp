@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "experiment/spec/spec_record.hpp"
+#include "experiment/model/plan.hpp"
 
 // JSON holds UTF-8 alone, but a command or a path may hold any bytes.
 namespace assay::experiment {

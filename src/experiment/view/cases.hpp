@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "experiment/design.hpp"
+#include "experiment/model/design.hpp"
 
 // The rows of a benchmark's table in people's words. A row is the index of its metric.
 namespace assay::experiment {

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "debug/stack_json.hpp"
 #include "experiment/analysis/break_even.hpp"
-#include "experiment/store/record_names.hpp"
+#include "experiment/model/spelling.hpp"
 #include "experiment/view/field_cell.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"

@@ -110,9 +110,9 @@ std::vector<std::string> warnings_of(const History& history, const std::vector<N
 }
 
 std::string present_noise(const History& history, const std::vector<Noise>& noise,
-                          const Presentation& how) {
-  if (how.format == Format::json) return noise_json(history, noise, how.folder);
-  if (how.format == Format::csv) return report::render_csv(noise_csv(history, noise));
+                          const report::Presentation& how) {
+  if (how.format == report::Format::json) return noise_json(history, noise, how.folder);
+  if (how.format == report::Format::csv) return report::render_csv(noise_csv(history, noise));
   report::Document document{.title = "Assay: a command against itself"};
   auto& blocks = document.blocks;
   for (std::size_t scale = 0; scale < history.scales.size(); ++scale) {

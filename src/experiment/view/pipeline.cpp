@@ -139,7 +139,7 @@ std::string result_name(const History& history, const Result& result) {
 }
 
 report::Document pull_request_comment(const History& history, const std::vector<Result>& results,
-                                      const Presentation& how) {
+                                      const report::Presentation& how) {
   report::Document document;
   add_summary(document, history, results);
   condense_headlines(document, tally_headline(history, results));

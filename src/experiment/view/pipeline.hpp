@@ -12,7 +12,7 @@ namespace assay::experiment {
 
 /// The verdict first, and what few will read folded away. It holds none of the programs' output.
 report::Document pull_request_comment(const History& history, const std::vector<Result>& results,
-                                      const Presentation& how);
+                                      const report::Presentation& how);
 
 /// One case for each primary result. Its outcome follows the exit code: a failure is the gate's 3,
 /// an error is 1, and a case with no verdict yet is skipped.

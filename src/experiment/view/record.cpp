@@ -147,8 +147,9 @@ void add_provenance(report::Document& document, const History& history) {
 
 }  // namespace
 
-void add_record(report::Document& document, const History& history, const Presentation& how) {
-  const bool whole = how.format == Format::html;
+void add_record(report::Document& document, const History& history,
+                const report::Presentation& how) {
+  const bool whole = how.format == report::Format::html;
   add_latest(document, "Failures", failure_blocks(history, whole), whole);
   add_stacks(document, history, whole);
   add_latest(document, "Void pairs", void_blocks(history), whole);
@@ -157,7 +158,7 @@ void add_record(report::Document& document, const History& history, const Presen
     add_provenance(document, history);
     return;
   }
-  if (how.format == Format::markdown && !history.reproduce.empty()) {
+  if (how.format == report::Format::markdown && !history.reproduce.empty()) {
     document.blocks.emplace_back(report::Code{"To reproduce:", history.reproduce});
   }
   if (!how.folder.empty())

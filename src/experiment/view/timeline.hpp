@@ -84,7 +84,7 @@ std::vector<const PastFolder*> in_order_of_time(const Timeline& timeline);
 std::vector<PastSeries> series_of(const Timeline& timeline);
 
 /// In any format.
-std::string present_timeline(const Timeline& timeline, const Presentation& how);
+std::string present_timeline(const Timeline& timeline, const report::Presentation& how);
 std::string timeline_json(const Timeline& timeline);
 std::string timeline_csv(const Timeline& timeline);
 

@@ -161,10 +161,10 @@ std::vector<report::TestSuite> timeline_suites(const Timeline& timeline) {
 
 }  // namespace
 
-std::string present_timeline(const Timeline& timeline, const Presentation& how) {
-  if (how.format == Format::json) return timeline_json(timeline);
-  if (how.format == Format::csv) return timeline_csv(timeline);
-  if (how.format == Format::junit) return report::render_junit(timeline_suites(timeline));
+std::string present_timeline(const Timeline& timeline, const report::Presentation& how) {
+  if (how.format == report::Format::json) return timeline_json(timeline);
+  if (how.format == report::Format::csv) return timeline_csv(timeline);
+  if (how.format == report::Format::junit) return report::render_junit(timeline_suites(timeline));
   return render_document(timeline_document(timeline), how);
 }
 

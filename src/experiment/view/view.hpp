@@ -39,10 +39,11 @@ void add_row_plots(report::Document& document, const History& history,
 
 /// Failed runs, void pairs and events, then how to find or repeat the experiment: a few lines for
 /// text, whole sections for HTML.
-void add_record(report::Document& document, const History& history, const Presentation& how);
+void add_record(report::Document& document, const History& history,
+                const report::Presentation& how);
 
 /// In one of the formats for people: text, Markdown or HTML.
-std::string render_document(const report::Document& document, const Presentation& how);
+std::string render_document(const report::Document& document, const report::Presentation& how);
 
 std::string comparison_json(const History& history, const std::vector<Result>& results,
                             const std::string& folder);

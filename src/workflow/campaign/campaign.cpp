@@ -6,7 +6,6 @@
 #include <re2/re2.h>
 
 #include "base/decode.hpp"
-#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "workflow/campaign/keys.hpp"
 #include "workflow/campaign/rules.hpp"
@@ -152,17 +151,6 @@ void read_backends(CampaignKeys keys, const BackendSetting& common, Campaign& ca
   }
 }
 
-toml::table campaign_toml(const std::string& text, const std::string& name) {
-  try {
-    return toml::parse(base::require_shallow(text, name), name);
-  } catch (const toml::parse_error& error) {
-    throw base::usage_error(
-        fmt::format("{}:{}:{}: {}", name, error.source().begin.line, error.source().begin.column,
-                    error.description()),
-        "correct the TOML: text and durations need quotes, and a pattern 'single' ones");
-  }
-}
-
 }  // namespace
 
 Campaign parse_campaign(std::string text, const std::filesystem::path& path) {
@@ -170,7 +158,7 @@ Campaign parse_campaign(std::string text, const std::filesystem::path& path) {
   campaign.file = std::filesystem::absolute(path).lexically_normal();
   campaign.text = std::move(text);
   const std::filesystem::path folder = campaign.file.parent_path();
-  const toml::table root = campaign_toml(campaign.text, path.string());
+  const base::TomlNode root = base::parse_toml(campaign.text, path.string());
   CampaignKeys keys(&root, path.string(), "");
   if (const auto schema = keys.find("schema"); schema && schema->text != campaign_schema) {
     throw schema->wrong(fmt::format("is not {}", campaign_schema),

@@ -1,12 +1,11 @@
 #include "workflow/campaign/draft.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "workflow/campaign/campaign.hpp"
 
 namespace assay::workflow {
@@ -15,12 +14,7 @@ namespace {
 const std::string wftune_prefix = "WMSbench_";
 
 std::string draft_literal(const std::string& text) {
-  std::ostringstream literal;
-  const auto flags = text.find('\\') != std::string::npos && text.find('\n') == std::string::npos
-                         ? toml::format_flags::allow_literal_strings
-                         : toml::format_flags::none;
-  literal << toml::toml_formatter(toml::value(text), flags);
-  return literal.str();
+  return base::toml_string(text, text.find('\\') != std::string::npos);
 }
 
 }  // namespace

@@ -9,11 +9,11 @@
 
 namespace assay::workflow {
 
-CampaignKeys::CampaignKeys(const toml::table* table, std::string file, std::string title)
+CampaignKeys::CampaignKeys(const base::TomlNode* table, std::string file, std::string title)
     : file_(std::move(file)), title_(std::move(title)) {
   if (table == nullptr) return;
-  for (const auto& [spelling, node] : *table) {
-    std::string key(spelling.str());
+  for (const base::TomlNode& node : table->items) {
+    std::string key = node.key;
     std::ranges::replace(key, '_', '-');
     if (!nodes_.emplace(key, &node).second) {
       throw base::usage_error(origin(key, node) + " is set twice", "keep one of the two");
@@ -25,32 +25,24 @@ std::string CampaignKeys::dotted(const std::string& key) const {
   return title_.empty() ? key : title_ + "." + key;
 }
 
-std::string CampaignKeys::origin(const std::string& key, const toml::node& node) const {
-  return fmt::format("{}:{}: {}", file_, node.source().begin.line, dotted(key));
+std::string CampaignKeys::origin(const std::string& key, const base::TomlNode& node) const {
+  return fmt::format("{}:{}: {}", file_, node.position.first, dotted(key));
 }
 
-const toml::node* CampaignKeys::ask(const std::string& key) {
+const base::TomlNode* CampaignKeys::ask(const std::string& key) {
   asked_.push_back(key);
   return has(key) ? nodes_.at(key) : nullptr;
 }
 
-base::Value CampaignKeys::value_of(const std::string& key, const toml::node& node) const {
-  base::Value value{"", origin(key, node)};
-  if (node.is_integer()) {
-    value.text = std::to_string(node.as_integer()->get());
-  } else if (node.is_boolean()) {
-    value.text = node.as_boolean()->get() ? "true" : "false";
-  } else if (node.is_string() && node.as_string()->get().find('\0') == std::string::npos) {
-    value.text = node.as_string()->get();
-  } else {
-    throw base::usage_error(value.origin + " must be one text, whole number or truth value",
-                            "write it in quotes");
-  }
-  return value;
+base::Value CampaignKeys::value_of(const std::string& key, const base::TomlNode& node) const {
+  if (node.is_single() && node.kind != base::TomlNode::Kind::fraction)
+    return {node.text, origin(key, node)};
+  throw base::usage_error(origin(key, node) + " must be one text, whole number or truth value",
+                          "write it in quotes");
 }
 
 std::optional<base::Value> CampaignKeys::find(const std::string& key) {
-  const toml::node* node = ask(key);
+  const base::TomlNode* node = ask(key);
   return node == nullptr ? std::nullopt : std::optional(value_of(key, *node));
 }
 
@@ -62,24 +54,24 @@ std::optional<base::Value> CampaignKeys::required(const std::string& key) {
 }
 
 std::vector<base::Value> CampaignKeys::list(const std::string& key) {
-  const toml::node* node = ask(key);
+  const base::TomlNode* node = ask(key);
   if (node == nullptr) return {};
-  if (!node->is_array()) {
+  if (node->kind != base::TomlNode::Kind::list) {
     throw base::usage_error(origin(key, *node) + " is not a list",
                             fmt::format(R"(write {} = ["one", "two"])", key));
   }
   std::vector<base::Value> values;
-  for (const toml::node& item : *node->as_array()) values.push_back(value_of(key, item));
+  for (const base::TomlNode& item : node->items) values.push_back(value_of(key, item));
   return values;
 }
 
 CampaignKeys CampaignKeys::table(const std::string& key) {
-  const toml::node* node = ask(key);
-  if (node != nullptr && !node->is_table()) {
+  const base::TomlNode* node = ask(key);
+  if (node != nullptr && node->kind != base::TomlNode::Kind::table) {
     throw base::usage_error(origin(key, *node) + " is not a table",
                             "start it with the line [" + dotted(key) + "]");
   }
-  return {node == nullptr ? nullptr : node->as_table(), file_, dotted(key)};
+  return {node, file_, dotted(key)};
 }
 
 std::vector<std::string> CampaignKeys::unasked() const {

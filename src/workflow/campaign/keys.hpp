@@ -6,9 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <toml++/toml.h>
-
-#include "base/settings.hpp"
+#include "base/toml.hpp"
 
 namespace assay::workflow {
 
@@ -16,7 +14,7 @@ namespace assay::workflow {
 class CampaignKeys {
  public:
   /// `title` is empty for the top, or like "timing". `_` may stand for `-` in a key.
-  CampaignKeys(const toml::table* table, std::string file, std::string title);
+  CampaignKeys(const base::TomlNode* table, std::string file, std::string title);
 
   std::optional<base::Value> find(const std::string& key);
   /// Empty if the key is absent.
@@ -32,14 +30,14 @@ class CampaignKeys {
   void finish() const;
 
  private:
-  const toml::node* ask(const std::string& key);
+  const base::TomlNode* ask(const std::string& key);
   std::string dotted(const std::string& key) const;
-  std::string origin(const std::string& key, const toml::node& node) const;
-  base::Value value_of(const std::string& key, const toml::node& node) const;
+  std::string origin(const std::string& key, const base::TomlNode& node) const;
+  base::Value value_of(const std::string& key, const base::TomlNode& node) const;
 
   std::string file_;
   std::string title_;
-  std::map<std::string, const toml::node*> nodes_;
+  std::map<std::string, const base::TomlNode*> nodes_;
   std::vector<std::string> asked_;
   std::vector<std::string> missing_;
 };

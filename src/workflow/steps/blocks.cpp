@@ -145,7 +145,7 @@ Outcome drive(const Run& run, int position, const StopOrders& stopping,
     if (run.phase() != Phase::aborted) return close(run, closing);
     abort(run, "finishing an abort", false);
   }
-  return standing(run);
+  return run_status(run);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ void require_benchmark_user(const Run& run, std::string_view step) {
 void require_phase(const Run& run, std::initializer_list<Phase> phases, std::string_view step) {
   const Phase phase = run.phase();
   if (std::ranges::find(phases, phase) != phases.end()) return;
-  const Outcome now = standing(run);
+  const Outcome now = run_status(run);
   throw refusal(fmt::format("cannot {} {}: its phase is {} ({})", step, run.folder.string(),
                             store::name_of(phase), now.summary),
                 now.next.empty() ? "see " + run.command("status")

@@ -19,7 +19,7 @@ namespace {
 
 void require_finished_job(const Run& run) {
   if (!run.has(store::finished_name)) {
-    const Outcome now = standing(run);
+    const Outcome now = run_status(run);
     throw refusal("the main job has not written its finish marker (" + now.summary + ")",
                   fmt::format("as {}, run: {}; if the job was killed, {}", now.next_user, now.next,
                               abort_command(run)));
@@ -125,7 +125,6 @@ Outcome close(const Run& run, const CloseOrders& orders) {
   }
   if (run.phase() != Phase::closed) {
     require_phase(run, {Phase::open, Phase::closing}, "close");
-    require_same_version(run);
     require_unchanged_spec(run);
     require_finished_job(run);
     if (run.phase() == Phase::open) end_window(run, orders);
@@ -137,7 +136,7 @@ Outcome close(const Run& run, const CloseOrders& orders) {
     run.log("closed");
   }
   store::release_lock(run);
-  return standing(run);
+  return run_status(run);
 }
 
 }  // namespace assay::workflow::steps

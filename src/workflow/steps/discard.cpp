@@ -83,7 +83,7 @@ Outcome abort(const Run& run, const std::string& reason, bool keep_job) {
   stop_sampler(run);
   if (!keep_job && run.has(store::opened_name)) cancel_jobs_of(run);
   store::release_lock(run);
-  Outcome outcome = standing(run);
+  Outcome outcome = run_status(run);
   outcome.exit = base::Exit::done;
   return outcome;
 }
@@ -94,7 +94,7 @@ Outcome replace(const Run& run, const std::string& reason) {
   require_phase(run, {Phase::closed, Phase::aborted}, "replace");
   if (store::holds_lock(run)) {
     throw refusal(run.folder.string() + " still holds the cluster's lock",
-                  "run: " + standing(run).next);
+                  "run: " + run_status(run).next);
   }
   // The marker first and the observer's folder last, so that a rerun finds both.
   if (run.mark(replaced_name, {{"reason", reason}, {"suffix", free_suffix(run)}})) {

@@ -17,12 +17,52 @@ std::string hashes_of(const std::vector<std::filesystem::path>& files) {
   return base::join(hashes, " ");
 }
 
+// A project's scripts and settings, without the data and results that may lie among them.
+std::string hash_of_project(const Campaign& campaign) {
+  namespace fs = std::filesystem;
+  const fs::path root = campaign.pipeline.source;
+  std::map<std::string, std::string> hashes;
+  for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
+    const fs::path path = entry->path().lexically_normal();
+    const fs::path below = entry->path().lexically_relative(root);
+    const std::string top = *below.begin();
+    if (path.filename().string().starts_with('.') || top == "work" || top == "results" ||
+        path == campaign.pipeline_root || path == campaign.monitor_root) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file() &&
+               (path.extension() == ".nf" || path.extension() == ".config" || top == "bin" ||
+                top == "lib" || path.parent_path().filename() == "templates")) {
+      hashes[below] = base::sha256_of_file(path);
+    }
+  }
+  std::string text;
+  for (const auto& [name, hash] : hashes) text += hash + name + '\0';
+  return base::sha256(text);
+}
+
+// Venues keep a pipeline at different paths, so it is known by its content wherever it has any.
+std::string hash_of_source(const Campaign& campaign) {
+  const std::filesystem::path source = campaign.pipeline.source;
+  if (!source.is_absolute()) return source;
+  if (is_directory(source)) return hash_of_project(campaign);
+  return is_regular_file(source) ? base::sha256_of_file(source) : source.string();
+}
+
 }  // namespace
 
-store::Members hash_pipeline_files(const Pipeline& pipeline) {
-  // A script is known by its content, since venues keep it at different paths.
-  const bool is_file = std::filesystem::is_regular_file(pipeline.source);
-  return {{"pipeline", is_file ? base::sha256_of_file(pipeline.source) : pipeline.source},
+std::map<std::string, std::string> settings_at_opening(
+    const store::Run& run, const char* key, std::map<std::string, std::string> first_release) {
+  const store::Marker opened = run.observed(store::opened_name);
+  if (!opened.has(key)) return first_release;
+  const std::vector<std::string> list = opened.list(key);
+  std::map<std::string, std::string> settings;
+  for (std::size_t at = 0; at + 1 < list.size(); at += 2) settings[list[at]] = list[at + 1];
+  return settings;
+}
+
+store::Members hash_pipeline_files(const Campaign& campaign) {
+  const Pipeline& pipeline = campaign.pipeline;
+  return {{"pipeline", hash_of_source(campaign)},
           {"configs", hashes_of(pipeline.configs)},
           {"params", hashes_of({pipeline.params_file})}};
 }
@@ -62,7 +102,8 @@ std::vector<IdentityItem> identity_of(const store::Run& run) {
       {Reach::backend, "constraint", setting.place.constraint},
       {Reach::backend, "nodelist", setting.place.nodelist},
       {Reach::backend, "sbatch arguments", base::quote_all(setting.sbatch_arguments)}};
-  for (const auto& [label, value] : backend_identity(campaign, run.cell.backend)) {
+  for (const auto& [label, value] :
+       settings_at_opening(run, "backend_identity", backend_identity(campaign, run.cell.backend))) {
     items.push_back({Reach::backend, label, value});
   }
   return items;

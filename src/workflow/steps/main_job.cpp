@@ -34,7 +34,7 @@ void await_stop_request(const std::stop_token& over, const Run& run) {
 
 JobEnd run_measured(const Run& run) {
   try {
-    run.mark(store::hashes_name, hash_pipeline_files(run.campaign.pipeline));
+    run.mark(store::hashes_name, hash_pipeline_files(run.campaign));
     const std::jthread listener(await_stop_request, std::cref(run));
     const EnergySampler energy(run.folder / store::live_energy_name);
     return run_pipeline({run.campaign, run.cell.backend, run.pipeline_folder});

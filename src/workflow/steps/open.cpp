@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "workflow/job/job.hpp"
+#include "workflow/job/tuning.hpp"
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
@@ -74,6 +75,12 @@ void lay_out(const Run& run, std::optional<int> position) {
   }
 }
 
+std::vector<std::string> as_list(const std::map<std::string, std::string>& settings) {
+  std::vector<std::string> list;
+  for (const auto& [name, value] : settings) base::append(list, {name, value});
+  return list;
+}
+
 void begin_window(const Run& run, const std::string& slurm_version) {
   const Timing& timing = run.campaign.timing;
   if (run.campaign.reset_fairshare) {
@@ -99,6 +106,8 @@ void begin_window(const Run& run, const std::string& slurm_version) {
             {"slurm_version", slurm_version},
             {"sbatch", sbatch_line(run)},
             {"environment", passed_variables()},
+            {"tuning", as_list(Tuning(run.campaign, run.cell.backend).values())},
+            {"backend_identity", as_list(backend_identity(run.campaign, run.cell.backend))},
             {"campaign_sha256", base::sha256(run.campaign.text)},
             {"script_sha256", base::sha256_of_file(run.folder / store::script_name)}});
 }

@@ -41,7 +41,7 @@ Outcome replace(const Run& run, const std::string& reason);
 Outcome reset_fairshare(const Campaign& campaign);
 
 /// Where a run stands and what comes next, from its files alone.
-Outcome standing(const Run& run);
+Outcome run_status(const Run& run);
 /// The same, with the progress of an open run, and a fault in its files shown and not thrown.
 Outcome status_of(const Run& run);
 

@@ -71,7 +71,7 @@ Outcome stop(const Run& run, const StopOrders& orders) {
     throw base::usage_error(run.folder.string() + " has no job to stop",
                             "run: " + run.command("launch"));
   }
-  if (run.has(store::finished_name)) return standing(run);
+  if (run.has(store::finished_name)) return run_status(run);
   if (!run.has(store::stop_request_name)) request_stop(run, orders.abandon);
   cancel_main_job(run, *job);
 
@@ -83,7 +83,7 @@ Outcome stop(const Run& run, const StopOrders& orders) {
     return {"job " + *job + " was cancelled before it started",
             run.command("abort") + " --reason TEXT", store::name_of_user(run.observer())};
   }
-  if (appears_within(run, {store::finished_name}, wait)) return standing(run);
+  if (appears_within(run, {store::finished_name}, wait)) return run_status(run);
   throw refusal(
       fmt::format("job {} has not finished after {}; its back end may still be ending", *job,
                   base::describe_duration(wait)),

@@ -91,22 +91,23 @@ std::string fault_of(const Run& run, const RunRecord& record) {
 RunRecord make_record(const Run& run) {
   const Campaign& campaign = run.campaign;
   const store::Marker opening = run.observed(store::opening_name);
-  RunRecord record{.campaign = campaign.name,
-                   .venue = run.cell.venue,
-                   .replicate = run.cell.replicate,
-                   .backend = run.cell.backend,
-                   .manager = campaign.pipeline.manager,
-                   .version = opening.text("version"),
-                   .by_hand = !opening.has("position"),
-                   .user = run.user.name,
-                   .observer = store::name_of_user(run.observer()),
-                   .job = main_job(run).value(),
-                   .settle_seconds = campaign.timing.settle.count(),
-                   .sample_seconds = campaign.timing.sample_interval.count(),
-                   .roll_seconds = campaign.timing.roll_time.count(),
-                   .endpoint = campaign.endpoint,
-                   .identity = identity_of(run),
-                   .tuning = Tuning(campaign, run.cell.backend).values()};
+  RunRecord record{
+      .campaign = campaign.name,
+      .venue = run.cell.venue,
+      .replicate = run.cell.replicate,
+      .backend = run.cell.backend,
+      .manager = campaign.pipeline.manager,
+      .version = opening.text("version"),
+      .by_hand = !opening.has("position"),
+      .user = run.user.name,
+      .observer = store::name_of_user(run.observer()),
+      .job = main_job(run).value(),
+      .settle_seconds = campaign.timing.settle.count(),
+      .sample_seconds = campaign.timing.sample_interval.count(),
+      .roll_seconds = campaign.timing.roll_time.count(),
+      .endpoint = campaign.endpoint,
+      .identity = identity_of(run),
+      .tuning = settings_at_opening(run, "tuning", Tuning(campaign, run.cell.backend).values())};
   for (const auto& declared : campaign.backends) record.declared.push_back(declared.first);
   if (opening.has("position")) record.position = opening.whole("position");
   if (run.has(frozen_trace_name)) {

@@ -17,7 +17,7 @@ Outcome watch(const Run& run, bool follow) {
     const bool ended = run.has(store::finished_name) || run.phase() != Phase::open;
     const bool reached = gate.look().reached;
     if (ended) {
-      Outcome outcome = standing(run);
+      Outcome outcome = run_status(run);
       outcome.summary =
           fmt::format("the endpoint {}: {}; {}", reached ? "is reached" : "was missed",
                       gate.progress(), outcome.summary);

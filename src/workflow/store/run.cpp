@@ -23,6 +23,31 @@ uid_t owner_of(const std::filesystem::path& folder) {
   return status.st_uid;
 }
 
+base::Error no_run(const std::filesystem::path& folder) {
+  return base::usage_error(folder.string() + " is not a run's folder",
+                           "give the folder that assay workflow open printed");
+}
+
+std::string frozen_campaign(const std::filesystem::path& folder) {
+  const auto frozen = open_owned(folder / campaign_name, owner_of(folder), nobody);
+  if (!frozen) throw no_run(folder);
+  return read_whole(*frozen, 1 << 24, folder / campaign_name);
+}
+
+Run found_in(const std::filesystem::path& folder, Run run) {
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(folder, run.folder, ignored)) {
+    throw base::usage_error(fmt::format("{} is not where its campaign has it, {}", folder.string(),
+                                        run.folder.string()),
+                            "a run that was moved or replaced takes no further step");
+  }
+  if (owner_of(folder) == run.user.uid) {
+    throw base::usage_error(folder.string() + " belongs to the benchmark user",
+                            "open the run as the observer");
+  }
+  return run;
+}
+
 }  // namespace
 
 std::string name_of(Phase phase) {
@@ -92,29 +117,38 @@ Run run_of(Campaign campaign, Cell cell) {
 }
 
 Run run_in(const std::filesystem::path& folder) {
-  const uid_t observer = owner_of(folder);
-  const auto opening = read_marker(folder / opening_name, observer, nobody);
-  const auto frozen = open_owned(folder / campaign_name, observer, nobody);
-  if (!opening || !frozen) {
-    throw base::usage_error(folder.string() + " is not a run's folder",
-                            "give the folder that assay workflow open printed");
-  }
+  const auto opening = read_marker(folder / opening_name, owner_of(folder), nobody);
+  if (!opening) throw no_run(folder);
   const base::Value backend{opening->text("backend"), opening->path.string()};
-  Run run = run_of(parse_campaign(read_whole(*frozen, 1 << 24, folder / campaign_name),
-                                  opening->text("campaign_file")),
-                   {opening->text("venue"), opening->whole("replicate"),
-                    backend.choice<Backend>(backend_names)});
-  std::error_code ignored;
-  if (!std::filesystem::equivalent(folder, run.folder, ignored)) {
-    throw base::usage_error(fmt::format("{} is not where its campaign has it, {}", folder.string(),
-                                        run.folder.string()),
-                            "a run that was moved or replaced takes no further step");
+  return found_in(folder,
+                  run_of(parse_campaign(frozen_campaign(folder), opening->text("campaign_file")),
+                         {opening->text("venue"), opening->whole("replicate"),
+                          backend.choice<Backend>(backend_names)}));
+}
+
+Run run_named_like(const std::filesystem::path& folder,
+                   const std::filesystem::path& campaign_file) {
+  const std::string text = frozen_campaign(folder);
+  // Under this, any root that is relative shows.
+  const std::filesystem::path nowhere = "/nowhere/at/all/campaign.toml";
+  Campaign campaign = parse_campaign(text, campaign_file.empty() ? nowhere : campaign_file);
+  if (campaign_file.empty()) {
+    const Campaign other = parse_campaign(text, "/elsewhere/campaign.toml");
+    if (other.lock_root != campaign.lock_root || other.pipeline_root != campaign.pipeline_root ||
+        other.monitor_root != campaign.monitor_root) {
+      throw base::usage_error(
+          (folder / opening_name).string() + " no longer names the campaign's file",
+          "name the run as CAMPAIGN VENUE REPLICATE BACKEND");
+    }
+    campaign.file = folder / campaign_name;
   }
-  if (observer == run.user.uid) {
-    throw base::usage_error(folder.string() + " belongs to the benchmark user",
-                            "open the run as the observer");
-  }
-  return run;
+  const auto path = (std::filesystem::absolute(folder) / "").lexically_normal().parent_path();
+  const std::string block = path.parent_path().filename();
+  if (!block.starts_with("rep")) throw no_run(folder);
+  const Cell cell{path.parent_path().parent_path().filename(),
+                  base::Value{block.substr(3), folder}.count(),
+                  base::Value{path.filename(), folder}.choice<Backend>(backend_names)};
+  return found_in(folder, run_of(std::move(campaign), cell));
 }
 
 }  // namespace assay::workflow::store

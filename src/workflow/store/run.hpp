@@ -77,5 +77,8 @@ struct Run {
 Run run_of(Campaign campaign, Cell cell);
 /// Under the campaign as `open` froze it.
 Run run_in(const std::filesystem::path& folder);
+/// The same by the folder's name, for giving up a run whose first marker is damaged. Relative paths
+/// start at `campaign_file`; if that is empty, the campaign's roots must be absolute.
+Run run_named_like(const std::filesystem::path& folder, const std::filesystem::path& campaign_file);
 
 }  // namespace assay::workflow::store

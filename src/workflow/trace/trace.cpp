@@ -191,7 +191,9 @@ bool read_trace(const std::filesystem::path& path, const TraceOptions& options,
   const base::File file(path, O_RDONLY, base::Exit::usage);
   TraceReader reader(path.string(), options);
   std::string block = next_block(file);
-  if (base::needs_decoding(block)) {
+  // Only UTF-8 with lines that end in LF is read as a stream.
+  if (base::has_utf16_mark(block) ||
+      (block.find('\n') == std::string::npos && block.find('\r') != std::string::npos)) {
     for (std::string more; !(more = next_block(file)).empty(); block += more) {
       if (more.find(std::string(4, '\0')) != std::string::npos) {
         throw base::usage_error(path.string() + " is not text",

@@ -1,0 +1,45 @@
+#include "cli/commands/commands.hpp"
+#include "cli/commands/results.hpp"
+#include "cli/frame/output.hpp"
+#include "cli/overnight/gather.hpp"
+#include "experiment/store/results_folder.hpp"
+
+namespace assay::cli {
+namespace {
+
+void print_timeline(const Arguments& arguments) {
+  const auto how = presentation_for(arguments, "");
+  const experiment::Timeline timeline = overnight::gather_timeline(arguments.operands);
+  std::vector<std::string> warnings;
+  warnings.reserve(timeline.left_out.size());
+  for (const experiment::LeftOut& left : timeline.left_out) warnings.push_back(left.sentence());
+  print_with_warnings(present_timeline(timeline, how), warnings, how);
+}
+
+int run_report(const Arguments& arguments) {
+  if (arguments.operands.empty()) {
+    throw base::usage_error("report needs a results folder", "write: assay report DIR");
+  }
+  const std::string& folder = arguments.operands[0];
+  const auto how = presentation_for(arguments, folder);
+  if (arguments.operands.size() > 1 || overnight::is_folder_of_results(folder)) {
+    print_timeline(arguments);
+  } else {
+    print_report(experiment::read_results(folder), how);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"report",
+          "Print the results in a folder, finished or not, or the history in several",
+          "DIR...",
+          "Examples:\n  assay report assay-results/3f2a9c01d7e4 --format markdown\n"
+          "  assay report nightly/ --format html > history.html",
+          {format_options()},
+          run_report};
+}
+
+}  // namespace assay::cli

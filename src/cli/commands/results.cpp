@@ -1,0 +1,41 @@
+#include "cli/commands/results.hpp"
+
+#include "cli/frame/output.hpp"
+#include "cli/overnight/detached.hpp"
+#include "experiment/view/study.hpp"
+
+namespace assay::cli {
+
+void print_report(const experiment::History& history,
+                  const std::vector<experiment::Result>& results, const report::Presentation& how) {
+  print_with_warnings(present(history, results, how), warnings_of(history, results), how);
+}
+
+void print_report(const experiment::Stored& stored, const report::Presentation& how) {
+  const experiment::History& history = stored.history;
+  if (const auto& study = history.study) {
+    print_with_warnings(present(*study, how), analyse(*study).warnings, how);
+  } else if (stored.purpose == experiment::Purpose::noise) {
+    refuse_junit(how, "a measurement of noise");
+    const auto noise = analyse_noise(history);
+    print_with_warnings(present_noise(history, noise, how), warnings_of(history, noise), how);
+  } else {
+    print_report(history, analyse(history), how);
+  }
+}
+
+int run_and_conclude(const experiment::Experiment& experiment, const Arguments& arguments,
+                     experiment::Observer& observer, Conclusion conclude) {
+  const auto run = [&](const std::function<void()>& on_started) {
+    const experiment::Ended ended = run_experiment(experiment, observer, on_started);
+    // Only now is it known whether stdout is still a terminal.
+    return conclude(ended, presentation_for(arguments, experiment.folder));
+  };
+  if (!base::Settings{{arguments.flags}}.is_on("detach")) return run({});
+  const bool json = presentation_for(arguments, "").format == report::Format::json;
+  return overnight::run_detached(experiment.folder, run, [&](const overnight::Detached& detached) {
+    print(overnight::present(detached, json));
+  });
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,193 @@
+#include "experiment/engine/arms.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/affinity.hpp"
+#include "base/shell_words.hpp"
+#include "deps/installs/active.hpp"
+#include "experiment/engine/checks.hpp"
+#include "experiment/engine/inputs/input_changes.hpp"
+#include "experiment/engine/inputs/input_finder.hpp"
+#include "experiment/engine/launcher_choice.hpp"
+#include "experiment/engine/setups.hpp"
+#include "experiment/spec/workload.hpp"
+
+namespace assay::experiment {
+namespace {
+
+constexpr std::array gpu_lists{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                               "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"};
+
+// A failure must not hide behind `| tee`, and no arm may have a quicker shell than another.
+std::vector<std::string> argv_of(const Spec& spec, const ArmSpec& arm) {
+  const auto has_pipe = [](const ArmSpec& one) {
+    return base::parse_command_line(one.command).has_pipe;
+  };
+  return has_pipe(arm) || std::ranges::any_of(spec.arms, has_pipe)
+             ? base::argv_minding_pipes(arm.command)
+             : base::argv_of(arm.command);
+}
+
+void check_program(const ArmSpec& arm, const base::Command& command) {
+  const std::string& name = command.argv[0];
+  if (base::find_program(name, command)) return;
+  std::error_code ignored;
+  const bool exists = std::filesystem::is_regular_file(arm.folder / name, ignored);
+  const bool is_path = name.find('/') != std::string::npos;
+  std::string fix = is_path
+                        ? "check the path, which starts at " + arm.folder.string() + " (see --dir)"
+                        : "check its name and the PATH, or load it with --setup";
+  if (exists) fix = is_path ? "run: chmod +x " + base::quote(name) : "write it as ./" + name;
+  throw base::usage_error(fmt::format("{}: the program '{}' {}", arm.name, name,
+                                      exists && is_path ? "is not executable" : "was not found"),
+                          fix);
+}
+
+// The GPUs were found, and dealt out, in Assay's own environment.
+void refuse_own_gpu_list(const ArmSpec& arm, const base::Command& command) {
+  for (const char* name : gpu_lists) {
+    if (base::variable(command, name) == base::variable(name)) continue;
+    throw base::usage_error(
+        fmt::format("{}: --env or --setup changes {}, but Assay gives each rank its GPU", arm.name,
+                    name),
+        "on this machine, export it before you run Assay; in a job, ask for fewer GPUs; "
+        "or use --ranks, which binds no GPU");
+  }
+}
+
+// What a local run has of the machine, where Assay does not deal that out.
+Context resources_of(const Spec& spec, const ArmSpec& arm, const base::Command& command) {
+  Context resources;
+  if (spec.where.kind != cluster::Kind::local) return resources;
+  if (!spec.has_ranks || arm.bind == placement::Bind::none)
+    resources.emplace_back("the number of CPUs", std::to_string(base::affinity().size()));
+  for (const auto& [name, resource] :
+       {std::pair{"the stack limit", RLIMIT_STACK}, {"the memory limit", RLIMIT_AS}}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    const auto set = command.limits.find(resource);
+    resources.emplace_back(
+        name, std::to_string(set == command.limits.end() ? limit.rlim_cur : set->second));
+  }
+  // Which ones they are differs from job to job.
+  std::string gpus;
+  for (const char* name : gpu_lists) {
+    const auto list = base::variable(command, name);
+    gpus += list ? std::to_string(std::ranges::count(*list, ',') + (list->empty() ? 0 : 1)) : "all";
+  }
+  if (!spec.uses_gpus()) resources.emplace_back("the number of visible GPUs", gpus);
+  return resources;
+}
+
+// They stand in for what the arms' commands seem to name.
+void take_files(const Spec& spec, const Workload::Files& files, ReadyArms& ready) {
+  Inputs& inputs = ready.inputs;
+  std::erase_if(inputs, [](const auto& input) { return input.second.role == Role::argument; });
+  std::set<std::string> folders;
+  for (const auto& [path, role] : files) {
+    const std::string name = absolute(path).lexically_normal();
+    if (is_input_folder(path, spec.arms.at(0).folder))
+      folders.insert((absolute(path) / "").lexically_normal().parent_path());
+    if (std::error_code ignored; !is_regular_file(path, ignored) || inputs.contains(name)) continue;
+    if (!name.starts_with("/proc/") && !name.starts_with("/sys/"))
+      inputs[name] = {role, fingerprint_of(name)};
+  }
+  for (ArmFiles& named : ready.files) {
+    std::erase_if(named.files, [&](const std::string& file) { return !inputs.contains(file); });
+    named.folders = folders;
+  }
+  std::erase_if(inputs, [&](const auto& input) {
+    return input.first.starts_with('/') && is_declared_output(spec, input.first);
+  });
+}
+
+// Its files are not listed beforehand, but learnt in its warm-up.
+void choose_late_launcher(const Spec& spec, std::size_t arm, ReadyArms& ready) {
+  launch::Program& program = ready.programs[arm];
+  if (!spec.has_ranks || !base::find_program(program.command.argv[0], program.command)) return;
+  ArmFiles files;
+  const auto libraries = InputFinder(spec).add_arm(spec.arms[arm], program.command, files);
+  choose_launcher(spec, spec.arms[arm], libraries, program);
+}
+
+}  // namespace
+
+ReadyArms make_arms_ready(const Spec& spec) {
+  ReadyArms ready{.setup_output = std::vector<std::string>(spec.arms.size()),
+                  .files = std::vector<ArmFiles>(spec.arms.size())};
+  for (const ArmSpec& arm : spec.arms) {
+    base::Command command{argv_of(spec, arm), arm.variables, {}, arm.folder};
+    for (const std::string& name : arm.unrecorded) {
+      if (!base::looks_secret(name)) command.inherited.insert(command.variables.extract(name));
+    }
+    ready.programs.push_back({std::move(command)});
+    ready.programs.back().no_collectives = arm.collectives == fabric::CollectivesMode::off;
+  }
+  if (!spec.dry_run) run_setups(spec, ready);
+  run_checks(spec, ready);
+  InputFinder finder(spec);
+  finder.add_dependencies();
+  for (std::size_t i = 0; i < spec.arms.size(); ++i) {
+    const ArmSpec& arm = spec.arms[i];
+    launch::Program& program = ready.programs[i];
+    // A dry run may be for another machine, or lack what a set-up provides.
+    const bool may_be_missing =
+        spec.dry_run && (!arm.setup.empty() || spec.where.kind != cluster::Kind::local ||
+                         spec.is_hypothetical() || spec.purpose == Purpose::run);
+    if (!may_be_missing) check_program(arm, program.command);
+    if (spec.uses_gpus()) refuse_own_gpu_list(arm, program.command);
+    const auto libraries = finder.add_arm(arm, program.command, ready.files[i]);
+    refuse_overwritten(spec, ready, i, ready.files[i].files);
+    if (spec.has_ranks) choose_launcher(spec, arm, libraries, program);
+  }
+  ready.inputs = finder.take();
+  for (std::size_t i = 0; i < spec.arms.size(); ++i) {
+    const ArmSpec& arm = spec.arms[i];
+    const base::Command& command = ready.programs[i].command;
+    for (const auto& [prefix, line] : installs::active_fingerprints(command))
+      ready.inputs[prefix] = {Role::install, line};
+    if (spec.dry_run || spec.purpose == Purpose::run) continue;
+    ready.inputs["the variables of " + arm.name] =
+        variables_of(command, arm.command + " " + arm.prepare + " " + arm.cleanup,
+                     resources_of(spec, arm, command));
+  }
+  if (const auto files = spec.workload && !spec.dry_run ? spec.workload->files() : std::nullopt)
+    take_files(spec, *files, ready);
+  return ready;
+}
+
+void add_late_arms(const History& history, Spec& spec, ReadyArms& ready) {
+  while (spec.arms.size() < history.design.arms.size()) {
+    const LateArm& late = history.late_arms.at(spec.arms.size() - history.planned_arms());
+    ArmSpec arm = spec.arms[0];
+    launch::Program program = ready.programs[0];
+    arm.name = late.name;
+    if (!late.command.empty()) arm.command = late.command;
+    program.command.argv = argv_of(spec, arm);
+    for (const auto& [name, value] : late.variables)
+      arm.variables[name] = program.command.variables[name] = value;
+    spec.arms.push_back(std::move(arm));
+    ready.programs.push_back(std::move(program));
+    ready.files.emplace_back();
+    choose_late_launcher(spec, spec.arms.size() - 1, ready);
+  }
+}
+
+std::string take_built_program(const Spec& spec, std::size_t arm, ReadyArms& ready) {
+  choose_late_launcher(spec, arm, ready);
+  const base::Command& command = ready.programs[arm].command;
+  const auto path = base::find_program(command.argv[0], command);
+  return path ? fingerprint_of(*path) : std::string(missing_fingerprint);
+}
+
+base::Command hook_command(const launch::Program& program, const std::string& line) {
+  base::Command command = program.command;
+  command.argv = {"/bin/sh", "-c", line};
+  return command;
+}
+
+}  // namespace assay::experiment

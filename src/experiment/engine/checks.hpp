@@ -1,0 +1,10 @@
+#pragma once
+
+#include "experiment/engine/arms.hpp"
+
+namespace assay::experiment {
+
+/// Runs each `--check` for each arm and scale, and throws the first refusal.
+void run_checks(const Spec& spec, const ReadyArms& arms);
+
+}  // namespace assay::experiment

@@ -1,0 +1,167 @@
+#include "experiment/engine/engine.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/console.hpp"
+#include "base/hash.hpp"
+#include "cluster/allocation.hpp"
+#include "experiment/engine/context.hpp"
+#include "experiment/engine/drive.hpp"
+#include "experiment/engine/experiment_folder.hpp"
+#include "experiment/engine/inputs/same_arms.hpp"
+#include "experiment/engine/layout.hpp"
+#include "experiment/engine/live_lane.hpp"
+#include "experiment/spec/spec_record.hpp"
+#include "experiment/store/block_logs.hpp"
+#include "launch/guard.hpp"
+#include "launch/registry.hpp"
+#include "node/rank/mpi_library.hpp"
+
+namespace assay::experiment {
+namespace {
+
+// Short enough for any JSON reader to keep exact.
+std::uint64_t fresh_seed() { return base::random_number() >> 16U; }
+
+// A plain command may start MPI too, by a launcher of its own or as a single rank.
+bool starts_mpi(const Spec& spec, const ReadyArms& arms) {
+  if (spec.has_ranks) {
+    return std::ranges::any_of(arms.programs, [](const launch::Program& program) {
+      return program.mpi && !program.mpi->guessed;
+    });
+  }
+  return spec.design.hidden_ranks || std::ranges::any_of(arms.inputs, [](const auto& input) {
+           return input.second.role == Role::library && rank::mpi_family_of(input.first);
+         });
+}
+
+Orders orders_of(const Experiment& experiment, bool has_scheduler) {
+  const Spec& spec = experiment.spec;
+  return {.rule = spec.rule,
+          .warmup = spec.warmup,
+          .fail_max = spec.fail_max,
+          .needs_answer =
+              !spec.same.patterns.empty() || (spec.workload && spec.workload->has_one_answer()),
+          .nodes_are_held = !has_scheduler || spec.where.job,
+          .folder = experiment.folder};
+}
+
+void record_start(const Experiment& experiment, const ReadyArms& arms, const std::string& mark,
+                  Recorder& recorder) {
+  const Spec& spec = experiment.spec;
+  const History& history = recorder.history();
+  if (history.scales.empty()) {
+    Plan plan = experiment.plan;
+    plan.seed = spec.seed.value_or(fresh_seed());
+    plan.inputs = arms.inputs;
+    plan.mpi = starts_mpi(spec, arms);
+    recorder.plan(plan);
+  }
+  recorder.start(spec.rule, experiment.reproduce, mark, context_of(spec, arms, history.seed));
+  if (!history.study)
+    base::replace_file(experiment.folder / "experiment.toml", resolved_file(spec, history.seed));
+  if (spec.from_env) {
+    BlockLogs logs(experiment.folder, experiment.folder / folder_name(spec.scales[0]), history);
+    recorder.after_each_block([logs]() mutable { logs.update(); });
+  }
+}
+
+// An earlier error is the one to end with.
+void attempt(std::optional<base::Error>& error, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const base::Error& late) {
+    if (!error) error = late;
+    if (std::string_view(late.what()) != error->what()) base::warn(late.what());
+  }
+}
+
+Ended drive_and_report(const Workbench& bench, Strategy& strategy, Observer& observer) {
+  Recorder& recorder = bench.recorder;
+  LiveLane lane(bench);
+  Intake intake(recorder, bench.spec.same.tolerance, bench.folder);
+  const std::array<Lane*, 1> lanes{&lane};
+  auto error = drive(strategy, recorder, intake, lanes, observer);
+  base::clear_live_line();
+  if (bench.node_setting.scheduler != nullptr && bench.spec.where.kind != cluster::Kind::ssh) {
+    base::note(
+        fmt::format("this start used {:.2g} node-hours", bench.node_setting.spending.node_hours()));
+  }
+  rmdir((bench.folder / "live").c_str());
+  attempt(error, [&] {
+    recorder.check_lock();
+    attempt(error, [&] { bench.inputs.finish(); });
+    recorder.sync();
+    observer.write_report(recorder.history(), bench.folder);
+  });
+  return {recorder.stored(), error};
+}
+
+}  // namespace
+
+Ended run_experiment(Experiment experiment, Observer& observer,
+                     const std::function<void()>& on_started,
+                     decltype(make_strategy)* strategy_for) {
+  Spec& spec = experiment.spec;
+  const std::filesystem::path& path = experiment.folder;
+  const auto& study = experiment.plan.study;
+  const launch::Guard guard;
+  const auto meter = study ? nullptr : std::make_unique<Meter>(spec);
+  const auto scheduler = cluster::make_scheduler(spec.where);
+  if (scheduler && !spec.timeout)
+    base::warn("with no --timeout, a run that hangs holds its nodes for as long as it can");
+
+  // A set-up may build the program, so it waits for the lock. Otherwise a mistake in a command is
+  // found before any folder is made.
+  const bool has_setup =
+      std::ranges::any_of(spec.arms, [](const ArmSpec& arm) { return !arm.setup.empty(); });
+  ReadyArms arms;
+  std::vector<std::string> labels;
+  const auto make_ready = [&] {
+    arms = make_arms_ready(spec);
+    if (!study) labels = check_arms_differ(spec, arms);
+  };
+  if (!has_setup) make_ready();
+  ExperimentFolder folder(path);
+  if (has_setup) make_ready();
+  check_launches(spec, arms, scheduler.get());
+
+  const Orders orders = orders_of(experiment, scheduler != nullptr);
+  Recorder& recorder = folder.open(experiment, arms, [&](const History& history) {
+    return strategy_for(history, orders)->is_finished();
+  });
+  // Otherwise the first allocation takes a leftover over, or cancels it.
+  if (folder.is_finished() || orders.nodes_are_held)
+    cluster::release_leftover(path, spec.where.job);
+  record_start(experiment, arms, guard.mark(), recorder);
+  launch::NodeSetting nodes = node_setting_for(spec, scheduler.get(), path, guard.mark());
+  nodes.step = recorder.history().block_name();
+  nodes.earlier_mark = folder.earlier_mark();
+  nodes.banned = recorder.stored().banned;
+  nodes.on_ban = [&](const std::string& node, const std::string& cause) {
+    recorder.exclude(node, cause);
+  };
+  InputGuard inputs(spec, arms, path, recorder,
+                    [&](const std::string& text) { nodes.on_event(text); });
+  if (!folder.is_finished()) {
+    for (const std::string& label : labels) inputs.label(label);
+    observer.begins(recorder.history());
+    const bool is_watched = spec.warmup > 0 || (study && study->mode == study::Mode::smoke);
+    for (std::size_t arm = 0; arm < spec.arms.size() && !is_watched; ++arm) inputs.guess(arm);
+  }
+  const launch::Registration registration(
+      {.mark = guard.mark(),
+       .title = fmt::format("the {} in {}", study ? "study" : "experiment", path.string()),
+       .folder = nodes.folder,
+       .plain = !spec.has_ranks && !plan_for(spec, 0, 0, {}),
+       .where = spec.where});
+  if (on_started) on_started();
+  return drive_and_report({spec, arms, meter.get(), recorder, inputs, nodes, path},
+                          *strategy_for(recorder.history(), orders), observer);
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "experiment/strategy/observer.hpp"
+
+namespace assay::experiment {
+
+struct RunResult {
+  Run run;
+  /// An outside cause that broke the run, so that it says nothing about its arm.
+  std::optional<std::string> outside_cause;
+  /// Set when the failure looks like a mistake in the spec, such as a pattern that matched nothing.
+  /// It ends the experiment unless the arm has run well before.
+  std::optional<std::string> fix_for_spec;
+  /// Set when the arms do not compute the same, which ends the scale without a verdict.
+  std::optional<std::string> disagreement;
+  /// The metrics that `run` has values for, if it shows tables' rows or that some are rates.
+  std::vector<Metric> learnt;
+  std::vector<std::string> answer;  ///< what `--same` found
+  Failure as_failed;                ///< the log and last lines that a failure of it is to name
+};
+
+/// One group of nodes at a time, and the runs on it.
+class Lane {
+ public:
+  virtual ~Lane() = default;
+
+  /// Called before warm-ups and before each block, with how long the runs up to the end of that
+  /// block may take. True if they will be on fresh nodes. `group` is a scale.
+  virtual bool make_ready(std::size_t group, std::optional<base::Seconds> needed) = 0;
+  /// Runs `turns` side by side. A lane that returns nothing is still at it, and is asked again.
+  virtual std::optional<std::vector<RunResult>> run(std::span<const Turn> turns) = 0;
+  /// Called after a block's last run. Returns an outside cause for which it must not count.
+  virtual std::optional<std::string> confirm() = 0;
+  virtual Build build(std::size_t arm) = 0;
+  /// Ends any run, and gives the nodes back.
+  virtual void release() {}
+  /// Zero where nodes cost nothing.
+  virtual int nodes_paid_for() const { return 0; }
+};
+
+}  // namespace assay::experiment

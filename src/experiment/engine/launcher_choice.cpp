@@ -1,0 +1,93 @@
+#include "experiment/engine/launcher_choice.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/console.hpp"
+#include "base/shell_words.hpp"
+
+namespace assay::experiment {
+namespace {
+
+using cluster::Kind;
+using launch::Launcher;
+
+void check_launcher(const Spec& spec, const ArmSpec& arm) {
+  const auto line = base::parse_command_line(arm.command);
+  const auto& words = line.commands.at(0).words;
+  const std::string first = words.empty() ? "" : std::filesystem::path(words[0]).filename();
+  if (first.starts_with("mpirun") || first.starts_with("mpiexec") || first == "srun") {
+    throw base::usage_error(
+        fmt::format("{}: the command starts with {}, but Assay launches the ranks itself", arm.name,
+                    first),
+        "give the program alone, and pass any flags of the launcher with --launcher-arg");
+  }
+  if (arm.launcher == Launcher::srun && spec.where.kind != Kind::slurm) {
+    throw base::usage_error(arm.name + ": --launcher srun needs Slurm", "add --cluster slurm");
+  }
+  if (arm.launcher == Launcher::flux && spec.where.kind != Kind::flux) {
+    throw base::usage_error(arm.name + ": --launcher flux needs Flux", "add --cluster flux");
+  }
+  if (arm.launcher == Launcher::none && spec.where.kind == Kind::local &&
+      !arm.launcher_arguments.empty()) {
+    throw base::usage_error(arm.name + ": --launcher none takes no --launcher-arg",
+                            "leave out one of the two");
+  }
+}
+
+void require_mpirun(const ArmSpec& arm, const std::optional<launch::Mpi>& mpi) {
+  if (mpi && mpi->mpirun) return;
+  throw base::usage_error(
+      fmt::format("{}: found no mpirun{}", arm.name, mpi ? " of " + mpi->version : ""),
+      "load the MPI with --setup or name its mpirun with --mpi; for a program that does not use "
+      "MPI, pass --launcher none");
+}
+
+}  // namespace
+
+void choose_launcher(const Spec& spec, const ArmSpec& arm,
+                     const std::vector<std::filesystem::path>& libraries,
+                     launch::Program& program) {
+  check_launcher(spec, arm);
+  program.launcher_arguments = arm.launcher_arguments;
+  const bool several =
+      std::ranges::any_of(spec.scales, [](Scale scale) { return scale.ranks > 1; });
+  const bool linked = std::ranges::any_of(libraries, [](const std::filesystem::path& path) {
+    return rank::mpi_family_of(path.native()).has_value();
+  });
+  if (arm.launcher == Launcher::none) {
+    if (!several || !linked) return;
+    throw base::usage_error(
+        arm.name +
+            ": without a launcher, each rank of this MPI program would run as a world of its own",
+        "leave out --launcher none");
+  }
+  program.mpi =
+      launch::choose_mpi(libraries, arm.mpi, program.command, spec.purpose != Purpose::run);
+  const bool lacks_mpirun = !program.mpi || !program.mpi->mpirun;
+  if (spec.dry_run && (!arm.setup.empty() || (spec.is_hypothetical() && lacks_mpirun))) {
+    if (!program.mpi) program.mpi = launch::Mpi{.version = "Open MPI"};
+    program.mpi->mpirun = program.mpi->mpirun.value_or("mpirun");
+    program.mpi->reason += " (a real run decides anew)";
+  }
+  const Kind kind = spec.where.kind;
+  const bool by_hand = kind == Kind::local || kind == Kind::ssh;
+  const bool needs_no_mpirun =
+      !program.mpi && (!several || kind == Kind::ssh) && arm.launcher_arguments.empty();
+  if (arm.launcher == Launcher::mpirun || (by_hand && !needs_no_mpirun)) {
+    require_mpirun(arm, program.mpi);
+    program.launcher = Launcher::mpirun;
+    base::note(fmt::format("{}: ranks start through {} ({}), {}", arm.name, program.mpi->version,
+                           program.mpi->mpirun->string(), program.mpi->reason));
+  } else if (program.mpi) {
+    base::note(fmt::format("{}: ranks start for {}, {}", arm.name, program.mpi->version,
+                           program.mpi->reason));
+  }
+  if (several && !linked && program.mpi && spec.warmup == 0) {
+    base::warn(arm.name +
+               ": with --warmup 0, nothing checks that the program really uses this MPI");
+  }
+}
+
+}  // namespace assay::experiment

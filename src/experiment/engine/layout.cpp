@@ -1,0 +1,72 @@
+#include "experiment/engine/layout.hpp"
+
+#include <algorithm>
+
+namespace assay::experiment {
+
+placement::Request placement_request(const Spec& spec, std::size_t scale, std::size_t arm) {
+  const placement::Fit& fit = spec.fits[scale].fit;
+  placement::Request request{.ranks_per_node = fit.ranks_per_node(),
+                             .cpus_per_rank = spec.cpus_per_rank,
+                             .bind = spec.arms[arm].bind,
+                             .gpus_per_node = fit.gpus_per_node,
+                             .gpu_bind = spec.gpu_bind,
+                             .order = spec.order,
+                             .oversubscribe = spec.oversubscribe};
+  if (fit.ranks != fit.nodes * request.ranks_per_node) request.ranks = fit.ranks;
+  return request;
+}
+
+std::optional<placement::Plan> plan_for(const Spec& spec, std::size_t scale, std::size_t arm,
+                                        const std::vector<placement::NodeShape>& nodes) {
+  if (spec.has_ranks) return placement::plan(nodes, placement_request(spec, scale, arm));
+  // A child of Assay's own would start with Assay's peak memory.
+  const bool needs_wrapper = std::ranges::count(spec.design.metrics, "memory", &Metric::name) > 0;
+  return needs_wrapper || spec.purpose == Purpose::run ? std::optional(placement::Plan{})
+                                                       : std::nullopt;
+}
+
+placement::NodeShape imagined_node(const Spec& spec, std::size_t scale) {
+  const placement::Fit& fit = spec.fits[scale].fit;
+  const int cores = fit.ranks_per_node() * spec.cpus_per_rank;
+  const int gpus = fit.gpus_per_node.value_or(0);
+  if (spec.holdings && spec.holdings->here) {
+    const placement::NodeShape& here = *spec.holdings->here;
+    const bool fits = std::ssize(here.cores) >= cores && std::ssize(here.gpus) >= gpus;
+    if (fits || fit.resources != placement::Resources::hypothetical) return here;
+  }
+  placement::NodeShape node{"any node"};
+  for (int core = 0; core < cores; ++core) node.cores.emplace_back(std::vector{core});
+  for (int gpu = 0; gpu < gpus; ++gpu) node.gpus.push_back({.entry = std::to_string(gpu)});
+  return node;
+}
+
+placement::Plan imagined_plan(const Spec& spec, std::size_t scale, std::size_t arm) {
+  placement::Request request = placement_request(spec, scale, arm);
+  const std::optional<int> ranks = std::exchange(request.ranks, std::nullopt);
+  placement::Plan plan = placement::plan({imagined_node(spec, scale)}, request);
+  plan.nodes = spec.scales[scale].nodes;
+  plan.uneven_ranks = ranks;
+  return plan;
+}
+
+launch::NodeSetting node_setting_for(const Spec& spec, cluster::Scheduler* scheduler,
+                                     const std::filesystem::path& folder, const std::string& mark) {
+  launch::NodeSetting setting{.where = spec.where,
+                              .scheduler = scheduler,
+                              .health = spec.health,
+                              .folder = std::filesystem::absolute(folder),
+                              .mark = mark};
+  setting.gpus = setting.health.limits.gpus = spec.uses_gpus();
+  return setting;
+}
+
+void check_launches(const Spec& spec, const ReadyArms& arms, cluster::Scheduler* scheduler) {
+  if (spec.where.kind != cluster::Kind::slurm) return;
+  for (const launch::Program& program : arms.programs) {
+    launch::launch_command(program,
+                           {.plan = placement::Plan{}, .target = {&spec.where, scheduler}});
+  }
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "experiment/engine/inputs/input_guard.hpp"
+#include "experiment/engine/measure/measure.hpp"
+#include "experiment/engine/run_files.hpp"
+#include "experiment/engine/runner.hpp"
+#include "experiment/spec/workload.hpp"
+#include "experiment/store/recorder.hpp"
+
+namespace assay::experiment {
+
+/// What one start of an experiment has at hand.
+struct Workbench {
+  Spec& spec;  ///< it and `arms` gain the arms that a strategy adds
+  ReadyArms& arms;
+  const Meter* meter;  ///< null where a workload's figure is all that is measured
+  Recorder& recorder;
+  InputGuard& inputs;
+  launch::NodeSetting& node_setting;
+  std::filesystem::path folder;
+};
+
+/// Really runs the arms, one at a time: hooks, launches, audit, logs and samples.
+class LiveLane : public Lane {
+ public:
+  explicit LiveLane(Workbench bench);
+  LiveLane(const LiveLane&) = delete;
+  LiveLane& operator=(const LiveLane&) = delete;
+  ~LiveLane() override = default;
+
+  bool make_ready(std::size_t group, std::optional<base::Seconds> needed) override;
+  std::optional<std::vector<RunResult>> run(std::span<const Turn> turns) override;
+  std::optional<std::string> confirm() override;
+  Build build(std::size_t arm) override;
+  void release() override;
+  int nodes_paid_for() const override { return runner_->nodes().nodes_paid_for(); }
+
+ private:
+  /// The last launch of a run.
+  struct Launched {
+    launch::Outcome outcome;
+    launch::Log* log = nullptr;
+    ResultFiles result_files;  ///< as they were before it
+    std::optional<std::string> outside_cause;
+    bool is_measured = true;  ///< false for an earlier step that failed
+    study::Run notes;         ///< for a study
+  };
+
+  std::optional<std::string> prepare(const Turn& turn);
+  RunResult launch_and_measure(const Turn& turn);
+  void launch_step(const Turn& turn, launch::Program program, std::size_t step, std::size_t steps,
+                   Launched& launched);
+  void check_ranks(const Turn& turn, const launch::Program& program, Launched& launched);
+  RunResult measure(const Turn& turn, const Launched& launched);
+  void apply(const Workload::Finding& finding, const Turn& turn, RunResult& result);
+  std::optional<std::string> run_hook(const Task& task, const std::string& kind,
+                                      const std::string& line);
+  void run_hook_or_throw(const Turn& turn, const std::string& kind, const std::string& line,
+                         bool may_fail);
+  void open_files(std::size_t scale);
+  bool is_new(const std::string& saying) { return said_.insert(saying).second; }
+
+  Workbench bench_;
+  const Spec& spec_ = bench_.spec;
+  const History& history_ = bench_.recorder.history();
+  std::optional<std::size_t> group_;  // the latest
+  std::unique_ptr<RunFiles> files_;
+  std::unique_ptr<Runner> runner_;
+  std::set<std::string> said_;
+  bool advised_ = false;
+  int launches_ = 0;
+};
+
+}  // namespace assay::experiment

@@ -1,0 +1,196 @@
+#include "experiment/engine/measure/measure.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include <fmt/format.h>
+
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "readers/heading.hpp"
+
+namespace assay::experiment {
+namespace {
+
+std::vector<readers::MetricPattern> patterns_of(const Design& design) {
+  std::vector<readers::MetricPattern> patterns;
+  for (const Metric& metric : design.metrics) {
+    if (metric.pattern)
+      patterns.push_back({metric.name, *metric.pattern, &metric != design.metrics.data()});
+  }
+  return patterns;
+}
+
+readers::Summary one_for_each_rank(readers::Summary summary) {
+  if (summary.count > 1) summary.ranks = {summary.min, summary.max};
+  return summary;
+}
+
+// Whether one rank printed as many samples as there are ranks, as it would after a gather.
+bool may_be_gathered(const readers::Summary& summary, std::size_t ranks) {
+  return summary.count == ranks && summary.ranks && summary.ranks->least == summary.ranks->most;
+}
+
+readers::Summary built_in_summary(const std::string& name, bool primary,
+                                  const launch::Outcome& outcome, const std::string& run_name) {
+  std::vector<double> values;
+  for (const launch::RankOutcome& rank : outcome.ranks) {
+    const base::Ending& end = rank.end.value();
+    const double time = (name == "cpu" ? end.cpu : end.elapsed).count();
+    values.push_back(name == "memory" ? static_cast<double>(end.peak_bytes) : time);
+    if (values.back() > 0 || !primary) continue;
+    throw base::usage_error(fmt::format("{}: {} is zero, which has no ratio", run_name, name),
+                            "the run is too short for this machine to resolve: give it more work");
+  }
+  return one_for_each_rank(readers::summarise(std::move(values), name == "memory" ? "B" : "s"));
+}
+
+// A rate is better when higher, which only its first value can show.
+void learn_directions(const Design& design, bool has_merit, RunResult& result) {
+  std::vector<Metric> metrics = result.learnt.empty() ? design.metrics : result.learnt;
+  const auto values = std::span(metrics).subspan(has_merit ? 1 : 0);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Metric& metric = values[i];
+    if (!metric.pattern || metric.higher_is_better || metric.lower_is_better) continue;
+    // The words of a pattern, up to its number, are the program's label for it.
+    const std::string label =
+        metric.name + " " + metric.pattern->substr(0, metric.pattern->find('('));
+    if (!readers::heads_a_rate(label, result.run.metrics.at(i).unit)) continue;
+    metric.higher_is_better = true;
+    result.learnt = metrics;
+  }
+}
+
+RunResult failed_run(std::string cause, std::optional<std::string> fix_for_spec) {
+  return {.run = {.failure = Failure{std::move(cause)}}, .fix_for_spec = std::move(fix_for_spec)};
+}
+
+}  // namespace
+
+Meter::Meter(const Spec& spec)
+    : spec_(spec),
+      tables_(table_sources(spec.settings)),
+      scanner_(patterns_of(spec.design), spec.required),
+      answers_(spec.same.patterns) {}
+
+// A plain command is one process to Assay, whatever it starts.
+std::span<const base::RankTurn> Meter::ranks_of(const launch::Outcome& outcome) const {
+  if (!spec_.has_ranks) return {};
+  return outcome.output.ranks;
+}
+
+RunResult Meter::with_answers(RunResult result, const launch::Outcome& outcome) const {
+  if (spec_.same.patterns.empty()) {
+    result.run.non_finite = non_finite_in(outcome.output);
+    return result;
+  }
+  auto answers =
+      answers_.read(outcome.output, outcome.ranks.size() > 1 || spec_.design.hidden_ranks);
+  if (answers.unmatched) {
+    return failed_run("no line matches --same " + base::quote(*answers.unmatched),
+                      "check the pattern against the program's output");
+  }
+  result.answer = std::move(answers.values);
+  return result;
+}
+
+ResultFiles Meter::result_files(const std::filesystem::path& folder) const {
+  ResultFiles files;
+  for (const TableSource& table : tables_) {
+    const std::string& name = table.reader.result_file();
+    if (!name.empty()) files.try_emplace(name, folder / name);
+  }
+  return files;
+}
+
+std::optional<std::string> Meter::advice(const Turn& turn, const RunResult& result,
+                                         const launch::Outcome& outcome,
+                                         const launch::Log& log) const {
+  if (spec_.workload || spec_.from_env) return std::nullopt;
+  if (!result.fix_for_spec && (turn.attempt || !tables_.empty())) return std::nullopt;
+  return suggest_reader(tables_, outcome, log);
+}
+
+std::optional<TableFault> Meter::add_table(const Design& design, const std::string& metric,
+                                           const launch::Outcome& outcome, const ResultFiles& files,
+                                           launch::Log& log, RunResult& result) const {
+  std::vector<Metric> known;
+  std::ranges::copy_if(design.metrics, std::back_inserter(known),
+                       [&](const Metric& row) { return row.name == metric; });
+  const TableSource& source = *std::ranges::find(tables_, metric, &TableSource::metric);
+  const auto measured = measure_table(source, known, outcome, ranks_of(outcome), files, log);
+  if (const auto* fault = std::get_if<TableFault>(&measured)) return *fault;
+  const auto& [rows, values] = std::get<MeasuredTable>(measured);
+  result.run.metrics.insert(result.run.metrics.end(), values.begin(), values.end());
+  if (known[0].row) return std::nullopt;
+  if (result.learnt.empty()) result.learnt = design.metrics;
+  const auto place = result.learnt.erase(std::ranges::find(result.learnt, metric, &Metric::name));
+  result.learnt.insert(place, rows.begin(), rows.end());
+  return std::nullopt;
+}
+
+RunResult Meter::measure(const Design& design, const launch::Outcome& outcome,
+                         const ResultFiles& files, launch::Log& log,
+                         const std::string& run_name) const {
+  if (auto cause = launch::failure_of(outcome)) {
+    if (!launch::could_not_start(outcome)) return failed_run(*cause, std::nullopt);
+    return failed_run(*cause + ", as when a program or library is missing",
+                      "check the command, and that its program exists wherever it runs");
+  }
+  const launch::Output& output = outcome.output;
+  const bool first_method = design.method == Method::betting_1;
+  readers::Scan scan =
+      scanner_.scan(*output.file, output.begin, output.end, {ranks_of(outcome), first_method});
+  if (!scan.missing.empty()) {
+    return failed_run("no line matches --require " + base::quote(scan.missing[0]),
+                      "check the pattern against the program's output");
+  }
+  if (const auto& refusal = scan.refusal) {
+    const std::string place = output.cut ? fmt::format("line {} of its output", refusal->line)
+                                         : fmt::format("{}:{}", log.file().path().string(),
+                                                       outcome.log_line + refusal->line - 1);
+    throw base::usage_error(
+        base::masked(fmt::format("{}: {}: {}\n  at {}:\n  | {}", run_name, refusal->metric,
+                                 refusal->cause, place, refusal->text)),
+        refusal->fix);
+  }
+  const bool is_counted = spec_.expect.one_per_rank || spec_.expect.count;
+  const std::size_t expected = spec_.expect.one_per_rank
+                                   ? outcome.ranks.size()
+                                   : static_cast<std::size_t>(spec_.expect.count.value_or(0));
+  RunResult result;
+  auto printed = scan.metrics.begin();
+  for (const Metric& metric : spec_.design.metrics) {
+    if (spec_.workload && &metric == spec_.design.metrics.data()) continue;
+    if (!metric.reader.empty()) {
+      if (const auto fault = add_table(design, metric.name, outcome, files, log, result))
+        return failed_run(fault->cause, fault->fix_for_spec);
+      continue;
+    }
+    if (!metric.pattern) {
+      result.run.metrics.push_back(
+          built_in_summary(metric.name, &metric == spec_.design.metrics.data(), outcome, run_name));
+      continue;
+    }
+    if (printed->count == 0) {
+      return failed_run(fmt::format("the pattern of {}, {}, matches no line", metric.name,
+                                    base::quote(*metric.pattern)),
+                        "check the pattern against the program's output; it applies line by line");
+    }
+    if (printed == scan.metrics.begin() && is_counted && printed->count != expected) {
+      return failed_run(fmt::format("found {} of {}, but expected {}",
+                                    base::counted(printed->count, "sample"), metric.name, expected),
+                        "narrow or widen the pattern, or change --expect");
+    }
+    if (printed == scan.metrics.begin() && spec_.expect.one_per_rank) {
+      *printed = one_for_each_rank(*printed);
+    } else if (may_be_gathered(*printed, outcome.ranks.size())) {
+      printed->ranks.reset();
+    }
+    result.run.metrics.push_back(*printed++);
+  }
+  if (!first_method) learn_directions(design, spec_.workload != nullptr, result);
+  return with_answers(std::move(result), outcome);
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,169 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/units.hpp"
+#include "experiment/model/design.hpp"
+#include "experiment/model/study.hpp"
+#include "readers/summary.hpp"
+
+namespace assay::debug {
+struct MergedStacks;
+}
+
+// What happened in an experiment, as its journal tells it or as a table gives it.
+namespace assay::experiment {
+
+struct Failure {
+  std::string cause;       ///< "rank 1 exited with status 3"
+  std::string last_lines;  ///< the end of the program's output, printable; may be empty
+  std::string log;         ///< where all of the output is: "1n-2r/b.log:120"; may be empty
+  std::shared_ptr<const debug::MergedStacks> stacks;  ///< only after a time-out
+  std::string at_time_out;                            ///< what those stacks show, in a sentence
+};
+
+/// How a run ended, and where its output lies in its arm's log.
+struct RunLog {
+  std::uint64_t begin = 0;  ///< bytes; with the launcher's output only after a failure
+  std::uint64_t end = 0;
+  std::int64_t ended = 0;  ///< seconds since 1970
+  int status = 0;          ///< as a shell would give it; 124 after a time-out
+};
+
+/// Which values that are no finite numbers stood in some output.
+struct NonFinite {
+  bool nan = false;
+  bool infinity = false;
+
+  bool operator==(const NonFinite&) const = default;
+  NonFinite& operator|=(const NonFinite& other) {
+    nan = nan || other.nan;
+    infinity = infinity || other.infinity;
+    return *this;
+  }
+};
+
+struct Run {
+  std::size_t arm = 0;
+  std::optional<Failure> failure;
+  std::vector<readers::Summary> metrics;  ///< one for each of the design's; none after a failure
+  base::Seconds elapsed{};                ///< the whole launch; zero for imported values
+  std::optional<RunLog> log;
+  NonFinite non_finite;            ///< not looked for under `--same`
+  std::vector<std::string> hosts;  ///< only if its task named them
+  std::map<std::string, double> counters;
+  std::shared_ptr<const study::Run> app;  ///< only in a study
+};
+
+/// The runs of one block, in the order in which they ran. In a comparison that is one run of each
+/// arm that was still active.
+struct Pair {
+  std::uint64_t attempt = 0;  ///< the number that seeded its coin; a table's row
+  std::vector<Run> runs;
+};
+
+/// A pair that an outside cause broke. It counts for and against nobody.
+struct VoidPair {
+  std::uint64_t attempt = 0;
+  std::string cause;
+};
+
+inline constexpr const char* void_words = "a run does not count, and the program is not to blame: ";
+
+/// Why work on a scale ended before its stop rule was met.
+enum class Halt : std::uint8_t {
+  failures,      ///< too many failures or void pairs in a row: there is no verdict
+  error,         ///< bad input or a broken machine
+  interrupted,   ///< a signal
+  time,          ///< the allocation ran out
+  budget,        ///< the node-hours ran out
+  disagreement,  ///< the arms' answers differ: there is no verdict, and no going on
+};
+
+/// Something that a reader of the result should know of: a wait, a swapped node, a warning.
+struct Event {
+  std::string time;
+  std::string text;
+};
+
+/// One metric's imported runs, which were not made in pairs.
+struct Unpaired {
+  std::string unit;
+  /// For each arm its runs, of any number, none included. A failed run has no value.
+  std::vector<std::vector<std::optional<double>>> arms;
+};
+
+/// An arm's latest runs, warm-ups included, if they failed.
+struct Streak {
+  int failures = 0;
+  std::optional<Failure> latest;  ///< only if this start has seen it
+};
+
+struct ScaleHistory {
+  std::optional<Scale> scale;  ///< absent for imported values
+  bool mpi = false;            ///< the ranks started through an MPI launcher
+  std::vector<Pair> pairs;
+  std::vector<Unpaired> unpaired;  ///< one for each metric, in place of `pairs`, unless paired
+  std::vector<VoidPair> voids;
+  std::vector<Run> failed_warmups;
+  std::vector<Event> events;
+  std::vector<std::string> caveats;  ///< what every result at this scale is labelled with
+  std::optional<Halt> halt;          ///< cleared when work on the scale goes on
+  std::string halt_cause;
+  std::vector<std::string> answer;  ///< under `--same`, what the baseline first printed
+
+  std::uint64_t attempts = 0;  ///< the number of the latest block that was begun
+  std::size_t in_flight = 0;   ///< blocks that are begun, but neither void nor in `pairs`
+  std::map<std::size_t, Streak> streaks;  ///< by arm
+  int lost_in_a_row = 0;                  ///< blocks of this start that had a failed run
+  bool halted_now = false;                ///< in this start
+};
+
+/// What an arm has that some other arm has not.
+struct ArmSetting {
+  std::map<std::string, std::string> variables;
+  std::string setup;
+};
+
+/// An arm that a strategy adds. It is the baseline but for these.
+struct LateArm {
+  std::string name;
+  std::string command;  ///< empty for the baseline's
+  std::map<std::string, std::string> variables;
+  std::string build;  ///< a shell line that makes its program; may be empty
+};
+
+struct Build {
+  std::optional<std::string> failure;
+  std::string fingerprint;  ///< of the program that it made
+};
+
+struct History {
+  Design design;
+  StopRule rule;                      ///< the latest
+  std::vector<std::string> commands;  ///< one for each arm; none for imported values
+  std::vector<ScaleHistory> scales;   ///< every planned scale, begun or not
+  std::string reproduce;              ///< a shell command that repeats the experiment
+  Context context;                    ///< host, CPU, governor, MPI, hashes, seed, version
+  std::vector<ArmSetting> settings;   ///< one for each arm, or none
+
+  std::string strategy = "pairs";
+  std::uint64_t seed = 0;
+  std::vector<LateArm> late_arms;       ///< the last of the design's
+  std::map<std::size_t, Build> builds;  ///< by arm
+  int lessons = 0;  ///< how often a run has shown that earlier pairs are to be read otherwise
+  std::optional<study::Study> study;
+
+  std::size_t planned_arms() const { return design.arms.size() - late_arms.size(); }
+  /// What messages and the journal call a block.
+  std::string block_name() const { return strategy == "pairs" ? "pair" : "run"; }
+};
+
+}  // namespace assay::experiment

@@ -1,0 +1,44 @@
+#include "experiment/spec/experiment.hpp"
+
+#include <algorithm>
+
+#include "experiment/spec/spec_record.hpp"
+
+namespace assay::experiment {
+namespace {
+
+ArmSetting setting_of(const ArmSpec& arm, const std::vector<ArmSpec>& arms) {
+  ArmSetting setting;
+  for (const auto& variable : arm.variables) {
+    const auto& [name, value] = variable;
+    const auto has_it = [&](const ArmSpec& other) {
+      const auto found = other.variables.find(variable.first);
+      return found != other.variables.end() && *found == variable;
+    };
+    if (!value || std::ranges::all_of(arms, has_it)) continue;
+    setting.variables[name] =
+        std::ranges::count(arm.unrecorded, name) > 0 ? "(not stored)" : *value;
+  }
+  if (std::ranges::count(arms, arm.setup, &ArmSpec::setup) < std::ssize(arms))
+    setting.setup = arm.setup;
+  return setting;
+}
+
+}  // namespace
+
+Experiment comparison_of(Spec spec) {
+  Plan plan{.purpose = spec.purpose,
+            .design = spec.design,
+            .scales = spec.scales,
+            .identity = identity_of(spec)};
+  if (spec.workload) plan.design.answers_checked = true;
+  for (const ArmSpec& arm : spec.arms) {
+    plan.commands.push_back(arm.command);
+    plan.settings.push_back(setting_of(arm, spec.arms));
+  }
+  std::filesystem::path folder = results_folder(spec);
+  std::string reproduce = reproduce_command(spec);
+  return {std::move(spec), std::move(plan), std::move(folder), std::move(reproduce)};
+}
+
+}  // namespace assay::experiment

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "experiment/model/plan.hpp"
+#include "journal/journal.hpp"
+
+// What a study's records have beside those of any experiment.
+namespace assay::experiment::study {
+
+/// Adds to the first record, which has its scales.
+void write_header(const Header& header, journal::Record& plan);
+Header header_in(const journal::Record& plan);
+
+journal::Record run_fields(const Run& run);
+/// `run` is what `record` gives as a run of any experiment.
+Run run_in(const journal::Record& record, const experiment::Run& run);
+
+}  // namespace assay::experiment::study

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/error.hpp"
+#include "experiment/analysis/tracker.hpp"
+#include "experiment/model/history.hpp"
+
+// What to run next. `scale` and `arm` are indices.
+namespace assay::experiment {
+
+struct Task {
+  std::size_t arm = 0;
+  std::size_t scale = 0;
+  std::vector<std::string> only_on;  ///< hosts; empty for the first of the lane's
+};
+
+/// Runs that count together, or not at all.
+struct Block {
+  enum class Order : std::uint8_t { in_turn, side_by_side };
+
+  std::size_t series = 0;   ///< the scale under which it is stored
+  std::size_t group = 0;    ///< the scale for which nodes are held; a change gives them back
+  std::vector<Task> tasks;  ///< already in the coin's order
+  /// What must have run well on the nodes at hand, each as often as it stands here. After any of
+  /// these the strategy is asked again.
+  std::vector<Task> warmups;
+  Order order = Order::in_turn;
+  bool watched = false;  ///< like a warm-up, which costs time
+};
+
+struct BuildArm {
+  std::size_t arm = 0;
+};
+
+/// Nothing can be said until a block in flight has ended.
+struct Wait {};
+
+/// No more work on a series, in this start.
+struct GiveUp {
+  std::size_t series = 0;
+  Halt why = Halt::failures;
+  base::Error error;
+};
+
+struct Done {
+  std::optional<base::Error> fault;  ///< why that is no success, unless an earlier error says so
+};
+
+using Step = std::variant<Block, LateArm, BuildArm, Wait, GiveUp, Done>;
+
+/// Decides from a `History` that grows while it lives. It has no I/O, clock or randomness, and
+/// keeps nothing that it could not work out again, so a resume cannot differ from an unbroken run.
+class Strategy {
+ public:
+  virtual ~Strategy() = default;
+
+  /// The same step, until the history changes.
+  virtual Step next() = 0;
+  /// Whether a new start would run nothing.
+  virtual bool is_finished() const = 0;
+  /// For the live line.
+  virtual std::vector<ArmProgress> progress() { return {}; }
+};
+
+/// What may change from one start to the next.
+struct Orders {
+  StopRule rule;
+  int warmup = 1;
+  int fail_max = 5;
+  bool needs_answer = false;     ///< runs are held against an answer, which so must come first
+  bool nodes_are_held = false;   ///< they cost the same, however few of them a run uses
+  std::filesystem::path folder;  ///< for messages
+};
+
+/// The one that the history names, which must outlive it. An unknown name is a usage error.
+std::unique_ptr<Strategy> make_strategy(const History& history, Orders orders);
+std::unique_ptr<Strategy> make_pairs(const History& history, Orders orders);
+std::unique_ptr<Strategy> make_scaling(const History& history, Orders orders);
+
+/// Its stacks' finding, last lines and log, to stand below a message.
+std::string output_of(const Failure& failure, const std::filesystem::path& folder);
+base::Error disagreement(const std::string& cause);
+
+}  // namespace assay::experiment

@@ -1,0 +1,58 @@
+#include "node/rank/program.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+
+namespace assay::rank {
+
+std::optional<MpiFamily> loaded_mpi(pid_t pid) {
+  const std::string maps = base::read_if_present("/proc/" + std::to_string(pid) + "/maps");
+  for (const std::string_view line : base::split(maps, '\n')) {
+    if (const auto family = mpi_family_of(line)) return family;
+  }
+  return std::nullopt;
+}
+
+// A script's process has the script's name, so only its executable shows the shell.
+bool only_starts_others(const base::ProcessInfo& process) {
+  constexpr std::array<std::string_view, 12> names{"sh",   "bash", "dash",    "ash",
+                                                   "ksh",  "zsh",  "csh",     "tcsh",
+                                                   "fish", "time", "timeout", "busybox"};
+  std::error_code ignored;
+  const std::string name =
+      std::filesystem::read_symlink("/proc/" + std::to_string(process.pid) + "/exe", ignored)
+          .filename();
+  return std::ranges::count(names, name) > 0;
+}
+
+base::ProcessInfo program_of(const base::ProcessInfo& started,
+                             const std::vector<base::ProcessInfo>& processes) {
+  auto below = base::descendants(processes, started.pid);
+  std::erase_if(below, [](const base::ProcessInfo& process) { return !process.alive(); });
+  if (below.empty() || (!only_starts_others(started) && loaded_mpi(started.pid))) return started;
+
+  // Parents come first, and what an MPI program forks has the library too.
+  std::vector<base::ProcessInfo> programs;
+  std::vector<pid_t> covered;
+  for (const base::ProcessInfo& process : below) {
+    if (std::ranges::count(covered, process.parent) == 0) {
+      if (only_starts_others(process) || !loaded_mpi(process.pid)) continue;
+      programs.push_back(process);
+    }
+    covered.push_back(process.pid);
+  }
+  if (programs.size() == 1) return programs[0];
+
+  base::ProcessInfo program = started;
+  while (only_starts_others(program) &&
+         std::ranges::count(below, program.pid, &base::ProcessInfo::parent) == 1) {
+    program = *std::ranges::find(below, program.pid, &base::ProcessInfo::parent);
+  }
+  return program;
+}
+
+}  // namespace assay::rank

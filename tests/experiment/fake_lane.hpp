@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "experiment/engine/drive.hpp"
+#include "experiment/store/records.hpp"
+#include "readers/summary.hpp"
+
+namespace assay::experiment {
+
+using Script = std::function<RunResult(const Turn&)>;
+
+inline RunResult run_taking(double seconds) {
+  return {.run = {.metrics = {readers::summarise({seconds}, "s")}}};
+}
+
+/// Runs nothing: its script says how each run ends.
+class FakeLane : public Lane {
+ public:
+  explicit FakeLane(Script script) : script_(std::move(script)) {}
+
+  std::function<int(const Turn&)> delay;  ///< how often a run says that it is still going on
+  std::function<Build(std::size_t)> builder;
+  std::vector<std::size_t> groups;  ///< those that it was asked for
+  std::vector<std::vector<Turn>> calls;
+
+  bool make_ready(std::size_t group, std::optional<base::Seconds> /*needed*/) override {
+    if (!groups.empty() && groups.back() == group) return false;
+    groups.push_back(group);
+    return true;
+  }
+
+  std::optional<std::vector<RunResult>> run(std::span<const Turn> turns) override {
+    if (delay && waited_++ < delay(turns[0])) return std::nullopt;
+    waited_ = 0;
+    calls.emplace_back(turns.begin(), turns.end());
+    std::vector<RunResult> results;
+    for (const Turn& turn : turns) results.push_back(script_(turn));
+    return results;
+  }
+
+  std::optional<std::string> confirm() override { return std::nullopt; }
+  Build build(std::size_t arm) override { return builder(arm); }
+
+ private:
+  Script script_;
+  int waited_ = 0;
+};
+
+/// One start of an experiment, on lanes that the test makes.
+struct FakeStart {
+  Plan plan{.design = {.arms = {"a", "b"}, .metrics = {{"wall"}}},
+            .commands = {"x", "y"},
+            .settings = {{}, {}},
+            .scales = {{}},
+            .seed = 1};
+  Orders orders;
+  std::function<std::unique_ptr<Strategy>(const History&, Orders)> strategy = make_strategy;
+  std::optional<base::Error> error;
+  const History* history = nullptr;  ///< while it runs
+
+  History run(const std::filesystem::path& journal, const std::vector<Lane*>& lanes) {
+    const auto earlier = load_journal(journal);
+    Recorder recorder(journal, earlier.value_or(Stored()));
+    if (!earlier) recorder.plan(plan);
+    recorder.start(orders.rule, "", "mark", {});
+    history = &recorder.history();
+    Intake intake(recorder, default_tolerance, "");
+    Observer unseen;
+    error = drive(*strategy(*history, orders), recorder, intake, lanes, unseen);
+    history = nullptr;
+    return recorder.history();
+  }
+
+  History run(const std::filesystem::path& journal, const Script& script) {
+    FakeLane lane(script);
+    return run(journal, {&lane});
+  }
+};
+
+}  // namespace assay::experiment
