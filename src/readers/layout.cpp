@@ -138,7 +138,7 @@ class LayoutFinder {
     return free_columns([&](std::size_t column) {
       return senses_[column] != Sense::label &&
              (with_subjects || senses_[column] != Sense::subject) &&
-             !(names_[column].empty() && !layout_.is_long) && is_text(table_, column) &&
+             (!names_[column].empty() || layout_.is_long) && is_text(table_, column) &&
              varies(table_, column);
     });
   }

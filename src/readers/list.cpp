@@ -33,11 +33,34 @@ std::optional<char> doubtful_mark(const Row& row) {
   return place == std::string_view::npos ? std::nullopt : std::optional(number[place]);
 }
 
+// Sorts them into titles, the heading and values. False if they are no list.
+bool take_rows(std::vector<Row> rows, Table& table) {
+  static const benchmark::Regex ends_in_fraction(R"(^[^,;|]*\s\d+\.\d+\s?[a-z]{0,2}$)");
+  for (Row& row : rows) {
+    if (row.cells.size() > 1) return false;
+    const std::string& cell = row.cells[0];
+    const bool is_value = is_quantity(cell) || is_broken_value(cell);
+    if (!is_value && !table.rows.empty()) {
+      // Files that were joined repeat their heading.
+      if (row.cells != table.header.cells) return false;
+    } else if (!is_value && is_digit(cell[0]) && cell.find_first_of(",;") != std::string::npos &&
+               std::ranges::none_of(cell, is_letter)) {
+      return false;
+    } else if (is_value ||
+               (table.header.line > 0 && !row.after_gap && ends_in_fraction.is_in(cell))) {
+      table.rows.push_back(std::move(row));
+    } else {
+      if (table.header.line > 0) table.notes.push_back({table.header.line, table.header.cells[0]});
+      table.header = std::move(row);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<Table> parse_list(const std::string& text, const std::filesystem::path& path,
                                 const TableForm& form) {
-  static const benchmark::Regex ends_in_fraction(R"(^[^,;|]*\s\d+\.\d+\s?[a-z]{0,2}$)");
   Table table{.path = path,
               .separator = '\t',
               .header = {0, {""}},
@@ -49,24 +72,7 @@ std::optional<Table> parse_list(const std::string& text, const std::filesystem::
     if (last.size() > 1 && (last.ends_with(',') || last.ends_with(';'))) last.pop_back();
   }
   merge_row_of_units(rows, '\t');
-  for (Row& row : rows) {
-    if (row.cells.size() > 1) return std::nullopt;
-    const std::string& cell = row.cells[0];
-    if (is_quantity(cell) || is_broken_value(cell)) {
-      table.rows.push_back(std::move(row));
-    } else if (!table.rows.empty()) {
-      // Files that were joined repeat their heading.
-      if (row.cells != table.header.cells) return std::nullopt;
-    } else if (is_digit(cell[0]) && cell.find_first_of(",;") != std::string::npos &&
-               std::ranges::none_of(cell, is_letter)) {
-      return std::nullopt;
-    } else if (table.header.line > 0 && !row.after_gap && ends_in_fraction.is_in(cell)) {
-      table.rows.push_back(std::move(row));
-    } else {
-      if (table.header.line > 0) table.notes.push_back({table.header.line, table.header.cells[0]});
-      table.header = std::move(row);
-    }
-  }
+  if (!take_rows(std::move(rows), table)) return std::nullopt;
   const auto doubtful = std::ranges::find_if(
       table.rows, [](const Row& row) { return doubtful_mark(row).has_value(); });
   if (doubtful != table.rows.end()) {

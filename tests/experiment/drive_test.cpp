@@ -378,9 +378,10 @@ TEST_F(LateArms, AreBuiltAndRunForReal) {
       comparison_of(resolve_spec({flags, {"echo t=1", "echo t=2"}}, Purpose::compare));
   experiment.plan.strategy = "builds";
   Observer unseen;
-  const Ended ended = run_experiment(experiment, unseen, {}, [](const History& history, Orders) {
-    return std::unique_ptr<Strategy>(std::make_unique<TwoBuilds>(history));
-  });
+  const Ended ended =
+      run_experiment(experiment, unseen, {}, [](const History& history, const Orders&) {
+        return std::unique_ptr<Strategy>(std::make_unique<TwoBuilds>(history));
+      });
   ASSERT_FALSE(ended.error) << ended.error->what();
   const History& history = ended.stored.history;
   EXPECT_THAT(values_in(history), testing::ElementsAre(1, 7));

@@ -56,7 +56,7 @@ struct FakeStart {
             .scales = {{}},
             .seed = 1};
   Orders orders;
-  std::function<std::unique_ptr<Strategy>(const History&, Orders)> strategy = make_strategy;
+  std::function<std::unique_ptr<Strategy>(const History&, const Orders&)> strategy = make_strategy;
   std::optional<base::Error> error;
   const History* history = nullptr;  ///< while it runs
 

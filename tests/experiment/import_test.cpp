@@ -1,6 +1,7 @@
 #include "experiment/import/import.hpp"
 
 #include <climits>
+
 #include <gmock/gmock.h>
 
 #include "support/temp_dir.hpp"

@@ -40,6 +40,28 @@ const base::Option& option_named(const Command& command, const std::string& flag
           fmt::format("assay {} --help; a command with arguments needs quotes", command.name)));
 }
 
+using Word = std::vector<std::string>::const_iterator;
+
+// Leaves `word` at the last that it has taken.
+void take_flag(const Command& command, Word& word, Word end, Arguments& arguments) {
+  const std::string flag = word->substr(0, word->find('='));
+  const base::Option& option = option_named(command, flag);
+  base::Value value{"true", spellings(option).back()};
+  if (flag != *word) {
+    // `--fresh=` is on, like `--fresh`.
+    if (option.arity != base::Arity::flag || *word != flag + "=")
+      value.text = word->substr(flag.size() + 1);
+  } else if (option.arity != base::Arity::flag) {
+    ++word;
+    if (word == end || *word == "--") {
+      throw base::usage_error(flag + " lacks its value",
+                              fmt::format("write {} {}", flag, option.value_name));
+    }
+    value.text = *word;
+  }
+  arguments.flags[std::string(option.name)].push_back(value);
+}
+
 // Not by a library: CLI11 would take the next word for the value of `--setup=`, and the value of an
 // unknown flag for an operand.
 int parse_and_run(const Command& command, const std::vector<std::string>& words, Check check) {
@@ -55,22 +77,7 @@ int parse_and_run(const Command& command, const std::vector<std::string>& words,
     } else if (*word == "--json") {
       arguments.json = true;
     } else {
-      const std::string flag = word->substr(0, word->find('='));
-      const base::Option& option = option_named(command, flag);
-      base::Value value{"true", spellings(option).back()};
-      if (flag != *word) {
-        // `--fresh=` is on, like `--fresh`.
-        if (option.arity != base::Arity::flag || *word != flag + "=")
-          value.text = word->substr(flag.size() + 1);
-      } else if (option.arity != base::Arity::flag) {
-        ++word;
-        if (word == words.end() || *word == "--") {
-          throw base::usage_error(flag + " lacks its value",
-                                  fmt::format("write {} {}", flag, option.value_name));
-        }
-        value.text = *word;
-      }
-      arguments.flags[std::string(option.name)].push_back(value);
+      take_flag(command, word, words.end(), arguments);
     }
   }
   if (asks_for_help) {

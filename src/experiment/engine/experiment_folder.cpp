@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const fs::path& made(const fs::path& folder) {
+fs::path made(fs::path folder) {
   base::make_folder(folder, base::Exit::usage);
   return folder;
 }

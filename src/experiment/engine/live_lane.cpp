@@ -105,33 +105,35 @@ std::optional<std::vector<RunResult>> LiveLane::run(std::span<const Turn> turns)
   return results;
 }
 
+std::optional<Workload::Finding> LiveLane::launch_workload(const Turn& turn, Launched& last) {
+  const Workload::Place place{turn.scale, turn.arm, files_->make_folder()};
+  const std::vector<Workload::Step> steps = spec_.workload->lay_out(place);
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    if (at > 0) last.outside_cause = prepare(turn);
+    if (last.outside_cause) break;
+    launch_step(turn, program_for(bench_.arms.programs[steps[at].program], steps[at], place.folder),
+                at, steps.size(), last);
+    if (last.outside_cause || launch::failure_of(last.outcome)) break;
+  }
+  auto ending = plain_ending(last.outcome);
+  if (!ending || !last.is_measured || last.outside_cause || launch::could_not_start(last.outcome))
+    return std::nullopt;
+  if (turn.watched) {
+    ending->loaded_mpi = std::ranges::any_of(
+        last.outcome.ranks, [](const auto& rank) { return rank.loaded_mpi.has_value(); });
+  }
+  ending->output = files_->output_to_judge(last.outcome);
+  return examine_run(*spec_.workload, place, *ending, history_, last.outcome, *last.log);
+}
+
 RunResult LiveLane::launch_and_measure(const Turn& turn) {
   files_->begin(turn);
   Launched last;
   std::optional<Workload::Finding> finding;
-  if (!spec_.workload) {
-    launch_step(turn, bench_.arms.programs[turn.arm], 0, 1, last);
+  if (spec_.workload) {
+    finding = launch_workload(turn, last);
   } else {
-    const Workload::Place place{turn.scale, turn.arm, files_->make_folder()};
-    const std::vector<Workload::Step> steps = spec_.workload->lay_out(place);
-    for (std::size_t at = 0; at < steps.size(); ++at) {
-      if (at > 0) last.outside_cause = prepare(turn);
-      if (last.outside_cause) break;
-      launch_step(turn,
-                  program_for(bench_.arms.programs[steps[at].program], steps[at], place.folder), at,
-                  steps.size(), last);
-      if (last.outside_cause || launch::failure_of(last.outcome)) break;
-    }
-    auto ending = plain_ending(last.outcome);
-    if (ending && last.is_measured && !last.outside_cause &&
-        !launch::could_not_start(last.outcome)) {
-      if (turn.watched) {
-        ending->loaded_mpi = std::ranges::any_of(
-            last.outcome.ranks, [](const auto& rank) { return rank.loaded_mpi.has_value(); });
-      }
-      ending->output = files_->output_to_judge(last.outcome);
-      finding = examine_run(*spec_.workload, place, *ending, history_, last.outcome, *last.log);
-    }
+    launch_step(turn, bench_.arms.programs[turn.arm], 0, 1, last);
   }
   RunResult result = measure(turn, last);
   if (finding) apply(*finding, turn, result);

@@ -54,6 +54,7 @@ class LiveLane : public Lane {
 
   std::optional<std::string> prepare(const Turn& turn);
   RunResult launch_and_measure(const Turn& turn);
+  std::optional<Workload::Finding> launch_workload(const Turn& turn, Launched& last);
   void launch_step(const Turn& turn, launch::Program program, std::size_t step, std::size_t steps,
                    Launched& launched);
   void check_ranks(const Turn& turn, const launch::Program& program, Launched& launched);

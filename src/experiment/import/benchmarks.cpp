@@ -54,7 +54,8 @@ using SameRows = std::map<std::pair<std::string, std::string>, std::vector<ArmRo
 bool use_rounds(const std::vector<ArmRow*>& same) {
   std::map<std::string, std::size_t> runs;
   for (const ArmRow* one : same) {
-    if ((runs[one->arm] += one->row.samples.size()) > 1 || one->row.rounds.size() < 2) return false;
+    runs[one->arm] += one->row.samples.size();
+    if (runs[one->arm] > 1 || one->row.rounds.size() < 2) return false;
   }
   for (ArmRow* one : same) {
     one->row.samples = one->row.rounds;

@@ -1,9 +1,9 @@
 #include "experiment/import/shape.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <utility>
 
-#include <climits>
 #include <fmt/format.h>
 
 #include "base/console.hpp"

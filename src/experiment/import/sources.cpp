@@ -33,8 +33,8 @@ std::string with_plain_spaces(std::string text) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const bool is_gap = text[i] == hard[0] && text.compare(i, hard.size(), hard) == 0 &&
-                        !(kept > 0 && readers::is_digit(text[kept - 1]) &&
-                          readers::is_digit(text[i + hard.size()]));
+                        (kept == 0 || !readers::is_digit(text[kept - 1]) ||
+                         !readers::is_digit(text[i + hard.size()]));
     text[kept++] = is_gap ? ' ' : text[i];
     if (is_gap) i += hard.size() - 1;
   }

@@ -24,11 +24,9 @@ struct ArmClaims {
 
   void learn_from_names(const readers::Table& table, std::size_t column, const std::string& name) {
     const bool named = readers::sense_of(name) == Sense::arm;
-    if (name == "arm") {
-      stated = true;
-    } else if (!readers::varies(table, column)) {
+    if (name != "arm" && !readers::varies(table, column)) {
       if (named) constants.insert(base::lower_case(table.rows[0].cells[column]));
-    } else if (std::ranges::any_of(table.rows, [&](const readers::Row& row) {
+    } else if (name == "arm" || std::ranges::any_of(table.rows, [&](const readers::Row& row) {
                  return readers::names_an_arm(row.cells[column]);
                })) {
       stated = true;

@@ -138,8 +138,8 @@ class Pairs : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_pairs(const History& history, Orders orders) {
-  return std::make_unique<Pairs>(history, std::move(orders));
+std::unique_ptr<Strategy> make_pairs(const History& history, const Orders& orders) {
+  return std::make_unique<Pairs>(history, orders);
 }
 
 }  // namespace assay::experiment

@@ -2,6 +2,7 @@
 // failures in a row.
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -98,10 +99,10 @@ class Scaling : public Strategy {
       return fault(study_.runs[*count.first_wrong], "gave a wrong answer",
                    "mend the build or the entry; a change of either, or --fresh, starts anew");
     }
-    for (auto run = study_.runs.rbegin(); run != study_.runs.rend(); ++run) {
-      if (run->is_good() || !wants_runs(run->point)) continue;
+    for (const study::Run& run : std::views::reverse(study_.runs)) {
+      if (run.is_good() || !wants_runs(run.point)) continue;
       return fault(
-          *run, "failed",
+          run, "failed",
           "mend the cause and run the same command; raise --fail-max if failures are expected");
     }
     return Done{};
@@ -126,8 +127,8 @@ class Scaling : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_scaling(const History& history, Orders orders) {
-  return std::make_unique<Scaling>(history, std::move(orders));
+std::unique_ptr<Strategy> make_scaling(const History& history, const Orders& orders) {
+  return std::make_unique<Scaling>(history, orders);
 }
 
 }  // namespace assay::experiment

@@ -81,9 +81,9 @@ struct Orders {
 };
 
 /// The one that the history names, which must outlive it. An unknown name is a usage error.
-std::unique_ptr<Strategy> make_strategy(const History& history, Orders orders);
-std::unique_ptr<Strategy> make_pairs(const History& history, Orders orders);
-std::unique_ptr<Strategy> make_scaling(const History& history, Orders orders);
+std::unique_ptr<Strategy> make_strategy(const History& history, const Orders& orders);
+std::unique_ptr<Strategy> make_pairs(const History& history, const Orders& orders);
+std::unique_ptr<Strategy> make_scaling(const History& history, const Orders& orders);
 
 /// Its stacks' finding, last lines and log, to stand below a message.
 std::string output_of(const Failure& failure, const std::filesystem::path& folder);

@@ -61,6 +61,7 @@ std::vector<base::Value> CampaignKeys::list(const std::string& key) {
                             fmt::format(R"(write {} = ["one", "two"])", key));
   }
   std::vector<base::Value> values;
+  values.reserve(node->items.size());
   for (const base::TomlNode& item : node->items) values.push_back(value_of(key, item));
   return values;
 }

@@ -37,7 +37,7 @@ class NameResolver {
                                       const std::string& name) {
     const std::string first = name.substr(0, name.find('/'));
     if (!first.empty() && first != ".." && !names_in(folder).contains(first)) return std::nullopt;
-    const std::string path = (folder / name).lexically_normal();
+    std::string path = (folder / name).lexically_normal();
     std::error_code ignored;
     if (is_never_input(path) || !std::filesystem::is_regular_file(path, ignored))
       return std::nullopt;
