@@ -9,6 +9,8 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 cmake_path(GET OPENSSL_CRYPTO_LIBRARY PARENT_PATH crypto_folder)
 find_file(ASSAY_CRYPTO_ARCHIVE libcrypto.a PATHS "${crypto_folder}" NO_DEFAULT_PATH
           DOC "Where assay takes SHA-256 from; OFF for the shared library")
+# iconv is part of the C library, but a conda prefix brings a header of its own that needs libiconv.
+find_library(ASSAY_ICONV iconv)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)

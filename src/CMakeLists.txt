@@ -1,5 +1,5 @@
 assay_folder(base LIBRARIES fmt::fmt OpenSSL::Crypto tomlplusplus::tomlplusplus Threads::Threads
-             nlohmann_json::nlohmann_json)
+             nlohmann_json::nlohmann_json $<$<BOOL:${ASSAY_ICONV}>:${ASSAY_ICONV}>)
 set_source_files_properties(base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
 assay_folder(stats LIBRARIES Boost::headers)

@@ -1,6 +1,8 @@
 #include "report/strings.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 #include <utf8proc.h>
 
@@ -52,6 +54,14 @@ std::string shortened(std::string_view bytes, std::size_t columns) {
     kept = text.size() - rest.size();
   }
   return columns == 0 ? "" : text.substr(0, kept) + "…";
+}
+
+std::string folded(std::string_view name) {
+  if (name.size() > 1 && name.ends_with('.')) name.remove_suffix(1);
+  const std::string text = base::printable(name);
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> result(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), &std::free);
+  return result ? reinterpret_cast<const char*>(result.get()) : text;
 }
 
 std::string escape_markup(std::string_view bytes) {

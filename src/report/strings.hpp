@@ -15,6 +15,10 @@ std::size_t display_width(std::string_view text);
 /// On one line of at most `columns`, ending in "…" if it was cut.
 std::string shortened(std::string_view bytes, std::size_t columns);
 
+/// What the spellings of one name share: no case, no compatibility forms and no full stop at the
+/// end.
+std::string folded(std::string_view name);
+
 /// Printable, and safe in an element or a quoted attribute of HTML or XML.
 std::string escape_markup(std::string_view bytes);
 

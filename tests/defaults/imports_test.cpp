@@ -66,6 +66,12 @@ class ImportedData : public AssayTest {
   }
 };
 
+TEST_F(ImportedData, AnArmSpeltInSeveralWaysIsOneArm) {
+  const std::string table = "arm,time\n" + six("caf\u00e9,10.0#\nnew,20.0#") +
+                            "CAFE\u0301,10.01\n\uff4eew,20.01\nnew.,20.02\n";
+  EXPECT_EQ(judged({{"t.csv", table}}), "new worse 2.0");
+}
+
 TEST_F(ImportedData, AUnitInAHeadingIsConvertedHoweverItIsSpelt) {
   for (const char* form : {"time ({})", "time [{}]", "time in {}", "time_{}", "time/{}", "t / {}",
                            "time, {}", "{}", "time\n{}", "time\n({})", "# elapsed time in {}",

@@ -5,15 +5,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <string_view>
 
 namespace {
 
 long writes_left = [] {
   const char* count = std::getenv("DIE_AFTER_WRITE");
   const long left = count != nullptr ? std::strtol(count, nullptr, 10) : 0;
-  unsetenv("LD_PRELOAD");
+  // assay replaces itself with assay-workflow, which does the writing.
+  if (std::string_view(program_invocation_short_name) != "assay") unsetenv("LD_PRELOAD");
   return left;
 }();
 

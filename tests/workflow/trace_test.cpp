@@ -61,6 +61,16 @@ TEST(TraceCells, HumanAndRawUnitsAgree) {
   }
 }
 
+TEST(TraceCells, ATraceThatASpreadsheetSavedGivesTheSameTasks) {
+  const auto tasks = tasks_in("Name , STATUS , Exit\n a (1), FAILED,1.37E+02 \n,,\n , , \n");
+  ASSERT_EQ(tasks.size(), 1U);
+  EXPECT_EQ(tasks[0].key, "a (1)");
+  EXPECT_EQ(tasks[0].task.status, TaskStatus::failed);
+  EXPECT_EQ(tasks[0].task.exit, 137);
+  for (const char* text : {"1.5", "1e10", "nan", "inf"})
+    EXPECT_FALSE(cells::exit_code(text)) << text;
+}
+
 TEST(TraceCells, AValueThatCouldMeanTwoThingsIsNone) {
   for (const char* text : {"1,234", "5 s", "1m52", "-3s", "1e3", "s", "1m "}) {
     EXPECT_FALSE(cells::seconds(text)) << text;

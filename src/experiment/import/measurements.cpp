@@ -13,6 +13,7 @@
 #include "readers/prefix.hpp"
 #include "readers/scan.hpp"
 #include "readers/unit.hpp"
+#include "report/strings.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -35,7 +36,7 @@ base::Error broken_pair(const Measurement& value, const std::string& cause) {
 }  // namespace
 
 std::size_t Measurements::arm(std::string_view name) {
-  const auto [entry, fresh] = arm_numbers_.try_emplace(base::lower_case(name), arms_.size());
+  const auto [entry, fresh] = arm_numbers_.try_emplace(report::folded(name), arms_.size());
   if (fresh) arms_.push_back(base::printable(name));
   return entry->second;
 }

@@ -12,6 +12,7 @@
 #include "experiment/import/formats.hpp"
 #include "experiment/store/block_logs.hpp"
 #include "readers/number.hpp"
+#include "report/strings.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -120,9 +121,9 @@ void name_arms_after_files(std::vector<Source>& sources) {
 
 std::string unused_name(const std::string& name, const std::vector<std::string>& taken) {
   std::set<std::string> used;
-  for (const std::string& other : taken) used.insert(base::lower_case(other));
+  for (const std::string& other : taken) used.insert(report::folded(other));
   std::string result = name;
-  for (int number = 2; used.contains(base::lower_case(result)); ++number) {
+  for (int number = 2; used.contains(report::folded(result)); ++number) {
     result = fmt::format("{} #{}", name, number);
   }
   return result;

@@ -14,6 +14,7 @@
 #include "readers/long_table.hpp"
 #include "readers/number.hpp"
 #include "readers/pairs.hpp"
+#include "report/strings.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -106,7 +107,7 @@ void check_same_arms(const readers::PairTable& table, const Source& source,
   names.reserve(table.arms.size());
   for (const readers::Column& column : table.arms) names.push_back(column.name);
   if (earlier.arms().empty() ||
-      std::ranges::is_permutation(names, earlier.arms(), {}, base::lower_case, base::lower_case)) {
+      std::ranges::is_permutation(names, earlier.arms(), {}, report::folded, report::folded)) {
     return;
   }
   throw base::usage_error(fmt::format("{} has the arms {}, but an earlier file has {}", source.name,

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <chrono>
+#include <climits>
+#include <cmath>
 #include <cstring>
 
 #include "base/text.hpp"
@@ -116,8 +118,11 @@ std::optional<TaskStatus> status(std::string_view text) {
 }
 
 std::optional<int> exit_code(std::string_view text) {
-  if (text.ends_with(".0")) text.remove_suffix(2);
-  return base::to_number<int>(text);
+  if (const auto code = base::to_number<int>(text)) return code;
+  // A spreadsheet may have made it 137.0 or 1.37E+02.
+  const double code = base::to_number<double>(text).value_or(0.5);
+  if (code != std::floor(code) || std::abs(code) > INT_MAX) return std::nullopt;
+  return static_cast<int>(code);
 }
 
 // These return a value, not an optional that was just written: copying one stalls the processor.

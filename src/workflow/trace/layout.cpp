@@ -158,13 +158,14 @@ TraceLayout layout_of(std::string_view header) {
   if (layout.separator.empty()) layout.separator = '\t';
   Cells names;
   cut_row(layout, header, names);
-  for (const std::string_view name : names) {
+  for (const std::string_view written : names) {
+    const std::string name = base::lower_case(base::trim(written));
     const ColumnKind kind = kind_of_column(name);
     if (kind == ColumnKind::script && !layout.first_script) {
       layout.first_script = layout.columns.size();
     }
     if (!layout.first_script && kind > ColumnKind::script) layout.rows_are_marked = true;
-    layout.columns.push_back({std::string(name), kind});
+    layout.columns.push_back({name, kind});
   }
   return layout;
 }

@@ -51,6 +51,12 @@ RowReader::RowReader(std::string file, std::uint64_t line, std::string_view head
   peak_ = use("peak_rss");
 }
 
+void RowReader::settle_separator(std::string_view first_row) {
+  std::string& separator = layout_.separator;
+  if (first_row.find(separator) != std::string_view::npos) return;
+  if (separator.find_first_not_of(' ') != std::string::npos) std::erase(separator, ' ');
+}
+
 RowReader::Index RowReader::use(std::string_view name) {
   const auto found = std::ranges::find(layout_.columns, name, &TraceColumn::name);
   if (found == layout_.columns.end()) return std::nullopt;
@@ -59,7 +65,10 @@ RowReader::Index RowReader::use(std::string_view name) {
 }
 
 std::string_view RowReader::text(Index column) const {
-  return !column || cells::is_missing((*row_)[*column]) ? std::string_view() : (*row_)[*column];
+  std::string_view cell = column ? (*row_)[*column] : std::string_view();
+  while (cell.starts_with(' ')) cell.remove_prefix(1);
+  while (cell.ends_with(' ')) cell.remove_suffix(1);
+  return cells::is_missing(cell) ? std::string_view() : cell;
 }
 
 [[gnu::noinline]] base::Error RowReader::wrong(std::size_t column, const std::string& cause,

@@ -20,6 +20,8 @@ class RowReader {
             const TraceOptions& options);
 
   const TraceLayout& layout() const { return layout_; }
+  /// Spaces around the header's separator are part of it only if the first row has them too.
+  void settle_separator(std::string_view first_row);
   Task task_of(const Cells& row, std::uint64_t line);
 
  private:

@@ -85,14 +85,12 @@ struct TraceReader::State {
     if (!base::trim(text).empty()) rows.emplace(name, line, text, options);
   }
 
-  void take_plain_line(std::string_view text, const TaskVisitor& visit) {
+  void take_plain_line(const TaskVisitor& visit) {
     const std::size_t columns = rows->layout().columns.size();
-    if (cells.size() != columns) {
-      if (base::trim(text).empty()) return;
-      if (!fits(line)) {
-        throw damaged(line, fmt::format("the row has {}, but the header has {}",
-                                        base::counted(cells.size(), "field"), columns));
-      }
+    if (std::ranges::all_of(cells, [](auto cell) { return base::trim(cell).empty(); })) return;
+    if (cells.size() != columns && !fits(line)) {
+      throw damaged(line, fmt::format("the row has {}, but the header has {}",
+                                      base::counted(cells.size(), "field"), columns));
     }
     visit(rows->task_of(cells, line));
   }
@@ -127,8 +125,10 @@ struct TraceReader::State {
     check_length(text.size(), ++line);
     while (text.ends_with('\r')) text.remove_suffix(1);
     if (!rows) return take_header(text);
+    if (cells.empty() && text.empty()) return;
+    if (cells.empty()) rows->settle_separator(text);
     cut_row(rows->layout(), text, cells);
-    rows->layout().first_script ? take_scripted_line(text, visit) : take_plain_line(text, visit);
+    rows->layout().first_script ? take_scripted_line(text, visit) : take_plain_line(visit);
   }
 };
 
