@@ -61,7 +61,7 @@ TEST(MaskHistory, VisitingEveryCpuInTurnIsNoRebinding) {
 
 TEST(MaskHistory, AnyThreadsMaskCountsOnceItLasts) {
   MaskHistory history(IdSet({0}));
-  for (const double time : {0.0, 0.3})
+  for (const double time : {0.0, 0.1, 0.2, 0.3})
     history.look(Seconds(time), {{7, IdSet({0})}, {8, IdSet({3})}}, asleep);
   history.look(Seconds(0.4), {{7, IdSet({0})}}, asleep);
   EXPECT_EQ(history.kept().to_string(), "0,3");
@@ -78,8 +78,19 @@ TEST(MaskHistory, AThreadThatOnlyWaitsForItsCpuHasNotKeptItsMask) {
   look(2, 5.01);
   EXPECT_TRUE(history.kept().empty());
   EXPECT_TRUE(history.in_doubt());
-  look(3, 5.1);
+  for (const double more : {0.1, 0.2, 0.3}) look(3 + more, 5 + more);
   EXPECT_EQ(history.kept().to_string(), "3");
+}
+
+TEST(MaskHistory, ThreeVisitsToOneCpuWithWorkBetweenThemAreNoRebinding) {
+  MaskHistory history(IdSet({1}));
+  for (int look = 0; look < 12; ++look) {
+    const int visit = look / 4;
+    history.look(Seconds(0.1 * look), {{7, IdSet({0})}},
+                 [&](pid_t) { return MaskHistory::Activity{false, Seconds(0.05 * visit)}; });
+  }
+  history.ended(7, IdSet({1}), false);
+  EXPECT_EQ(history.kept().to_string(), "1");
 }
 
 TEST(MaskHistory, AThreadThatIsCutShortOutsideLeavesADoubt) {
@@ -98,7 +109,7 @@ TEST(MaskHistory, SleepAfterAMaskWasPutBackDoesNotMakeItLast) {
   for (const bool put_back : {true, false}) {
     MaskHistory history(IdSet({1}));
     const std::map<pid_t, IdSet> probing{{7, IdSet({0})}};
-    history.look(Seconds(0), probing, [](pid_t) { return MaskHistory::Activity{.asleep = false}; });
+    for (const double time : {0.0, 0.01, 0.02}) history.look(Seconds(time), probing, asleep);
     history.look(Seconds(1), probing, [&](pid_t) {
       return MaskHistory::Activity{.asleep = true, .mask_has_changed = put_back};
     });

@@ -91,7 +91,7 @@ base::Seconds Inspector::look() {
   // its cores, so they take a twentieth of the time at most, and after ten seconds a thousandth.
   const base::Seconds cost = own_cpu_time() - cpu_before;
   const base::Seconds pause = std::max(age / (seeks_mpi_ ? 50 : 4), base::Seconds(0.004));
-  const base::Seconds longest = masks_.in_doubt() ? MaskHistory::lasting / 2 : base::Seconds(1);
+  const base::Seconds longest = masks_.in_doubt() ? MaskHistory::lasting / 8 : base::Seconds(1);
   return std::max(std::min(pause, longest), cost * (age < base::Seconds(10) ? 20 : 1000));
 }
 

@@ -1,6 +1,7 @@
 #include "node/rank/mask_history.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace assay::rank {
 
@@ -21,9 +22,12 @@ void MaskHistory::look(base::Seconds time, const std::map<pid_t, base::IdSet>& m
   });
   for (const auto& [thread, mask] : masks) {
     Held& held = threads_[thread];
-    const Activity now = is_unexplained(mask) ? activity_of(thread) : Activity();
-    if (held.mask != mask || now.mask_has_changed) held = {mask, time, now.cpu};
-    if (time - held.since >= lasting && (now.asleep || now.cpu - held.cpu >= work)) kept_.add(mask);
+    const bool strange = is_unexplained(mask);
+    const Activity now = strange ? activity_of(thread) : Activity();
+    if (held.mask != mask || now.mask_has_changed) held = {mask, time, now.cpu, now.cpu};
+    if (std::exchange(held.latest_cpu, now.cpu) < now.cpu || now.asleep) ++held.signs;
+    if (time - held.since < lasting || (strange && held.signs < signs)) continue;
+    if (now.asleep || now.cpu - held.cpu >= work) kept_.add(mask);
   }
 }
 

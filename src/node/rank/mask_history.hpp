@@ -17,6 +17,9 @@ class MaskHistory {
   static constexpr base::Seconds lasting{0.25};
   /// On a crowded node a moment can take any time, so a thread must also sleep or work this much.
   static constexpr base::Seconds work{0.03};
+  /// The looks that must find it asleep or further on. Two may have met separate moments: under
+  /// Open MPI, hwloc, libpsm2 and libinfinipath each go to CPU 0, and the rank works in between.
+  static constexpr int signs = 4;
 
   struct Activity {
     bool asleep = true;
@@ -45,6 +48,8 @@ class MaskHistory {
     base::IdSet mask;
     base::Seconds since;
     base::Seconds cpu;
+    base::Seconds latest_cpu;
+    int signs = 0;
   };
 
   bool is_unexplained(const base::IdSet& mask) const;
