@@ -68,9 +68,9 @@ def forgeries(evidence):
 def study_forgeries(evidence):
     for what, change, due in [
         ("never written", lambda records, runs: records.remove(runs[-1]), "lost pair"),
-        ("counted twice", lambda _, runs: runs[-1].update(value=runs[0]["value"]), "wrong value"),
-        ("failed for nothing", lambda _, runs: runs[-1].update(value=None), "wrong blame"),
-        ("taken for a warm-up", lambda _, runs: runs[-1].update(warmup=True), "wrong count"),
+        ("counted twice", repeat_pair, "wrong value"),
+        ("failed for nothing", lambda _, runs: runs[-1]["runs"][0].pop("metrics"), "wrong blame"),
+        ("taken for a warm-up", lambda _, runs: runs[-1].update(type="warmup"), "wrong count"),
     ]:
         yield f"a study's run that was {what}", forged(evidence, change), due
 

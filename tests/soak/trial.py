@@ -79,11 +79,11 @@ class Trial:
         for line in lines[len(self.seen) :]:
             self.seen.append((line, time.time()))
             record = json.loads(line)
-            # A study's measured run stands for a pair. It begins after the record before it.
-            if record["type"] == "pair" or (record["type"] == "run" and not record["warmup"]):
+            # A study's measured run stands for a pair.
+            if record["type"] in ("pair", "run"):
                 self.last_pair = self.pair_begun
                 self.progressed = self.pair_seen = time.time()
-            if record["type"] in ("begin", "run"):
+            if record["type"] == "begin":
                 self.pair_begun = time.time()
 
     def mend(self):
