@@ -14,5 +14,5 @@ with_hyperfine() {
 }
 
 interleave with_assay with_hyperfine
-figure '1,000 runs of true, in total' assay_total "$(hyperfine --version)" hyperfine_total 0 1.2
+figure '1,000 runs of true, in total' assay_total "$(hyperfine --version)" hyperfine_total 0 1.1
 figure 'time reported for true' assay_reported "$(hyperfine --version)" hyperfine_reported 0.9 1.1

@@ -1,7 +1,8 @@
 #include "base/spawn.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,83 +20,35 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   return pointers;
 }
 
-struct SpawnSettings {
-  posix_spawn_file_actions_t actions{};
-  posix_spawnattr_t attributes{};
-
-  SpawnSettings(const std::array<int, 3>& streams, Group group) {
-    posix_spawn_file_actions_init(&actions);
-    for (int target = 0; target < 3; ++target) {
-      const int source = streams[static_cast<std::size_t>(target)];
-      if (source < 0) {
-        posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0);
-      } else if (source != target) {
-        posix_spawn_file_actions_adddup2(&actions, source, target);
-      }
-    }
-    posix_spawnattr_init(&attributes);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    for (const int signal : {SIGINT, SIGTERM, SIGPIPE, SIGXFSZ}) sigaddset(&signals, signal);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
-    if (group == Group::own) flags |= POSIX_SPAWN_SETPGROUP;
-    if (group == Group::own_session) flags |= POSIX_SPAWN_SETSID;
-    posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
+// This and `become_child` run after vfork, so they make system calls and nothing else. Both return
+// an errno.
+int execute(const Command& command, const char* path, char* const* argv, char* const* envp) {
+  if (!command.folder.empty() && ::chdir(command.folder.c_str()) != 0) return errno;
+  for (const auto& [resource, soft] : command.limits) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = std::min(soft, limit.rlim_max);
+    setrlimit(resource, &limit);
   }
-  SpawnSettings(const SpawnSettings&) = delete;
-  SpawnSettings& operator=(const SpawnSettings&) = delete;
-  ~SpawnSettings() {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  }
-};
+  execve(path, argv, envp);
+  return errno;
+}
 
-// Lends our working folder to a child: glibc 2.28, which clusters still run, has no spawn action
-// that changes it.
-class FolderVisit {
- public:
-  explicit FolderVisit(const std::filesystem::path& folder) {
-    if (folder.empty()) return;
-    home_ = Descriptor(::open(".", O_PATH | O_CLOEXEC));
-    if (!home_ || ::chdir(folder.c_str()) != 0) {
-      throw system_error("cannot work in " + folder.string(), Exit::usage);
-    }
+int become_child(const std::array<int, 3>& streams, Group group) {
+  if (group == Group::own && setpgid(0, 0) != 0) return errno;
+  if (group == Group::own_session && setsid() < 0) return errno;
+  for (int target = 0; target < 3; ++target) {
+    const int given = streams[static_cast<std::size_t>(target)];
+    const int source = given < 0 ? ::open("/dev/null", O_RDWR | O_CLOEXEC) : given;
+    if ((source == target ? fcntl(target, F_SETFD, 0) : dup2(source, target)) < 0) return errno;
   }
-  FolderVisit(const FolderVisit&) = delete;
-  FolderVisit& operator=(const FolderVisit&) = delete;
-  ~FolderVisit() {
-    if (home_) std::ignore = ::fchdir(home_.get());
-  }
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  return pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
 
- private:
-  Descriptor home_;
-};
-
-// Lends our soft limits to a child in the same way.
-class LimitsLoan {
- public:
-  explicit LimitsLoan(const std::map<int, rlim_t>& limits) {
-    for (const auto& [resource, soft] : limits) {
-      rlimit& own = own_[resource];
-      getrlimit(resource, &own);
-      const rlimit lent{std::min(soft, own.rlim_max), own.rlim_max};
-      setrlimit(resource, &lent);
-    }
-  }
-  LimitsLoan(const LimitsLoan&) = delete;
-  LimitsLoan& operator=(const LimitsLoan&) = delete;
-  ~LimitsLoan() {
-    for (const auto& [resource, own] : own_) setrlimit(resource, &own);
-  }
-
- private:
-  std::map<int, rlimit> own_;
-};
-
-// Finds the program, and calls `start(path, argv, envp)`, which returns an errno, in the command's
-// folder and under its limits.
+// Finds the program, and calls `start(path, argv, envp)`, which returns an errno.
 template <typename Start>
 void start_program(const Command& command, const Start& start) {
   const std::string& name = command.argv.at(0);
@@ -107,8 +60,6 @@ void start_program(const Command& command, const Start& start) {
   std::vector<std::string> argv = command.argv;
   std::vector<std::string> environment = environment_of(command);
   const auto envp = pointers_to(environment);
-  const FolderVisit visit(command.folder);
-  const LimitsLoan loan(command.limits);
   int failure = start(program->c_str(), pointers_to(argv).data(), envp.data());
   if (failure == ENOEXEC && !read_if_present(*program, 4).starts_with("\177ELF")) {
     // A script without a #! line, which a shell would run too.
@@ -116,12 +67,15 @@ void start_program(const Command& command, const Start& start) {
     argv.insert(argv.begin(), "sh");
     failure = start("/bin/sh", pointers_to(argv).data(), envp.data());
   }
+  if (failure == 0) return;
+  if (!command.folder.empty() && ::access((command.folder / ".").c_str(), X_OK) != 0)
+    throw system_error("cannot work in " + command.folder.string(), Exit::usage);
   errno = failure;
   if (failure == ENOENT) {
     throw usage_error("cannot run " + program->string() + ": its interpreter is missing",
                       "check its #! line, and that the line does not end in a carriage return");
   }
-  if (failure != 0) throw system_error("cannot run " + program->string(), Exit::usage);
+  throw system_error("cannot run " + program->string(), Exit::usage);
 }
 
 }  // namespace
@@ -132,20 +86,34 @@ Pipe make_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group group) {
-  const SpawnSettings settings(streams, group);
+// posix_spawn cannot set limits, nor a folder in glibc 2.28, and it makes 125 system calls to reset
+// signal handlers, of which we have none. They would count as the program's time.
+Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group group,
+              bool dies_with_us) {
   Spawned child;
   start_program(command, [&](const char* path, char* const* argv, char* const* envp) {
+    volatile int failure = 0;
     child.start = Clock::now();
-    return posix_spawn(&child.pid, path, &settings.actions, &settings.attributes, argv, envp);
+    // NOLINTBEGIN(clang-analyzer-*,bugprone-unsafe-functions)
+    const pid_t pid = vfork();
+    if (pid == 0) {
+      if (dies_with_us) prctl(PR_SET_PDEATHSIG, SIGKILL);
+      failure = become_child(streams, group);
+      if (failure == 0) failure = execute(command, path, argv, envp);
+      _exit(127);
+    }
+    // NOLINTEND(clang-analyzer-*,bugprone-unsafe-functions)
+    if (pid < 0) return errno;
+    child.pid = pid;
+    if (failure != 0) waitpid(pid, nullptr, 0);
+    return int{failure};
   });
   return child;
 }
 
 void replace_process(const Command& command) {
-  start_program(command, [](const char* path, char* const* argv, char* const* envp) {
-    execve(path, argv, envp);
-    return errno;
+  start_program(command, [&](const char* path, char* const* argv, char* const* envp) {
+    return execute(command, path, argv, envp);
   });
   std::abort();
 }

@@ -28,7 +28,8 @@ struct Spawned {
 
 /// Starts `command` with default signal handling. `streams` become its stdin, stdout and stderr;
 /// a negative one is /dev/null. A program that cannot start is a usage error.
-Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group group);
+Spawned spawn(const Command& command, const std::array<int, 3>& streams, Group group,
+              bool dies_with_us = false);
 
 /// Becomes `command`, or throws the error that `spawn` would.
 [[noreturn]] void replace_process(const Command& command);

@@ -54,7 +54,7 @@ class Supervisor {
     const int input = open_input();
     const auto output = how.output.value_or(std::array{out.write.get(), err.write.get()});
     if (how.on_signal) take_signals();
-    child_ = spawn(command, {input, output[0], output[1]}, how.group);
+    child_ = spawn(command, {input, output[0], output[1]}, how.group, how.dies_with_us);
     pipes_ = {std::move(out.read), std::move(err.read)};
   }
 

@@ -33,6 +33,7 @@ struct Supervision {
   bool end_strays = false;
   /// The end of a pipe or socket whose other end's closing counts as a hang-up.
   std::optional<int> lifeline;
+  bool dies_with_us = false;  ///< the kernel kills the child if we are killed
   bool interruptible = true;  ///< false for clean-up, which must run after a stop signal too
 
   /// Descriptors that the child writes to directly, as its stdout and stderr.

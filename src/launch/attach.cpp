@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "node/rank/relay.hpp"
+#include "node/rank/marked.hpp"
 
 namespace assay::launch {
 namespace {

@@ -166,6 +166,12 @@ class ClusterGroup : public NodeGroup {
   }
 
   void release() {
+    try {
+      // Any other scheduler ends a job's processes by itself.
+      if (gate_ && where_.kind == cluster::Kind::ssh) gate_->clean_up_silent_nodes();
+    } catch (const base::Error& error) {
+      base::warn(error.what());
+    }
     gate_.reset();
     own_job_.reset();
     hosts_.clear();

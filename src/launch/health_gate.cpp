@@ -65,7 +65,9 @@ Survey HealthGate::ask(const std::vector<Node>& nodes, const node::Question& que
         "Assay must be installed where the nodes see it; `assay doctor` checks a site");
   }
   for (const std::string& name : names) {
-    if (!result.answers.contains(name)) drop(name, "it does not answer (" + again.complaint + ")");
+    if (result.answers.contains(name)) continue;
+    drop(name, "it does not answer (" + again.complaint + ")");
+    if (!question.topology) silent_.push_back(name);
   }
   return result;
 }
@@ -168,6 +170,10 @@ std::optional<std::string> HealthGate::clean_up(const Outcome& outcome) {
   }
   ban_survivors(outcome);
   return lost.empty() ? std::nullopt : std::optional("lost " + lost);
+}
+
+void HealthGate::clean_up_silent_nodes() {
+  survey(*setting_.scheduler, job_, setting_.mark, silent_, {.end_marks = {setting_.mark}});
 }
 
 // A process that has begun to die no longer shows its mark, but its wrapper knew it.

@@ -29,6 +29,9 @@ class HealthGate {
   /// The part of that which needs no running job.
   void ban_survivors(const Outcome& outcome);
 
+  /// Tries once more to end our processes on the nodes that did not answer.
+  void clean_up_silent_nodes();
+
   /// Drops the nodes that the job no longer has. Returns why one in use was lost, if one was.
   std::optional<std::string> keep_only(const std::vector<std::string>& held);
 
@@ -64,6 +67,7 @@ class HealthGate {
   bool job_stopped_ = false;  ///< in this pass, so that some nodes may not have been seen
   std::map<std::string, node::Answer> first_answers_;
   std::map<std::string, std::string> unfit_;
+  std::vector<std::string> silent_;
   std::set<std::pair<std::string, node::ProblemKind>> warned_;
 };
 

@@ -6,7 +6,7 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "node/rank/last_stack.hpp"
-#include "node/rank/program_below.hpp"
+#include "node/rank/program.hpp"
 #include "node/rank/records.hpp"
 #include "node/rank/stack_request.hpp"
 

@@ -9,9 +9,9 @@
 
 #include "base/text.hpp"
 #include "cluster/query.hpp"
-#include "node/probe/mark_parameter.hpp"
+#include "node/probe/probe.hpp"
 #include "node/rank/instructions.hpp"
-#include "placement/ranks.hpp"
+#include "placement/plan.hpp"
 
 namespace assay::launch {
 namespace {

@@ -254,5 +254,20 @@ TEST_F(SlowOutage, AHostThatIsCutOffFromSshIsBlamedOnNoArm) {
   EXPECT_THAT(remarks(), HasSubstr(lost));
 }
 
+TEST_F(SlowOutage, WhatStayedOnAHostThatWasCutOffIsEndedOnceItAnswersAgain) {
+  hold();
+  Background live =
+      start(experiment(ssh + Words{"--prepare", "while [ -e pause ]; do sleep 0.1; done"}));
+  await_held(live);
+  leave_orphan(*this);
+  dir.write("pause", "");
+  ASSERT_EQ(lab({"cut", "node1"}).status, 0);
+  await_message(live, "swapped in");
+  ASSERT_EQ(lab({"mend", "node1"}).status, 0);
+  std::filesystem::remove(dir / "pause");
+  expect_counts(live.wait(), 2, 1);
+  expect_nothing_left();
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -102,6 +102,13 @@ TEST_F(Inspected, WhatWasSeenOfAChildOutlivesAKilledWrapper) {
   EXPECT_FALSE(outcome.ranks[0].end);
 }
 
+TEST_F(Inspected, ARankDiesWithItsWrapper) {
+  plan.ranks_per_node = 1;
+  run("kill -9 $PPID; while kill -0 $PPID; do :; done; echo >survived");
+  EXPECT_FALSE(outcome.ranks[0].end);
+  EXPECT_FALSE(std::filesystem::exists(dir / "survived"));
+}
+
 TEST_F(Inspected, AWrappersFaultKeepsItsExitCode) {
   const auto code = [&] {
     try {

@@ -16,8 +16,8 @@
 #include "node/rank/hold.hpp"
 #include "node/rank/inspector.hpp"
 #include "node/rank/last_stack.hpp"
-#include "node/rank/node_file.hpp"
 #include "node/rank/output_copier.hpp"
+#include "node/rank/records.hpp"
 #include "node/rank/stack_request.hpp"
 
 namespace assay::rank {
@@ -100,6 +100,8 @@ std::optional<base::Ending> run_application(const Instructions& instructions, Id
   if (instructions.attached) share_streams(instructions, identity, application, how);
   if (instructions.environment == "-") how.lifeline = STDOUT_FILENO;
   if (inspector) inspector->attach(how);
+  // Nobody could time it any more, and its node may be out of reach before the clean-up comes.
+  how.dies_with_us = true;
   try {
     base::Ending ending = base::supervise(command, how);
     if (sampled) ending.suspended = true;
