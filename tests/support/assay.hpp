@@ -90,6 +90,7 @@ class Background {
   }
 
   pid_t pid() const { return pid_; }
+  std::string out() const { return base::read_file(name_ + ".out"); }
   std::string err() const { return base::read_file(name_ + ".err"); }
 
   Reply wait() {

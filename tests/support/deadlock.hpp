@@ -23,9 +23,7 @@ inline Reply timed_out(const AssayTest& test, std::size_t ranks, int seconds,
 inline Json live_stacks(const AssayTest& test, std::size_t ranks, const Words& flags,
                         const std::string& finding) {
   EXPECT_TRUE(eventually([&] { return test.lines_in("ready") == ranks; }));
-  Reply reply;
-  for (int attempt = 0; attempt < 3 && reply.out.find(finding) == std::string::npos; ++attempt)
-    reply = test.assay(Words{"stacks", "--json"} + flags);
+  const Reply reply = test.assay(Words{"stacks", "--json"} + flags);
   EXPECT_EQ(reply.json()["finding"], finding) << reply.out << reply.err;
   return reply.json();
 }
