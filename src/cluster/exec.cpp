@@ -1,5 +1,3 @@
-#include "cluster/exec.hpp"
-
 #include <algorithm>
 #include <cmath>
 
@@ -10,6 +8,7 @@
 #include "base/text.hpp"
 #include "cluster/exec_replies.hpp"
 #include "cluster/query.hpp"
+#include "cluster/where.hpp"
 
 namespace assay::cluster {
 namespace exec {

@@ -1,5 +1,3 @@
-#include "cluster/flux.hpp"
-
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -11,8 +9,9 @@
 #include "base/text.hpp"
 #include "cluster/flux_commands.hpp"
 #include "cluster/flux_queries.hpp"
-#include "cluster/flux_shape.hpp"
+#include "cluster/flux_replies.hpp"
 #include "cluster/query.hpp"
+#include "cluster/where.hpp"
 
 namespace assay::cluster {
 namespace flux {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -9,11 +11,55 @@
 #include "base/id_set.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
-#include "cluster/flux_placement.hpp"
 #include "cluster/query.hpp"
+#include "cluster/scheduler.hpp"
 
 namespace assay::cluster::flux {
 namespace {
+
+// The words of `flux submit` that put each of the step's ranks on its node. `brokers` are those of
+// the step's hosts, in the step's order.
+// A constraint picks the nodes but not their order.
+std::vector<std::string> placement_words(const Step& step, const std::vector<int>& brokers) {
+  const base::IdSet set(brokers);
+  std::vector<std::string> words{fmt::format("-N{}", step.nodes),
+                                 step.uneven_ranks
+                                     ? fmt::format("-n{}", step.ranks())
+                                     : fmt::format("--tasks-per-node={}", step.ranks_per_node),
+                                 "--requires=rank:" + set.to_string()};
+  const bool is_block = step.order == placement::Order::block;
+  if (is_block && !step.uneven_ranks && std::ranges::is_sorted(brokers)) return words;
+  const std::vector<int> ascending = set.ids();
+  // A task map (RFC 34) is a list of [FIRST NODE, NODES, TASKS ON EACH, REPEATS].
+  struct Block {
+    int first, nodes, tasks;
+  };
+  std::vector<Block> map;
+  for (int turn = 0; turn < (is_block ? step.nodes : step.ranks()); ++turn) {
+    const int broker = brokers.at(static_cast<std::size_t>(turn % step.nodes));
+    const auto node =
+        static_cast<int>(std::ranges::lower_bound(ascending, broker) - ascending.begin());
+    const int tasks = is_block ? static_cast<int>(step.ranks_on(turn).size()) : 1;
+    if (map.empty() || map.back().first + map.back().nodes != node || map.back().tasks != tasks)
+      map.push_back({node, 0, tasks});
+    ++map.back().nodes;
+  }
+  std::string blocks;
+  for (const auto& [first, nodes, tasks] : map)
+    blocks += fmt::format(",[{},{},{},1]", first, nodes, tasks);
+  words.push_back("--taskmap=manual:[" + blocks.erase(0, 1) + "]");
+  return words;
+}
+
+// Shell text that gives what follows the GPUs that a task of a whole-node job would see on the
+// broker of rank `$r`.
+// `flux R decode` prints "rank1/core[0-7],gpu[0,2-3]". A task with no GPU gets -1.
+std::string see_task_gpus() {
+  return R"sh(g=$(flux kvs get resource.R | flux R decode --include=$r --short) && )sh"
+         R"sh(g=$(for i in $(echo "$g" | sed -n "s/.*gpu//p" | tr -c 0-9- " "); do )sh"
+         R"sh(seq ${i%-*} ${i#*-}; done | paste -sd,) && )sh"
+         R"sh(export CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=${g:--1})sh";
+}
 
 using Words = std::vector<std::string>;
 

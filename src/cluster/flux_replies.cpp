@@ -11,6 +11,7 @@
 #include "base/id_set.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "cluster/scheduler.hpp"
 
 namespace assay::cluster::flux {
 namespace {
@@ -144,6 +145,32 @@ std::optional<Uptime> parse_uptime(std::string_view text) {
   const auto says = [&](const char* part) { return text.find(part) != std::string_view::npos; };
   if (fields.size() < 2 || !says(" depth ")) return std::nullopt;
   return Uptime{std::string(fields[1]), says(" drained") || says(" offline")};
+}
+
+std::optional<JobShape> parse_shape(std::string_view resources, const std::vector<Node>& by_rank,
+                                    std::string_view owner) {
+  try {
+    Json execution = base::parse_json(resources).at("execution");
+    std::map<int, AlikeNodes> held;
+    for (const Json& entry : execution.at("R_lite")) {
+      const Json& children = entry.at("children");
+      AlikeNodes part{.cpus = static_cast<int>(id_set_in(children.value("core", "")).size()),
+                      .gpus = static_cast<int>(id_set_in(children.value("gpu", "")).size())};
+      for (const int rank : id_set_in(entry.value("rank", "")).ids()) {
+        part.nodes = {by_rank.at(static_cast<std::size_t>(rank)).name};
+        if (part.cpus == 0 || !held.emplace(rank, part).second) return std::nullopt;
+      }
+    }
+    if (held.empty()) return std::nullopt;
+    std::vector<AlikeNodes> parts;
+    parts.reserve(held.size());
+    for (auto& [rank, part] : held) parts.push_back(std::move(part));
+    // A job that is given more time still holds the same.
+    execution.erase("expiration");
+    return job_shape(parts, std::string(owner) + execution.dump());
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace assay::cluster::flux

@@ -8,6 +8,7 @@
 #include "cluster/scheduler.hpp"
 
 // What Flux's commands print. Each parser gives nothing for text that it cannot read.
+
 namespace assay::cluster::flux {
 
 /// The nodes of a resource set (RFC 20), by broker rank. Brokers that share a host are named
@@ -42,5 +43,10 @@ struct Uptime {
 };
 
 std::optional<Uptime> parse_uptime(std::string_view text);
+
+/// What a resource set (RFC 20) holds, under the names that `by_rank` gives its broker ranks.
+/// `owner` tells its job or instance from others. Flux has no slots. Nothing if it cannot be read.
+std::optional<JobShape> parse_shape(std::string_view resources, const std::vector<Node>& by_rank,
+                                    std::string_view owner);
 
 }  // namespace assay::cluster::flux

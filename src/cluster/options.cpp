@@ -1,6 +1,6 @@
 #include "cluster/options.hpp"
 
-#include "cluster/site_limits.hpp"
+#include "cluster/site.hpp"
 #include "cluster/where.hpp"
 
 namespace assay::cluster {

@@ -15,10 +15,7 @@ namespace {
 constexpr base::Seconds one_query{60};
 constexpr base::Seconds longest_pause{15};
 
-int& repeat_count() {
-  static int count = 0;
-  return count;
-}
+int repeat_count = 0;
 
 // Of a longer reply, `capture` would keep only the end.
 base::Captured whole_reply(const base::Command& command, const Asking& how) {
@@ -61,7 +58,7 @@ base::Captured ask(const base::Command& command, const Asking& how) {
     if (pause < base::Seconds(1)) {
       base::warn(failure + "; trying again for up to " + base::describe_duration(how.retry_for));
     }
-    ++repeat_count();
+    ++repeat_count;
     if (how.is_cleanup) {
       std::this_thread::sleep_for(pause);
     } else {
@@ -70,7 +67,7 @@ base::Captured ask(const base::Command& command, const Asking& how) {
   }
 }
 
-int repeated_queries() { return repeat_count(); }
+int repeated_queries() { return repeat_count; }
 
 base::Error unreadable(const base::Command& command, const std::string& reply) {
   return {base::Exit::failed,

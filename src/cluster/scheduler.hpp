@@ -10,7 +10,6 @@
 #include "base/units.hpp"
 #include "node/rank/mpi_library.hpp"
 #include "placement/plan.hpp"
-#include "placement/ranks.hpp"
 
 namespace assay::cluster {
 
@@ -135,5 +134,9 @@ class Scheduler {
   /// Whether the scheduler keeps a step's environment where others may read it.
   virtual bool stores_environment() const { return false; }
 };
+
+/// Joins the parts that hold equal amounts, in the order in which they first appear. `identity` is
+/// whatever tells this job, with these very CPUs and GPUs, from any other.
+JobShape job_shape(const std::vector<AlikeNodes>& parts, std::string_view identity);
 
 }  // namespace assay::cluster

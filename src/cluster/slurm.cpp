@@ -1,5 +1,3 @@
-#include "cluster/slurm.hpp"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +13,7 @@
 #include "cluster/salloc.hpp"
 #include "cluster/slurm_output.hpp"
 #include "cluster/slurm_shape.hpp"
+#include "cluster/where.hpp"
 
 namespace assay::cluster {
 namespace {

@@ -8,8 +8,8 @@
 #include "base/host_list.hpp"
 #include "base/id_set.hpp"
 #include "base/text.hpp"
-#include "cluster/job_shape.hpp"
-#include "cluster/slurm_gres.hpp"
+#include "cluster/scheduler.hpp"
+#include "cluster/slurm_output.hpp"
 
 namespace assay::cluster {
 namespace job_record {

@@ -1,10 +1,9 @@
-#include "cluster/ssh.hpp"
-
 #include <functional>
 
 #include "base/supervise.hpp"
 #include "base/temp_folder.hpp"
 #include "base/text.hpp"
+#include "cluster/where.hpp"
 
 namespace assay::cluster {
 namespace {

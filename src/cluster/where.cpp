@@ -4,12 +4,8 @@
 
 #include "base/host_list.hpp"
 #include "base/text.hpp"
-#include "cluster/exec.hpp"
 #include "cluster/features.hpp"
-#include "cluster/flux.hpp"
 #include "cluster/job_id.hpp"
-#include "cluster/slurm.hpp"
-#include "cluster/ssh.hpp"
 
 namespace assay::cluster {
 namespace {

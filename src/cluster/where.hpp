@@ -53,4 +53,15 @@ std::string cluster_name(const Where& where);
 /// Nothing for Kind::local. `where` must outlive it.
 std::unique_ptr<Scheduler> make_scheduler(const Where& where);
 
+/// A host list as a cluster with one standing job, `this_job`.
+std::unique_ptr<Scheduler> make_ssh(const Where& where);
+
+std::unique_ptr<Scheduler> make_slurm(const Where& where);
+
+/// A job is a child of the instance that `flux` reaches, or that instance itself (`this_job`).
+std::unique_ptr<Scheduler> make_flux(const Where& where);
+
+/// A cluster behind the executable `where.adapter`, which answers the verbs of docs/porting.md.
+std::unique_ptr<Scheduler> make_exec(const Where& where);
+
 }  // namespace assay::cluster

@@ -85,4 +85,8 @@ Plan plan(const std::vector<NodeShape>& nodes, const Request& request);
 /// "0,4/1,5", as `assay-rank` takes it.
 std::string to_string(const std::vector<base::IdSet>& cpus);
 
+/// The ranks that go to the node of that index, under every launcher. Counts differ by one at most,
+/// and the first nodes have the more.
+base::IdSet ranks_on(int node, int nodes, int ranks, Order order);
+
 }  // namespace assay::placement

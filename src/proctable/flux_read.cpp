@@ -1,8 +1,13 @@
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
-#include "proctable/flux_list.hpp"
+#include "proctable/json.hpp"
 #include "proctable/limits.hpp"
 #include "proctable/parts.hpp"
 
@@ -12,6 +17,114 @@
 
 namespace assay::proctable {
 namespace {
+
+/// One of the parallel lists of Flux's reply: integers, or names as prefixes with integer suffixes.
+/// It is counted as it is parsed, and expanded only as it is read.
+class FluxList {
+ public:
+  explicit FluxList(bool of_names) : of_names_(of_names) {}
+  void take(const JsonEvent& event);
+  int size() const { return size_; }
+
+  struct Item {
+    int value;
+    int place;  ///< in its run
+    bool ascending;
+    int prefix;
+  };
+  Item next();
+  std::string name_of(const Item& item) const;
+
+ private:
+  struct Entry {
+    int delta, span, repeat, prefix;
+    bool restarts;  // from 0, as each prefix's suffixes do
+  };
+  void take_number(const JsonEvent& event, int depth);
+  void add(int delta, int span, int repeat);
+
+  bool of_names_;
+  Names prefixes_{Names::Kind::executable};
+  std::vector<Entry> entries_;
+  int size_ = 0;
+
+  std::vector<int> pending_;
+  int prefix_ = -1;
+  bool restarts_ = true;
+
+  std::size_t entry_ = 0;
+  int round_ = 0;
+  int place_ = 0;
+  int value_ = 0;
+};
+
+constexpr int largest_int = std::numeric_limits<int>::max();
+
+void FluxList::add(int delta, int span, int repeat) {
+  within("a repeat count", repeat, 0, most_ranks);
+  const auto count = (std::int64_t{std::abs(span)} + 1) * (repeat + 1);
+  size_ = within("the number of ranks", size_ + count, 1, most_ranks);
+  entries_.push_back({delta, span, repeat, prefix_, std::exchange(restarts_, false)});
+}
+
+// `depth` is 0 for the list of integers itself.
+void FluxList::take_number(const JsonEvent& event, int depth) {
+  using Kind = JsonEvent::Kind;
+  const bool bracket =
+      (event.kind == Kind::list && depth < 2) || (event.kind == Kind::end && depth == 0);
+  if (event.kind == Kind::integer && depth > 0 && pending_.size() < 3) {
+    const int number = within("a number", event.integer, -largest_int, largest_int);
+    if (depth == 1) add(number, 0, 0);
+    if (depth == 2) pending_.push_back(number);
+  } else if (event.kind == Kind::end && depth == 1 && pending_.size() >= 2) {
+    add(pending_[0], pending_[1], pending_.size() == 3 ? pending_[2] : 0);
+    pending_.clear();
+  } else if (!bracket) {
+    throw Fault("it is not a list of DELTA, [DELTA,SPAN] or [DELTA,SPAN,REPEAT]");
+  }
+}
+
+void FluxList::take(const JsonEvent& event) {
+  using Kind = JsonEvent::Kind;
+  const bool bracket = event.kind == Kind::list || event.kind == Kind::end;
+  if (!of_names_) {
+    take_number(event, event.depth);
+  } else if (event.kind == Kind::text && event.depth > 0 && prefix_ < 0) {
+    prefix_ = prefixes_.number_of(event.text);
+    restarts_ = true;
+    if (event.depth > 1) return;
+    add(-1, 0, 0);
+    prefix_ = -1;
+  } else if (event.depth >= 2 && prefix_ >= 0) {
+    take_number(event, event.depth - 2);
+  } else if (event.depth < 2 && bracket) {
+    prefix_ = -1;
+  } else {
+    throw Fault("it is not a list of NAME or [PREFIX,SUFFIXES]");
+  }
+}
+
+FluxList::Item FluxList::next() {
+  const Entry& entry = entries_[entry_];
+  std::int64_t value = entry.restarts && round_ == 0 && place_ == 0 ? 0 : value_;
+  if (place_ == 0) value += entry.delta;
+  if (place_ > 0 && entry.span > 0) ++value;
+  value_ = within("a number", value, of_names_ ? -1 : 0, largest_int);
+  const Item item{value_, place_, entry.span > 0, entry.prefix};
+  if (place_++ == std::abs(entry.span)) {
+    place_ = 0;
+    if (round_++ == entry.repeat) {
+      round_ = 0;
+      ++entry_;
+    }
+  }
+  return item;
+}
+
+std::string FluxList::name_of(const Item& item) const {
+  const std::string& prefix = prefixes_.all()[static_cast<std::size_t>(item.prefix)];
+  return item.value < 0 ? prefix : prefix + std::to_string(item.value);
+}
 
 struct Reply {
   std::map<std::string, FluxList, std::less<>> lists;

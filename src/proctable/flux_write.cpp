@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "proctable/json_scan.hpp"
+#include "proctable/json.hpp"
 #include "proctable/limits.hpp"
 #include "proctable/parts.hpp"
 

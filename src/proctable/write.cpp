@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "proctable/json_scan.hpp"
+#include "proctable/json.hpp"
 #include "proctable/parts.hpp"
 
 namespace assay::proctable {

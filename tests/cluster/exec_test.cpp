@@ -1,5 +1,4 @@
-#include "cluster/exec.hpp"
-
+#include "cluster/where.hpp"
 #include "support/assay.hpp"
 #include "support/thrown.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <regex>
 
-#include "cluster/flux.hpp"
+#include "cluster/where.hpp"
 #include "support/flux.hpp"
 
 namespace assay::test {

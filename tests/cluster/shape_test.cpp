@@ -7,8 +7,7 @@
 #include "base/host_list.hpp"
 #include "base/text.hpp"
 #include "cluster/flux_replies.hpp"
-#include "cluster/flux_shape.hpp"
-#include "cluster/slurm_gres.hpp"
+#include "cluster/slurm_output.hpp"
 #include "cluster/slurm_shape.hpp"
 #include "support/thrown.hpp"
 

@@ -7,8 +7,6 @@
 #include "cluster/exec_replies.hpp"
 #include "cluster/features.hpp"
 #include "cluster/flux_replies.hpp"
-#include "cluster/flux_shape.hpp"
-#include "cluster/slurm_gres.hpp"
 #include "cluster/slurm_output.hpp"
 #include "cluster/slurm_shape.hpp"
 #include "fuzz/parsers.hpp"

@@ -1,7 +1,6 @@
 #include <cstdlib>
 
-#include "cluster/slurm.hpp"
-#include "cluster/ssh.hpp"
+#include "cluster/where.hpp"
 #include "launch/mpirun.hpp"
 #include "support/lab.hpp"
 

@@ -1,8 +1,7 @@
-#include "node/probe/kfd.hpp"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "node/probe/gpus.hpp"
 #include "support/temp_dir.hpp"
 
 namespace assay::test {

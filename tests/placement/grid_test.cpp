@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "placement/ranks.hpp"
+#include "placement/plan.hpp"
 
 namespace assay::placement::grid_test {
 namespace {

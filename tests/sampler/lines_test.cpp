@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
-#include "node/probe/stack_exchange.hpp"
+#include "node/probe/stack_sample.hpp"
 #include "node/rank/capture.hpp"
 
 namespace assay::node {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "cluster/site_limits.hpp"
+#include "cluster/site.hpp"
 
 namespace assay::apps {
 namespace {

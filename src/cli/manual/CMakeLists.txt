@@ -1,6 +1,6 @@
 # The man pages and the shells' completion are written at build time, from the declarations that
 # `assay` parses its flags with. The program that writes them is not installed.
-add_executable(write-manual bash.cpp main.cpp man.cpp topic.cpp zsh.cpp)
+add_executable(write-manual completion.cpp main.cpp man.cpp topic.cpp)
 target_link_libraries(write-manual PRIVATE assay_cli_manual)
 target_link_options(write-manual PRIVATE LINKER:--as-needed)
 assay_warnings(write-manual)

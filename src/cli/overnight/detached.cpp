@@ -10,7 +10,7 @@
 #include "base/json.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
-#include "cli/overnight/journalled.hpp"
+#include "cli/overnight/status.hpp"
 #include "report/json.hpp"
 
 namespace assay::overnight {

@@ -8,10 +8,24 @@
 #include <vector>
 
 #include "base/folder_lock.hpp"
-#include "cli/overnight/journalled.hpp"
 #include "cluster/scheduler.hpp"
+#include "experiment/store/records.hpp"
 
 namespace assay::overnight {
+
+/// What a results folder's journal holds, if anything yet.
+struct Journalled {
+  std::optional<experiment::Stored> stored;
+
+  bool empty() const { return !stored; }
+  bool is_finished() const;
+  /// Of the latest start's processes; empty for none.
+  std::string last_mark() const { return stored ? stored->last_mark : ""; }
+  /// Why a start ended early, if one said so.
+  std::optional<std::string> halt() const;
+};
+
+Journalled read_journal(const std::filesystem::path& folder);
 
 enum class State : std::uint8_t { running, waiting, suspended, finished, stopped, dead };
 inline constexpr std::array<std::string_view, 6> state_names{"running",  "waiting", "suspended",

@@ -9,7 +9,7 @@
 
 #include "base/command.hpp"
 #include "base/text.hpp"
-#include "readers/benchmark/naming.hpp"
+#include "readers/benchmark/benchmark.hpp"
 
 namespace assay::experiment {
 namespace {

@@ -23,9 +23,6 @@ struct LogBlock {
       metrics;  ///< `count` is 0 where nothing matched; none after a failure
 };
 
-/// Refuses the line that marks where Assay left out a part of a run's output.
-void refuse_cut_output(const Source& source, std::uint64_t number, std::string_view line);
-
 /// Every block of a log, with the samples of `metrics`, which all have patterns.
 std::vector<LogBlock> read_blocks(const Source& source, const std::vector<Metric>& metrics);
 

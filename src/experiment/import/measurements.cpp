@@ -36,9 +36,11 @@ base::Error broken_pair(const Measurement& value, const std::string& cause) {
 }  // namespace
 
 std::size_t Measurements::arm(std::string_view name) {
-  const auto [entry, fresh] = arm_numbers_.try_emplace(report::folded(name), arms_.size());
+  // Folding is slow, and a long table names an arm in every row.
+  if (const auto known = arm_numbers_.find(name); known != arm_numbers_.end()) return known->second;
+  const auto [entry, fresh] = folded_arms_.try_emplace(report::folded(name), arms_.size());
   if (fresh) arms_.push_back(base::printable(name));
-  return entry->second;
+  return arm_numbers_[std::string(name)] = entry->second;
 }
 
 std::size_t Measurements::metric(const Metric& metric) {
@@ -102,6 +104,7 @@ void Measurements::prefer_a_named_baseline(bool order_is_chance) {
   };
   for (Measurement& value : values_) renumber(value.arm);
   for (auto& entry : arm_numbers_) renumber(entry.second);
+  for (auto& entry : folded_arms_) renumber(entry.second);
   const auto moved = arms_.begin() + static_cast<std::ptrdiff_t>(baseline);
   std::rotate(arms_.begin(), moved, moved + 1);
 }

@@ -52,7 +52,8 @@ class Measurements {
   std::vector<Unpaired> as_unpaired(const std::vector<std::size_t>& metrics) const;
 
   std::vector<std::string> arms_;
-  std::map<std::string, std::size_t> arm_numbers_;
+  std::map<std::string, std::size_t, std::less<>> arm_numbers_;  // by exact spelling
+  std::map<std::string, std::size_t> folded_arms_;
   std::vector<Metric> metrics_;
   std::vector<std::optional<std::string>> units_;
   std::map<std::pair<std::string, std::string>, std::size_t> metric_numbers_;

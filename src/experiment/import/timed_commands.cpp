@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "experiment/import/sources.hpp"
+#include "experiment/import/request.hpp"
 #include "readers/names.hpp"
 #include "readers/number.hpp"
 

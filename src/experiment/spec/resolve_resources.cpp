@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/console.hpp"
-#include "cluster/site_limits.hpp"
+#include "cluster/site.hpp"
 #include "experiment/spec/arm_variables.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "launch/capacity.hpp"

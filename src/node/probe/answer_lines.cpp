@@ -1,7 +1,7 @@
-#include "node/probe/answer_lines.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -14,6 +14,7 @@
 
 // A line is `@assay-node/1 NAME DIGEST NUMBER COUNT PIECE|`. The pieces in order are JSON, and the
 // digest is that of the name and all of them.
+
 namespace assay::node {
 namespace {
 
@@ -180,6 +181,22 @@ std::map<std::string, Answer> parse_answers(std::string_view output) {
     if (auto answer = decode(text)) answers.emplace(name, std::move(*answer));
   }
   return answers;
+}
+
+void print_at_once(const std::string& line) {
+  if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw base::system_error("cannot write the answer");
+}
+
+int exit_code_of(const char* program, const std::function<void()>& serve) try {
+  serve();
+  return 0;
+} catch (const base::Error& error) {
+  std::fprintf(stderr, "%s: %s\n  fix: %s\n", program, error.what(), error.fix().c_str());
+  return error.exit_code();
+} catch (const std::exception& fault) {
+  std::fprintf(stderr, "%s: %s\n", program, fault.what());
+  return 1;
 }
 
 }  // namespace assay::node

@@ -18,14 +18,26 @@ std::string_view value_of(std::string_view text, std::string_view key) {
   return {};
 }
 
-std::vector<int> numbered_entries(const std::filesystem::path& folder) {
-  std::vector<int> numbers;
+std::uint64_t number_in(std::string_view text) {
+  return base::to_number<std::uint64_t>(base::trim(text)).value_or(0);
+}
+
+std::vector<std::filesystem::path> entries_starting(const std::filesystem::path& folder,
+                                                    std::string_view start) {
+  std::vector<std::filesystem::path> paths;
   std::error_code fault;
   for (std::filesystem::directory_iterator entry(folder, fault), end; !fault && entry != end;
        entry.increment(fault)) {
-    if (const auto number = base::to_number<int>(entry->path().filename().native())) {
+    if (entry->path().filename().native().starts_with(start)) paths.push_back(entry->path());
+  }
+  return paths;
+}
+
+std::vector<int> numbered_entries(const std::filesystem::path& folder) {
+  std::vector<int> numbers;
+  for (const auto& path : entries_starting(folder, "")) {
+    if (const auto number = base::to_number<int>(path.filename().native()))
       numbers.push_back(*number);
-    }
   }
   std::ranges::sort(numbers);
   return numbers;

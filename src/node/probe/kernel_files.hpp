@@ -10,6 +10,11 @@ namespace assay::node {
 /// What follows `key` and its colon or blank on a line of a /proc or /sys file; empty if absent.
 std::string_view value_of(std::string_view text, std::string_view key);
 
+/// 0 if it is none.
+std::uint64_t number_in(std::string_view text);
+
+std::vector<std::filesystem::path> entries_starting(const std::filesystem::path& folder,
+                                                    std::string_view start);
 /// The entries of a folder whose names are numbers, ascending; none if it cannot be read.
 std::vector<int> numbered_entries(const std::filesystem::path& folder);
 

@@ -1,8 +1,5 @@
 #include <unistd.h>
 
-#include <cstdio>
-#include <exception>
-
 #include "base/command.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
@@ -63,12 +60,6 @@ std::string plan_lines(placement::Request request, bool oversubscribe) {
   return lines + "gpus " + vendor + ":" + base::join(layout.gpus, "/") + "\n";
 }
 
-void print_at_once(const std::string& line) {
-  if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw base::system_error("cannot write the answer");
-  }
-}
-
 void serve(const Invocation& invocation) {
   if (invocation.watched) {
     watch_gpus(*invocation.watched, [](const std::string& line) { print_at_once(line + "\n"); });
@@ -84,18 +75,11 @@ void serve(const Invocation& invocation) {
 }
 
 }  // namespace
+
 }  // namespace assay::node
 
 int main(int count, char** arguments) {
-  using namespace assay;
-  try {
-    node::serve(node::parse_arguments({arguments + 1, arguments + count}));
-    return 0;
-  } catch (const base::Error& error) {
-    std::fprintf(stderr, "assay-node: %s\n  fix: %s\n", error.what(), error.fix().c_str());
-    return error.exit_code();
-  } catch (const std::exception& fault) {
-    std::fprintf(stderr, "assay-node: %s\n", fault.what());
-    return 1;
-  }
+  using namespace assay::node;
+  return exit_code_of("assay-node",
+                      [&] { serve(parse_arguments({arguments + 1, arguments + count})); });
 }

@@ -8,7 +8,7 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "node/probe/kernel_files.hpp"
-#include "node/probe/mark_parameter.hpp"
+#include "node/probe/probe.hpp"
 
 namespace assay::node {
 namespace {

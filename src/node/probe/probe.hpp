@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,6 +14,7 @@
 #include "placement/plan.hpp"
 
 // What Assay asks `assay-node`, and how the answers of many nodes come back on one stdout.
+
 namespace assay::node {
 
 struct Question {
@@ -61,5 +63,21 @@ std::vector<std::string> answer_lines(const std::string& name, const Answer& ans
 
 /// By name. A node whose answer is not whole is left out, and so are lines of other programs.
 std::map<std::string, Answer> parse_answers(std::string_view output);
+
+/// Open MPI's daemons start through ssh without our environment, but with its parameters as
+/// arguments. This parameter, which Open MPI does not know, takes the mark to them.
+inline constexpr std::string_view mark_parameter = "assay_mark";
+
+// Launchers keep only short lines whole, so a node's answer travels in numbered pieces.
+
+/// `json` is in ASCII, on one line. Each string is for one write.
+std::vector<std::string> cut_into_lines(const std::string& name, std::string_view json);
+
+/// The JSON of each name whose pieces are all there.
+std::map<std::string, std::string> join_lines(std::string_view output);
+
+void print_at_once(const std::string& line);
+/// The `main` of a program that answers: it prints what `serve` throws.
+int exit_code_of(const char* program, const std::function<void()>& serve);
 
 }  // namespace assay::node

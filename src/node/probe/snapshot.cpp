@@ -12,14 +12,9 @@
 #include "base/text.hpp"
 #include "node/probe/gpus.hpp"
 #include "node/probe/kernel_files.hpp"
-#include "node/probe/kfd.hpp"
 
 namespace assay::node {
 namespace {
-
-std::uint64_t count_in(std::string_view text) {
-  return base::to_number<std::uint64_t>(text).value_or(0);
-}
 
 std::optional<uid_t> user_of(const Viewpoint& from, pid_t pid) {
   const std::string status = base::read_if_present(from.proc / std::to_string(pid) / "status");
@@ -32,8 +27,8 @@ Thread read_thread(const Viewpoint& from, pid_t pid, const base::ProcessInfo& in
   if (info.state != 'D') return thread;
   const std::string status = base::read_if_present(from.proc / std::to_string(pid) / "task" /
                                                    std::to_string(info.pid) / "status");
-  thread.switches = count_in(value_of(status, "voluntary_ctxt_switches")) +
-                    count_in(value_of(status, "nonvoluntary_ctxt_switches"));
+  thread.switches = number_in(value_of(status, "voluntary_ctxt_switches")) +
+                    number_in(value_of(status, "nonvoluntary_ctxt_switches"));
   const auto allowed = base::IdSet::parse(value_of(status, "Cpus_allowed_list"));
   if (allowed && !allowed->empty()) {
     thread.on_our_cpus =
@@ -75,7 +70,7 @@ std::int64_t busy_ticks(const Viewpoint& from) {
     const auto fields = base::words(line);
     const auto cpu = base::to_number<int>(fields[0].substr(3));
     if (fields.size() < 4 || !cpu || !from.cpus.contains(*cpu)) continue;
-    ticks += count_in(fields[1]) + count_in(fields[2]) + count_in(fields[3]);
+    ticks += number_in(fields[1]) + number_in(fields[2]) + number_in(fields[3]);
   }
   return static_cast<std::int64_t>(ticks);
 }

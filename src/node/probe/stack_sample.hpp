@@ -9,6 +9,7 @@
 #include <vector>
 
 // What `assay-stacks` finds on one node, and how it is asked.
+
 namespace assay::node {
 
 struct Frame {
@@ -43,5 +44,13 @@ std::vector<std::string> ask_for_stacks(const std::vector<StackTarget>& targets,
 
 /// From the joint stdout of all hosts. Other programs' lines, and torn answers, are left out.
 std::vector<RankStack> parse_stacks(std::string_view output);
+
+// The side that `assay-stacks` uses.
+
+/// Those in `folder` that are on this host, which its scheduler calls `node`.
+std::vector<StackTarget> own_targets(const std::filesystem::path& folder, const std::string& node);
+
+/// For `parse_stacks`, a write for each string. Equal frames and stacks are given once.
+std::vector<std::string> stack_lines(const std::string& host, const std::vector<RankStack>& stacks);
 
 }  // namespace assay::node

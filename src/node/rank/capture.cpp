@@ -17,6 +17,8 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "node/rank/program.hpp"
+#include "node/rank/records.hpp"
 
 namespace assay::rank {
 namespace {
@@ -60,10 +62,6 @@ constexpr int stack_register = 0;
 std::map<int, std::size_t> register_places() { return {}; }
 #endif
 
-std::string proc_path(pid_t pid, const char* name) {
-  return "/proc/" + std::to_string(pid) + "/" + name;
-}
-
 // False once the process has gone, or its pid is another's.
 bool note_state(const base::ProcessInfo& process, Capture& capture) {
   const auto now = base::process_info(process.pid);
@@ -72,14 +70,14 @@ bool note_state(const base::ProcessInfo& process, Capture& capture) {
     return false;
   }
   capture.state = std::string(1, now->state);
-  capture.wait_channel = base::read_if_present(proc_path(process.pid, "wchan"));
+  capture.wait_channel = base::read_if_present(proc_file(process.pid, "wchan"));
   if (capture.wait_channel == "0") capture.wait_channel.clear();
   return true;
 }
 
 std::string why_refused(const Capture& capture) {
   if (capture.state == "Z") return "its main thread has ended";
-  const std::string status = base::read_if_present(proc_path(capture.pid, "status"));
+  const std::string status = base::read_if_present(proc_file(capture.pid, "status"));
   if (status.find("\nTracerPid:\t0\n") == std::string::npos) {
     return "a debugger or another tool is tracing it";
   }
@@ -117,14 +115,14 @@ bool copy_registers(Capture& capture) {
 void copy_memory(Capture& capture) {
   // A leaf function may keep registers below the stack pointer.
   constexpr std::uint64_t red_zone = 512;
-  capture.maps = base::read_if_present(proc_path(capture.pid, "maps"), std::size_t{1} << 25);
+  capture.maps = base::read_if_present(proc_file(capture.pid, "maps"), std::size_t{1} << 25);
   const std::uint64_t top = capture.registers.at(stack_register);
   for (const Mapping& mapping : parse_maps(capture.maps)) {
     if (top < mapping.start || top >= mapping.end) continue;
     capture.stack_address = top - std::min(red_zone, top - mapping.start);
     capture.stack.resize(std::min(mapping.end - capture.stack_address, most_stack_bytes));
     const base::Descriptor memory(
-        ::open(proc_path(capture.pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+        ::open(proc_file(capture.pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
     const ssize_t count = pread(memory.get(), capture.stack.data(), capture.stack.size(),
                                 static_cast<off_t>(capture.stack_address));
     capture.stack.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
@@ -199,6 +197,61 @@ Capture capture_stack(const base::ProcessInfo& process) {
   const std::string task = "/proc/self/task/" + std::to_string(tracing.thread);
   for (int look = 0; look < 10'000 && access(task.c_str(), F_OK) == 0; ++look) usleep(100);
   return capture;
+}
+
+// Fields, a NUL, the maps, a NUL, the stack.
+
+std::string encode_capture(const Capture& capture) {
+  Fields fields{{"pid", std::to_string(capture.pid)},
+                {"why_not", capture.why_not},
+                {"state", capture.state},
+                {"wait_channel", capture.wait_channel},
+                {"counter", std::to_string(capture.program_counter)},
+                {"address", std::to_string(capture.stack_address)},
+                {"bytes", std::to_string(capture.stack.size())}};
+  for (const auto& [number, value] : capture.registers) {
+    fields[std::to_string(number)] = std::to_string(value);
+  }
+  return encode_fields(fields) + '\0' + capture.maps + '\0' + capture.stack;
+}
+
+std::optional<Capture> decode_capture(std::string_view bytes) {
+  const std::size_t first = bytes.find('\0');
+  const std::size_t second = bytes.find('\0', first + 1);
+  if (second == std::string_view::npos) return std::nullopt;
+  Capture capture{.maps = std::string(bytes.substr(first + 1, second - first - 1)),
+                  .stack = std::string(bytes.substr(second + 1))};
+  bool whole = false;
+  for_each_field(bytes.substr(0, first), [&](std::string_view name, std::string_view value) {
+    const std::uint64_t large = base::to_number<std::uint64_t>(value).value_or(0);
+    if (name == "pid") capture.pid = static_cast<pid_t>(large);
+    if (name == "why_not") capture.why_not = value;
+    if (name == "state") capture.state = value;
+    if (name == "wait_channel") capture.wait_channel = value;
+    if (name == "counter") capture.program_counter = large;
+    if (name == "address") capture.stack_address = large;
+    if (name == "bytes") whole = large == capture.stack.size();
+    if (const auto number = base::to_number<int>(name)) capture.registers[*number] = large;
+  });
+  if (!whole) return std::nullopt;
+  return capture;
+}
+
+std::vector<Mapping> parse_maps(std::string_view maps) {
+  std::vector<Mapping> mappings;
+  for (const std::string_view line : base::split(maps, '\n')) {
+    const auto fields = base::words(line);
+    if (fields.size() < 5) continue;
+    const char* end = line.data() + line.size();
+    Mapping mapping{.executable = fields[1].find('x') != std::string_view::npos,
+                    .starts_file = fields[2].find_first_not_of('0') == std::string_view::npos,
+                    .device_and_inode = {fields[3].data(), fields[4].data() + fields[4].size()}};
+    const char* dash = std::from_chars(line.data(), end, mapping.start, 16).ptr;
+    std::from_chars(dash + 1, end, mapping.end, 16);
+    if (fields.size() > 5) mapping.path = {fields[5].data(), end};
+    mappings.push_back(mapping);
+  }
+  return mappings;
 }
 
 }  // namespace assay::rank

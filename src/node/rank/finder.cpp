@@ -36,10 +36,6 @@ constexpr std::array<RankVariables, 5> rank_variables{{
     {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_ID", ""},
 }};
 
-std::string proc_file(pid_t pid, const char* name) {
-  return "/proc/" + std::to_string(pid) + "/" + name;
-}
-
 std::string environment_of_process(pid_t pid) {
   return '\0' + base::read_if_present(proc_file(pid, "environ"));
 }

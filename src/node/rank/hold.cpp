@@ -3,21 +3,100 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <string>
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/process_list.hpp"
 #include "base/spawn.hpp"
 #include "base/text.hpp"
 #include "base/waiting.hpp"
-#include "node/rank/follow.hpp"
+#include "node/rank/stack_request.hpp"
 
 namespace assay::rank {
 namespace {
+
+// By the name that it was called by, or that of the file behind a link.
+bool runs_program(pid_t pid, const std::string& program) {
+  const std::filesystem::path proc = "/proc/" + std::to_string(pid);
+  const std::string words = base::read_if_present(proc / "cmdline", 8192);
+  const std::filesystem::path called = words.substr(0, words.find('\0'));
+  std::error_code ignored;
+  return called.filename() == program ||
+         std::filesystem::read_symlink(proc / "exe", ignored).filename() == program;
+}
+
+#ifdef __x86_64__
+bool run_to_system_call(pid_t pid) {
+  constexpr int system_call_stop = SIGTRAP | 0x80;
+  int status = 0;
+  for (long signal = 0; ptrace(PTRACE_SYSCALL, pid, nullptr, signal) == 0;) {
+    if (waitpid(pid, &status, __WALL) != pid || !WIFSTOPPED(status)) break;
+    if (WSTOPSIG(status) == system_call_stop) return true;
+    signal = status >> 16 == 0 ? WSTOPSIG(status) : 0;
+  }
+  return false;
+}
+
+// A fork has lost its parent's leave to be traced under Yama, and only the process itself can give
+// it. So its first system call, the loader's, is replaced by that prctl and then made again.
+void open_to_debuggers(pid_t pid) {
+  constexpr unsigned code_segment_of_64_bits = 0x33;
+  constexpr unsigned length_of_syscall = 2;
+  user_regs_struct own{};
+  // The first stop is the return from execve.
+  if (!run_to_system_call(pid) || ptrace(PTRACE_GETREGS, pid, nullptr, &own) != 0) return;
+  if (own.cs != code_segment_of_64_bits || !run_to_system_call(pid)) return;
+  if (ptrace(PTRACE_GETREGS, pid, nullptr, &own) != 0) return;
+  user_regs_struct ours = own;
+  ours.orig_rax = SYS_prctl;
+  ours.rdi = PR_SET_PTRACER;
+  ours.rsi = PR_SET_PTRACER_ANY;
+  if (ptrace(PTRACE_SETREGS, pid, nullptr, &ours) != 0 || !run_to_system_call(pid)) return;
+  own.rip -= length_of_syscall;
+  own.rax = own.orig_rax;
+  ptrace(PTRACE_SETREGS, pid, nullptr, &own);
+}
+#else
+void open_to_debuggers(pid_t /*pid*/) {}
+#endif
+
+// Continues the stopped process `root`, and traces it and its descendants until one executes a
+// binary with the file name `program`, or with no name any. That one is left stopping, untraced
+// and open to this user's debuggers; the others stay traced until the caller exits.
+// Returns its pid, 0 if all ended first, or a negated errno.
+pid_t follow_until_exec(pid_t root, const std::string& program) {
+  constexpr long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                           PTRACE_O_TRACECLONE | PTRACE_O_TRACESYSGOOD;
+  if (ptrace(PTRACE_SEIZE, root, nullptr, options) != 0) return -errno;
+  kill(root, SIGCONT);
+  int status = 0;
+  for (pid_t pid = 0; (pid = waitpid(-1, &status, __WALL)) > 0;) {
+    if (!WIFSTOPPED(status)) continue;
+    const int event = status >> 16;
+    if (event == PTRACE_EVENT_EXEC && (program.empty() || runs_program(pid, program))) {
+      if (pid != root) open_to_debuggers(pid);
+      kill(pid, SIGSTOP);
+      ptrace(PTRACE_DETACH, pid, nullptr, nullptr);
+      return pid;
+    }
+    const long signal = event == 0 ? WSTOPSIG(status) : 0;
+    ptrace(PTRACE_CONT, pid, nullptr, signal);
+  }
+  return 0;
+}
 
 // Opening the folder makes NFS forget that the name was missing.
 bool has_appeared(const std::filesystem::path& folder, const char* name) {
@@ -49,6 +128,33 @@ pid_t await_answer(const Instructions& instructions, pid_t child, int descriptor
       return ::read(descriptor, &caught, sizeof caught) == sizeof caught ? caught : 0;
     if (is_abandoned(instructions) || base::has_exited(child) || base::Clock::now() > end) return 0;
   }
+}
+
+base::ProcessInfo living_rank(const std::string& pid, const std::string& start_ticks) {
+  const auto process = base::process_info(base::to_number<pid_t>(pid).value_or(0));
+  if (!process || !process->alive() || std::to_string(process->start_ticks) != start_ticks) {
+    throw base::Error(
+        base::Exit::failed,
+        "the rank that was process " + pid + " on " + base::host_name() + " has ended",
+        "see `assay ps`");
+  }
+  return *process;
+}
+
+// Opening a process's memory takes the same right as tracing it, and does nothing to it. A gdb with
+// privileges of its own may still get in, so this is no refusal.
+void warn_if_protected(const std::string& pid) {
+  const base::Descriptor memory(::open(("/proc/" + pid + "/mem").c_str(), O_RDONLY | O_CLOEXEC));
+  if (memory || (errno != EACCES && errno != EPERM)) return;
+  const std::string scope(base::trim(base::read_if_present("/proc/sys/kernel/yama/ptrace_scope")));
+  const std::string cause = scope.empty() || scope == "0"
+                                ? "it may be set-uid, unreadable or in a container"
+                                : "kernel.yama.ptrace_scope is " + scope;
+  std::fprintf(stderr,
+               "warning: %s does not let gdb attach to process %s: %s\n"
+               "  fix: try `assay stacks`; under Yama's default, only ranks that were launched by "
+               "`assay debug FLAGS -- PROGRAM` admit a debugger\n",
+               base::host_name().c_str(), pid.c_str(), cause.c_str());
 }
 
 }  // namespace
@@ -125,6 +231,37 @@ base::Seconds keep_held(const Instructions& instructions, pid_t child, pid_t hel
   }
   base::send_signal(*process, SIGCONT);
   return base::Clock::now() - begin;
+}
+
+bool expect_debugger(const std::string& pid, const std::string& start_ticks) {
+  if (announce_debugger(living_rank(pid, start_ticks))) return true;
+  std::fputs("warning: the Assay above this rank is silent, and may count a debugger's time\n",
+             stderr);
+  return false;
+}
+
+void become_debugger(const std::vector<std::string>& arguments) {
+  const std::string& pid = arguments.at(0);
+  const std::filesystem::path records = arguments.at(2);
+  const std::string& gdb = arguments.at(3);
+  if (!base::find_program(gdb)) {
+    throw base::usage_error("there is no '" + gdb + "' on " + base::host_name(),
+                            "name it with --gdb");
+  }
+  base::Command command{.argv = {gdb, "-q", "-p", pid}};
+  if (records != "-") {
+    // Until it gets a SIGCONT the rank counts as stopped, and gdb would report each new thread so.
+    // gdb runs its commands even if it could not attach.
+    const std::string release = "shell grep -q '^TracerPid:.[1-9]' /proc/" + pid +
+                                "/status && kill -CONT " + pid + " && touch " +
+                                base::quote((records / release_name).string());
+    base::append(command.argv, {"-ex", "handle SIGCONT nostop noprint", "-ex", release});
+  }
+  command.argv.insert(command.argv.end(), arguments.begin() + 4, arguments.end());
+  if (records == "-") expect_debugger(pid, arguments.at(1));
+  warn_if_protected(pid);
+  living_rank(pid, arguments.at(1));
+  base::replace_process(command);
 }
 
 }  // namespace assay::rank

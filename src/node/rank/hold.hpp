@@ -9,6 +9,7 @@
 
 // Keeps a rank stopped before its program's first instruction, with no tracer, so that a debugger
 // can attach. The wrapper of each rank watches the run's folder for one of two files.
+
 namespace assay::rank {
 
 inline constexpr const char* release_name = ".release";  ///< the held ranks go on
@@ -28,5 +29,14 @@ pid_t catch_program(const Instructions& instructions, int rank, pid_t child);
 /// Waits for one of the two files, a stop signal or `instructions.hold`, and lets `held` go
 /// accordingly. Returns the time that this took.
 base::Seconds keep_held(const Instructions& instructions, pid_t child, pid_t held);
+
+/// Tells an Assay that is timing this process that the time will not be the program's own.
+/// Warns, and returns false, if that Assay does not answer.
+bool expect_debugger(const std::string& pid, const std::string& start_ticks);
+
+/// `arguments` are PID START_TICKS RECORDS GDB [ARGUMENT...]. Becomes that gdb, attached to the
+/// process, unless the pid is another's by now. Unless RECORDS is `-`, the ranks of that run are
+/// held, and go on once gdb has attached.
+[[noreturn]] void become_debugger(const std::vector<std::string>& arguments);
 
 }  // namespace assay::rank

@@ -115,23 +115,20 @@ std::vector<std::string> to_arguments(const Instructions& instructions) {
   base::append(arguments, instructions.layouts.empty()
                               ? layout_arguments(instructions)
                               : std::vector{"--layouts=" + instructions.layouts.string()});
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) arguments.push_back(flag + value);
+  };
+  const auto in_ms = [](std::optional<base::Seconds> time) {
+    return time ? std::to_string(std::chrono::ceil<std::chrono::milliseconds>(*time).count()) : "";
+  };
   if (instructions.all_gpus) arguments.emplace_back("--all-gpus");
-  if (!instructions.folder.empty()) arguments.push_back("--dir=" + instructions.folder.string());
-  if (!instructions.environment.empty())
-    arguments.push_back("--environment=" + instructions.environment.string());
-  if (!instructions.collectives.empty())
-    arguments.push_back("--collectives=" + instructions.collectives.string());
+  add("--dir=", instructions.folder);
+  add("--environment=", instructions.environment);
+  add("--collectives=", instructions.collectives);
   if (instructions.no_collectives) arguments.emplace_back("--no-collectives");
-  if (instructions.timeout) {
-    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(*instructions.timeout);
-    arguments.push_back("--timeout-ms=" + std::to_string(timeout.count()));
-  }
-  if (instructions.hold) {
-    const auto limit = std::chrono::ceil<std::chrono::milliseconds>(*instructions.hold);
-    arguments.push_back("--hold-ms=" + std::to_string(limit.count()));
-  }
-  if (!instructions.hold_program.empty())
-    arguments.push_back("--hold-program=" + instructions.hold_program);
+  add("--timeout-ms=", in_ms(instructions.timeout));
+  add("--hold-ms=", in_ms(instructions.hold));
+  add("--hold-program=", instructions.hold_program);
   if (instructions.inspect) arguments.emplace_back("--inspect");
   if (instructions.attached) arguments.emplace_back("--attached");
   if (instructions.has_input) arguments.emplace_back("--stdin");

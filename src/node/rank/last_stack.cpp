@@ -10,7 +10,7 @@
 
 #include "base/signals.hpp"
 #include "base/spawn.hpp"
-#include "node/rank/program_below.hpp"
+#include "node/rank/program.hpp"
 #include "node/rank/records.hpp"
 
 namespace assay::rank {

@@ -1,12 +1,10 @@
 #include <exception>
 
 #include "node/rank/collectives.hpp"
-#include "node/rank/debugger.hpp"
 #include "node/rank/finder.hpp"
-#include "node/rank/guard.hpp"
 #include "node/rank/hold.hpp"
-#include "node/rank/node_file.hpp"
-#include "node/rank/relay.hpp"
+#include "node/rank/marked.hpp"
+#include "node/rank/records.hpp"
 #include "node/rank/wrapper.hpp"
 
 int main(int argc, char** argv) {

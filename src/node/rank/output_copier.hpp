@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/spawn.hpp"
-#include "node/rank/node_file.hpp"
+#include "node/rank/records.hpp"
 
 namespace assay::rank {
 

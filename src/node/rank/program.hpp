@@ -8,6 +8,10 @@
 
 namespace assay::rank {
 
+inline std::string proc_file(pid_t pid, const char* name) {
+  return "/proc/" + std::to_string(pid) + "/" + name;
+}
+
 std::optional<MpiFamily> loaded_mpi(pid_t pid);
 /// A shell, or a wrapper such as `time`.
 bool only_starts_others(const base::ProcessInfo& process);
@@ -17,5 +21,14 @@ bool only_starts_others(const base::ProcessInfo& process);
 /// that leaves a choice, it is `started` or the last shell on the way.
 base::ProcessInfo program_of(const base::ProcessInfo& started,
                              const std::vector<base::ProcessInfo>& processes);
+
+/// `root` and those below it that have loaded an MPI, the nearest first.
+std::vector<base::ProcessInfo> mpi_programs_below(const std::vector<base::ProcessInfo>& processes,
+                                                  const base::ProcessInfo& root);
+
+/// As `program_of`, but where that leaves a choice it follows the busiest child, since a waiting
+/// script's stack says nothing.
+base::ProcessInfo program_below(const std::vector<base::ProcessInfo>& processes,
+                                const base::ProcessInfo& root);
 
 }  // namespace assay::rank

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 
+#include "base/file.hpp"
 #include "base/supervise.hpp"
 
 // What the ranks of one node append to that node's file in a run's folder. A record is
 // "KIND RANK LENGTH\n", that many bytes, and a newline, in a single write.
+
 namespace assay::rank {
 
 inline constexpr std::string_view records_version = "1";
@@ -57,5 +60,26 @@ using RecordVisitor = std::function<void(Kind, int rank, std::string_view body)>
 /// Visits the whole records from `offset` on, and returns the offset that follows them.
 std::uint64_t read_records(const std::filesystem::path& file, std::uint64_t offset,
                            const RecordVisitor& visit);
+
+/// One rank's way into this node's file of records.
+class NodeFile {
+ public:
+  NodeFile(const std::filesystem::path& folder, int rank);
+
+  void write(Kind kind, std::string_view body) { file_.write(encode_record(kind, rank_, body)); }
+  /// A network file system reports a full disk only when the data is sent.
+  void flush() const;
+
+  std::filesystem::path folder() const { return file_.path().parent_path(); }
+
+ private:
+  base::File file_;
+  int rank_;
+};
+
+inline constexpr int status_own_fault = 125;
+
+/// Prints a fault of `assay-rank`'s own, records it if it can, and returns the status for it.
+int report_fault(const std::exception& fault, const std::filesystem::path& records);
 
 }  // namespace assay::rank

@@ -14,6 +14,7 @@
 #include "readers/case.hpp"
 
 // Reads what well-known benchmarks print. docs/reader-format.md specifies a reader's file.
+
 namespace assay::readers::benchmark {
 
 inline constexpr std::size_t row_limit = 10'000;
@@ -115,5 +116,20 @@ Reader find_reader(const std::string& name);
 bool is_shipped(const Reader& reader);
 /// The shipped reader for the program that printed `text`.
 std::optional<Reader> recognise(std::string_view text);
+
+/// The rows of one output, or those that it has of one arm.
+using Output = std::vector<Row*>;
+
+/// A row's label with its series, which together say what is measured.
+std::string subject_of(const Row& row);
+
+/// Gives rows names that are equal exactly for the same benchmark, and no longer than that needs.
+/// A name has the series, unless all rows share it; every key; each setting that differs within its
+/// subject; and each note that differs between otherwise equal rows of one output.
+/// Returns why that cannot be done, if so.
+std::optional<Problem> name_rows(const std::vector<Output>& outputs);
+
+/// Names the rows of a lone output, and joins those of one name and column.
+Reading named(Reading reading);
 
 }  // namespace assay::readers::benchmark

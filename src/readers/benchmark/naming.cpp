@@ -1,5 +1,3 @@
-#include "readers/benchmark/naming.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -8,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "readers/benchmark/benchmark.hpp"
 #include "readers/unit.hpp"
 
 namespace assay::readers::benchmark {

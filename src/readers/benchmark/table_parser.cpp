@@ -11,7 +11,6 @@
 #include "base/text.hpp"
 #include "readers/benchmark/row_shape.hpp"
 #include "readers/benchmark/sheet.hpp"
-#include "readers/benchmark/size_order.hpp"
 #include "readers/number.hpp"
 
 namespace assay::readers::benchmark {

@@ -8,4 +8,7 @@ namespace assay::rank {
 /// has died, and it ends every process that carries `mark`.
 int stand_guard(const std::string& mark);
 
+/// Sends `signal` to each application on this host that an `assay-rank` with `mark` has started.
+void relay_signal(const std::string& mark, int signal);
+
 }  // namespace assay::rank

@@ -1,4 +1,4 @@
-#include "node/rank/guard.hpp"
+#include "node/rank/marked.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -13,7 +13,6 @@
 #include "base/process_list.hpp"
 
 namespace assay::rank {
-
 namespace {
 
 // In place and at the same length, which keeps the records whole.
@@ -73,6 +72,16 @@ int stand_guard(const std::string& mark) {
   if (!fields->empty() && std::filesystem::exists(fields->front(), ignored))
     mask_records(fields->front(), mark, std::span(*fields).subspan(1));
   return 0;
+}
+
+void relay_signal(const std::string& mark, int signal) {
+  const auto marked = base::marked_processes(mark);
+  for (const base::ProcessInfo& process : marked) {
+    const auto parent = std::ranges::find(marked, process.parent, &base::ProcessInfo::pid);
+    const bool is_ours = process.name == "assay-rank" || process.name == "assay-node";
+    if (!is_ours && parent != marked.end() && parent->name == "assay-rank")
+      base::send_signal(process, signal);
+  }
 }
 
 }  // namespace assay::rank

@@ -1,4 +1,4 @@
-#include "cluster/job_shape.hpp"
+#include "cluster/scheduler.hpp"
 
 #include <algorithm>
 
