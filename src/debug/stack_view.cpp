@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "debug/stack_finding.hpp"
 #include "debug/stack_json.hpp"
+#include "debug/stacks.hpp"
 #include "report/json.hpp"
 #include "report/render.hpp"
 #include "report/strings.hpp"

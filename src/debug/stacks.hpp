@@ -71,4 +71,7 @@ MergedStacks with_fewer_groups(const MergedStacks& stacks, std::size_t most);
 /// Bounded in size, for a journal, however many ranks there are and whatever they run.
 MergedStacks abridged(const MergedStacks& stacks);
 
+/// "it is in uninterruptible sleep (state D, wait channel nfs_wait)".
+std::string why_no_stack(const StackGroup& group);
+
 }  // namespace assay::debug

@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "apps/catalogue/arithmetic.hpp"
 #include "apps/catalogue/expression.hpp"
 #include "support/thrown.hpp"
 

@@ -7,7 +7,7 @@
 #include "cluster/options.hpp"
 #include "collectives/client/censor.hpp"
 #include "collectives/fabric/exchange.hpp"
-#include "collectives/fabric/own_job.hpp"
+#include "collectives/fabric/manager.hpp"
 #include "collectives/fabric/policy.hpp"
 #include "collectives/flux_shell/option.hpp"
 #include "collectives/flux_shell/protocol.hpp"

@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "fuzz/parsers.hpp"
-#include "workflow/analysis/wftune.hpp"
+#include "workflow/analysis/survey.hpp"
 #include "workflow/energy/rapl.hpp"
 #include "workflow/job/snakemake_log.hpp"
 #include "workflow/store/marker.hpp"

@@ -1,8 +1,7 @@
-#include "apps/catalogue/batch_table.hpp"
-
 #include <algorithm>
 #include <iterator>
 
+#include "apps/catalogue/parts.hpp"
 #include "apps/shard/shard.hpp"
 
 namespace assay::apps {

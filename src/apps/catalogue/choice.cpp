@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "apps/catalogue/parts.hpp"
 #include "apps/catalogue/problem.hpp"
-#include "apps/catalogue/scope.hpp"
 #include "base/text.hpp"
 
 namespace assay::apps {

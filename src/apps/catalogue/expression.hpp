@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -28,5 +29,11 @@ std::set<std::string> names_in_expression(std::string_view expression, const std
 std::set<std::string> names_in_template(std::string_view text, const std::string& origin);
 
 bool is_name(std::string_view word);
+
+/// One of + - * / % ^ and the comparisons. Nothing if no 64-bit integer is the answer.
+std::optional<std::int64_t> calculate(std::int64_t left, std::string_view sign, std::int64_t right);
+
+/// The integer nearest to the root, exactly. `value` is at least 0, and `degree` from 1 to 63.
+std::int64_t nearest_root(std::int64_t value, int degree);
 
 }  // namespace assay::apps

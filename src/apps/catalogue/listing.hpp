@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/catalogue/survey.hpp"
+#include "apps/catalogue/problem.hpp"
 #include "report/document.hpp"
 
 // What `assay apps` says, for people and as JSON.

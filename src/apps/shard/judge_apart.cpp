@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "apps/judge/reading.hpp"
-#include "apps/shard/rank_folder.hpp"
 #include "apps/shard/shard.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "apps/shard/rank_folder.hpp"
 #include "apps/shard/shard.hpp"
 #include "apps/shard/slicing.hpp"
 #include "base/file.hpp"

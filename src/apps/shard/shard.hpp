@@ -32,4 +32,13 @@ std::vector<Stage> describe_run(const App& app, const Problem& problem,
 /// Shards must tile the batch; they are reduced, and rated by the slowest.
 Judgement judge_run(const App& app, const Problem& problem, const Evidence& evidence);
 
+/// The files that Assay keeps in each rank's folder.
+inline constexpr const char* rank_slice_name = "rank.slice";  ///< "OFFSET COUNT"
+inline constexpr const char* rank_output_name = "rank.out";
+inline constexpr const char* rank_status_name = "rank.status";  ///< empty until the program ends
+
+inline std::filesystem::path rank_folder(const std::filesystem::path& run, int rank) {
+  return run / ("rank-" + std::to_string(rank));
+}
+
 }  // namespace assay::apps

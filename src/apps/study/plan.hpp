@@ -28,7 +28,6 @@ std::vector<base::OptionGroup> scale_options();
 /// Refuses whatever can be refused without the program and without a node.
 Plan plan_study(const std::string& app, const base::Layer& flags, std::vector<std::string> extra);
 
-std::shared_ptr<experiment::Workload> workload_of(const Plan& plan);
 experiment::Experiment experiment_of(const Plan& plan);
 
 }  // namespace assay::apps::study

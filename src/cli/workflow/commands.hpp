@@ -11,10 +11,9 @@ Command workflow_command();
 /// `run`, and the steps of one run.
 std::vector<Command> workflow_step_commands();
 
-Command workflow_trace_command();
-Command workflow_rpc_command();
-Command workflow_audit_command();
-Command workflow_report_command();
-Command workflow_convert_command();
+/// `audit` and `report`.
+std::vector<Command> workflow_campaign_commands();
+/// Those that read one kind of file: `trace`, `rpc` and `convert`.
+std::vector<Command> workflow_reader_commands();
 
 }  // namespace assay::cli

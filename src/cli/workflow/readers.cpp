@@ -13,6 +13,7 @@
 #include "cli/workflow/commands.hpp"
 #include "report/json.hpp"
 #include "report/strings.hpp"
+#include "workflow/campaign/convert.hpp"
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/trace/trace.hpp"
 
@@ -128,27 +129,52 @@ int run_workflow_rpc(const Arguments& arguments) {
   return 0;
 }
 
-}  // namespace
-
-Command workflow_trace_command() {
-  return {"workflow trace",
-          "Count the tasks in a Nextflow trace, by process and status",
-          "FILE",
-          "Example:\n  assay workflow trace results/pipeline_info/execution_trace.txt",
-          {{"Trace",
-            {{"time-zone", base::Arity::one, "ZONE",
-              "The IANA zone of dates that are text (default: this machine's)", ""}}}},
-          run_workflow_trace};
+int run_workflow_convert(const Arguments& arguments) {
+  if (arguments.operands.size() != 1) {
+    throw base::usage_error("workflow convert reads one controller file",
+                            "write assay workflow convert controller.env > campaign.toml");
+  }
+  const workflow::Conversion result = workflow::convert_wftune(
+      arguments.operands[0], base::Settings{{arguments.flags}}.text("pipeline"));
+  for (const std::string& item : result.to_do) base::warn("to do: " + item);
+  if (!result.dropped.empty()) {
+    base::note("not carried over, and listed at the end of the file: " +
+               base::counted(result.dropped.size(), "variable"));
+  }
+  const nlohmann::ordered_json object{{"schema", "assay.workflow-convert/1"},
+                                      {"toml", result.toml},
+                                      {"to_do", result.to_do},
+                                      {"dropped", result.dropped}};
+  print(arguments.json ? report::json_text(object) : result.toml);
+  return 0;
 }
 
-Command workflow_rpc_command() {
-  return {
-      "workflow rpc",
-      "Count the RPCs that Slurm served between two outputs of sdiag",
-      "BEFORE AFTER",
-      "Example:\n  assay workflow rpc before.txt after.txt --user bench",
-      {{"RPCs", {{"user", base::Arity::one, "NAME", "Whose calls to count: a name or a uid", ""}}}},
-      run_workflow_rpc};
+}  // namespace
+
+std::vector<Command> workflow_reader_commands() {
+  return {{"workflow trace",
+           "Count the tasks in a Nextflow trace, by process and status",
+           "FILE",
+           "Example:\n  assay workflow trace results/pipeline_info/execution_trace.txt",
+           {{"Trace",
+             {{"time-zone", base::Arity::one, "ZONE",
+               "The IANA zone of dates that are text (default: this machine's)", ""}}}},
+           run_workflow_trace},
+          {"workflow rpc",
+           "Count the RPCs that Slurm served between two outputs of sdiag",
+           "BEFORE AFTER",
+           "Example:\n  assay workflow rpc before.txt after.txt --user bench",
+           {{"RPCs",
+             {{"user", base::Arity::one, "NAME", "Whose calls to count: a name or a uid", ""}}}},
+           run_workflow_rpc},
+          {"workflow convert",
+           "Print WfTune's controller file as a campaign's file, without running it",
+           "CONTROLLER_FILE",
+           "Example:\n  assay workflow convert controller.env > campaign.toml",
+           {{"Conversion",
+             {{"pipeline", base::Arity::one, "FILE",
+               "WfTune's pipeline file (default: the one that the controller file names)", ""}}}},
+           run_workflow_convert}};
 }
 
 }  // namespace assay::cli

@@ -119,22 +119,13 @@ int run_workflow_report(const Arguments& arguments) {
 
 }  // namespace
 
-Command workflow_audit_command() {
-  return {"workflow audit",
-          "Check that a campaign's runs are whole and can be compared",
-          "DIR",
-          "Example:\n  assay workflow audit /shared/monitor --through-rep 3",
-          campaign_reading_options(),
-          run_workflow_audit};
-}
-
-Command workflow_report_command() {
-  return {"workflow report",
-          "Compare a campaign's back ends in walltime and in RPCs",
-          "DIR",
-          "Example:\n  assay workflow report /shared/monitor --format html > report.html",
-          campaign_reading_options(),
-          run_workflow_report};
+std::vector<Command> workflow_campaign_commands() {
+  return {{"workflow audit", "Check that a campaign's runs are whole and can be compared", "DIR",
+           "Example:\n  assay workflow audit /shared/monitor --through-rep 3",
+           campaign_reading_options(), run_workflow_audit},
+          {"workflow report", "Compare a campaign's back ends in walltime and in RPCs", "DIR",
+           "Example:\n  assay workflow report /shared/monitor --format html > report.html",
+           campaign_reading_options(), run_workflow_report}};
 }
 
 }  // namespace assay::cli

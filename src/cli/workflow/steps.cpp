@@ -9,7 +9,7 @@
 #include "cli/workflow/commands.hpp"
 #include "report/json.hpp"
 #include "report/render.hpp"
-#include "workflow/store/lock.hpp"
+#include "workflow/store/run.hpp"
 
 namespace assay::cli {
 namespace {
@@ -202,6 +202,7 @@ int run_workflow_sampler(const Arguments& arguments) {
 
 std::vector<Command> workflow_step_commands() {
   using base::Arity;
+  const std::vector<base::OptionGroup> no_flags;
   const auto flags = [](std::vector<base::Option> options) {
     return std::vector<base::OptionGroup>{{"Step", std::move(options)}};
   };
@@ -214,17 +215,10 @@ std::vector<Command> workflow_step_commands() {
               step_drain,
               step_residual}),
        run_workflow_blocks},
-      {"workflow open",
-       "Take the lock, reset fair share and open a run's window (observer)",
-       one_run,
-       "Example:\n  assay workflow open campaign.toml cluster-a 1 native",
-       {},
+      {"workflow open", "Take the lock, reset fair share and open a run's window (observer)",
+       one_run, "Example:\n  assay workflow open campaign.toml cluster-a 1 native", no_flags,
        on_named_run<open_step>},
-      {"workflow launch",
-       "Take t0 and submit the main job (benchmark user)",
-       one_run,
-       "",
-       {},
+      {"workflow launch", "Take t0 and submit the main job (benchmark user)", one_run, "", no_flags,
        on_named_run<launch_step>},
       {"workflow watch", "Say from the trace alone whether the endpoint is reached", one_run, "",
        flags({{"follow", Arity::flag, "", "Wait until it is"}}), on_named_run<watch_step>},
@@ -233,35 +227,19 @@ std::vector<Command> workflow_step_commands() {
        on_named_run<stop_step>},
       {"workflow close", "Drain, settle, close the window and write the record (observer)", one_run,
        "", flags({step_drain, step_residual}), on_named_run<close_step>},
-      {"workflow status",
-       "Show where a block's runs stand, and who holds the lock",
-       "RUN_FOLDER | CAMPAIGN VENUE REPLICATE [BACKEND]",
-       "",
-       {},
-       run_workflow_status},
+      {"workflow status", "Show where a block's runs stand, and who holds the lock",
+       "RUN_FOLDER | CAMPAIGN VENUE REPLICATE [BACKEND]", "", no_flags, run_workflow_status},
       {"workflow abort", "Give a run up, cancel its jobs and release the lock (observer)", one_run,
        "", flags({step_reason, {"keep-job", Arity::flag, "", "Leave its jobs running"}}),
        on_named_run<abort_step, run_to_discard>},
       {"workflow replace", "Move a run aside, so that it can be made again (observer)", one_run, "",
        flags({step_reason}), on_named_run<replace_step, run_to_discard>},
-      {"workflow reset-fairshare",
-       "Set the benchmark user's raw usage to zero (root)",
-       "CAMPAIGN",
-       "",
-       {},
-       run_fairshare_reset},
-      {"workflow job",
-       "Be a run's main job; launch starts this",
-       "RUN_FOLDER",
-       "",
-       {},
+      {"workflow reset-fairshare", "Set the benchmark user's raw usage to zero (root)", "CAMPAIGN",
+       "", no_flags, run_fairshare_reset},
+      {"workflow job", "Be a run's main job; launch starts this", "RUN_FOLDER", "", no_flags,
        [](const Arguments& arguments) { return steps::be_main_job(named_run(arguments)); }},
-      {"workflow sampler",
-       "Sample sdiag during a run; open starts this",
-       "RUN_FOLDER",
-       "",
-       {},
-       run_workflow_sampler}};
+      {"workflow sampler", "Sample sdiag during a run; open starts this", "RUN_FOLDER", "",
+       no_flags, run_workflow_sampler}};
 }
 
 }  // namespace assay::cli

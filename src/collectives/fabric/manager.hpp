@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/command.hpp"
-#include "collectives/fabric/own_job.hpp"
 #include "collectives/fabric/policy.hpp"
 #include "collectives/fabric/site.hpp"
 
@@ -41,5 +42,13 @@ std::vector<std::string> reserved_jobs(const Access& access);
 /// What libfabric reads in each task. One of them is the token.
 base::Variables task_variables(const Access& access, const Decision& decision,
                                const Reservation& reservation, const std::string& step);
+
+/// The name of a job that is this process and that no scheduler knows: own.PLACE.PID.START. It
+/// may be followed by `.MORE`.
+std::string own_job();
+
+/// Whether that process has ended. Absent for any other name, and for a process that cannot be
+/// seen from here: one of another host, boot or container.
+std::optional<bool> own_job_has_ended(std::string_view job);
 
 }  // namespace assay::fabric

@@ -1,6 +1,6 @@
 # The Flux job-shell plug-in. It is loaded by a program that is not ours, so it is never sanitized,
 # exports one symbol, and brings its own C++ library where the compiler has a static one.
-add_library(flux-plugin MODULE holder_link.cpp option.cpp plugin.cpp relay.cpp
+add_library(flux-plugin MODULE holder_link.cpp option.cpp plugin.cpp
             ../../base/json.cpp ../../base/nesting.cpp)
 target_include_directories(flux-plugin PRIVATE ../..)
 target_link_libraries(flux-plugin PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -31,8 +31,4 @@ struct CampaignAudit {
 
 CampaignAudit audit_campaign(const CampaignSurvey& survey, const AuditOverrides& overrides);
 
-/// What differs between runs that should agree.
-std::vector<AuditFinding> find_drift(const std::vector<MeasuredRun>& runs,
-                                     const AuditOverrides& overrides);
-
 }  // namespace assay::workflow

@@ -11,7 +11,6 @@
 #include "base/file.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "workflow/analysis/wftune.hpp"
 
 namespace assay::workflow {
 namespace {

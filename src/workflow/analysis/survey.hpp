@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "workflow/analysis/figures.hpp"
+#include "workflow/store/record.hpp"
 
 namespace assay::workflow {
 
@@ -45,5 +46,8 @@ CampaignSurvey survey_campaign(const std::filesystem::path& folder, RunSelection
 std::string failure_of(const RunRecord& record);
 /// Fills in a run's faults and notes.
 void apply_run_rules(MeasuredRun& run);
+
+/// The record in a run's folder, whether Assay wrote it or WfTune did.
+RunRecord read_any_record(const std::filesystem::path& folder);
 
 }  // namespace assay::workflow

@@ -1,5 +1,3 @@
-#include "workflow/analysis/wftune.hpp"
-
 #include <array>
 #include <utility>
 
@@ -12,6 +10,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "workflow/analysis/figures.hpp"
+#include "workflow/analysis/survey.hpp"
 
 namespace assay::workflow {
 namespace {

@@ -1,17 +1,130 @@
 #include "workflow/campaign/campaign.hpp"
 
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "base/decode.hpp"
 #include "base/text.hpp"
-#include "workflow/campaign/keys.hpp"
+#include "base/toml.hpp"
 #include "workflow/campaign/rules.hpp"
 
 namespace assay::workflow {
 namespace {
+
+/// One table of a campaign's file. It notes which keys were asked for, so the rest are unknown.
+class CampaignKeys {
+ public:
+  /// `title` is empty for the top, or like "timing". `_` may stand for `-` in a key.
+  CampaignKeys(const base::TomlNode* table, std::string file, std::string title)
+      : file_(std::move(file)), title_(std::move(title)) {
+    if (table == nullptr) return;
+    for (const base::TomlNode& node : table->items) {
+      std::string key = node.key;
+      std::ranges::replace(key, '_', '-');
+      if (!nodes_.emplace(key, &node).second) {
+        throw base::usage_error(origin(key, node) + " is set twice", "keep one of the two");
+      }
+    }
+  }
+
+  std::optional<base::Value> find(const std::string& key) {
+    const base::TomlNode* node = ask(key);
+    return node == nullptr ? std::nullopt : std::optional(value_of(key, *node));
+  }
+
+  /// Empty if the key is absent.
+  base::Value optional(const std::string& key) { return find(key).value_or(base::Value{}); }
+
+  /// Empty too if it is absent, until `finish` says so: a misspelt key is the better message.
+  std::optional<base::Value> required(const std::string& key) {
+    auto value = find(key);
+    if (value && !value->text.empty()) return value;
+    missing_.push_back(key);
+    return std::nullopt;
+  }
+
+  std::vector<base::Value> list(const std::string& key) {
+    const base::TomlNode* node = ask(key);
+    if (node == nullptr) return {};
+    if (node->kind != base::TomlNode::Kind::list) {
+      throw base::usage_error(origin(key, *node) + " is not a list",
+                              fmt::format(R"(write {} = ["one", "two"])", key));
+    }
+    std::vector<base::Value> values;
+    values.reserve(node->items.size());
+    for (const base::TomlNode& item : node->items) values.push_back(value_of(key, item));
+    return values;
+  }
+
+  bool has(const std::string& key) const { return nodes_.contains(key); }
+
+  CampaignKeys table(const std::string& key) {
+    const base::TomlNode* node = ask(key);
+    if (node != nullptr && node->kind != base::TomlNode::Kind::table) {
+      throw base::usage_error(origin(key, *node) + " is not a table",
+                              "start it with the line [" + dotted(key) + "]");
+    }
+    return {node, file_, dotted(key)};
+  }
+
+  std::vector<std::string> unasked() const {
+    std::vector<std::string> keys;
+    for (const auto& [key, node] : nodes_) {
+      if (std::ranges::count(asked_, key) == 0) keys.push_back(key);
+    }
+    return keys;
+  }
+
+  /// Refuses an unknown key, and then a missing one.
+  void finish() const {
+    if (const auto unknown = unasked(); !unknown.empty()) {
+      const auto guess = base::nearest(unknown[0], asked_);
+      throw base::usage_error(origin(unknown[0], *nodes_.at(unknown[0])) + " is an unknown key",
+                              guess ? "did you mean " + *guess + "?"
+                                    : "the keys here are: " + base::join(asked_, ", "));
+    }
+    if (missing_.empty()) return;
+    throw base::usage_error(
+        fmt::format("{}: {} is missing", file_, dotted(missing_[0])),
+        fmt::format("set {} {}; see docs/campaigns.md", base::join(missing_, ", "),
+                    title_.empty() ? "above the first table" : "under [" + title_ + "]"));
+  }
+
+ private:
+  const base::TomlNode* ask(const std::string& key) {
+    asked_.push_back(key);
+    return has(key) ? nodes_.at(key) : nullptr;
+  }
+
+  std::string dotted(const std::string& key) const {
+    return title_.empty() ? key : title_ + "." + key;
+  }
+
+  std::string origin(const std::string& key, const base::TomlNode& node) const {
+    return fmt::format("{}:{}: {}", file_, node.position.first, dotted(key));
+  }
+
+  base::Value value_of(const std::string& key, const base::TomlNode& node) const {
+    if (node.is_single() && node.kind != base::TomlNode::Kind::fraction)
+      return {node.text, origin(key, node)};
+    throw base::usage_error(origin(key, node) + " must be one text, whole number or truth value",
+                            "write it in quotes");
+  }
+
+  std::string file_;
+  std::string title_;
+  std::map<std::string, const base::TomlNode*> nodes_;
+  std::vector<std::string> asked_;
+  std::vector<std::string> missing_;
+};
 
 std::vector<std::string> campaign_texts(const std::vector<base::Value>& values) {
   std::vector<std::string> texts;

@@ -2,18 +2,115 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
+#include <set>
+#include <string>
 #include <utility>
+#include <vector>
+
+#include <fmt/format.h>
 
 #include "base/command.hpp"
 #include "base/decode.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "workflow/campaign/campaign.hpp"
-#include "workflow/campaign/draft.hpp"
+#include "workflow/campaign/shell_file.hpp"
 #include "workflow/trace/cells.hpp"
 
 namespace assay::workflow {
 namespace {
+
+const std::string wftune_prefix = "WMSbench_";
+
+std::string draft_literal(const std::string& text) {
+  return base::toml_string(text, text.find('\\') != std::string::npos);
+}
+
+/// A campaign's file in the making, from WfTune's variables. Their names lack `WMSbench_` here.
+class CampaignDraft {
+ public:
+  explicit CampaignDraft(ShellSettings settings) : settings_(std::move(settings)) {}
+
+  /// Nothing for one that is unset or empty, or that cannot be told, which becomes a thing to do.
+  std::vector<std::string> words(const std::string& name) {
+    const auto found = settings_.find(wftune_prefix + name);
+    if (found == settings_.end()) return {};
+    used_.insert(found->first);
+    const ShellSetting& setting = found->second;
+    const std::string all = base::join(setting.words, " ");
+    const bool unfilled = all.find("FILL_IN") != std::string::npos || all.starts_with("/absolute/");
+    if (setting.doubt.empty() && !unfilled) {
+      return all.empty() ? std::vector<std::string>() : setting.words;
+    }
+    to_do(base::printable(fmt::format("{}: {} {}, and is left out", setting.origin, found->first,
+                                      unfilled ? "was never filled in" : setting.doubt)));
+    return {};
+  }
+
+  std::string text(const std::string& name) {
+    const auto all = words(name);
+    return all.empty() ? "" : all[0];
+  }
+
+  void table(const std::string& title) { body_ += "\n[" + title + "]\n"; }
+
+  void set(const std::string& key, const std::string& value) {
+    const auto number = base::to_number<std::int64_t>(value);
+    const bool is_number = number && std::to_string(*number) == value;
+    body_ += key + " = " + (is_number ? value : draft_literal(value)) + "\n";
+  }
+
+  void set(const std::string& key, const std::vector<std::string>& values) {
+    if (values.empty()) return;
+    std::vector<std::string> literals(values.size());
+    std::ranges::transform(values, literals.begin(), draft_literal);
+    body_ += key + " = [" + base::join(literals, ", ") + "]\n";
+  }
+
+  /// Leaves the key out if the variable gives nothing.
+  void copy(const std::string& key, const std::string& name, const std::string& unit = "") {
+    if (const std::string value = text(name); !value.empty()) set(key, value + unit);
+  }
+
+  void to_do(const std::string& item) {
+    if (std::ranges::count(open_, item) == 0) open_.push_back(item);
+  }
+
+  const std::vector<std::string>& open_items() const { return open_; }
+
+  /// The variables with a value that nothing asked for.
+  std::vector<std::string> unused() const {
+    std::vector<std::string> names;
+    for (const auto& [name, setting] : settings_) {
+      if (name.starts_with(wftune_prefix) && !used_.contains(name) &&
+          !base::join(setting.words, "").empty()) {
+        names.push_back(name);
+      }
+    }
+    return names;
+  }
+
+  std::string toml() const {
+    std::string text = fmt::format("schema = \"{}\"\n", campaign_schema);
+    if (!open_.empty()) {
+      text += "\n# No step takes this file until the list is deleted.\nto-do = [\n";
+      for (const std::string& item : open_) text += "  " + draft_literal(item) + ",\n";
+      text += "]\n\n";
+    }
+    text += body_;
+    if (!unused().empty()) text += "\n# Not carried over:\n";
+    for (const std::string& name : unused()) text += "#   " + name + "\n";
+    return text;
+  }
+
+ private:
+  ShellSettings settings_;
+  std::set<std::string> used_;
+  std::vector<std::string> open_;
+  std::string body_;
+};
 
 std::vector<std::string> gathered(CampaignDraft& draft, std::initializer_list<const char*> names) {
   std::vector<std::string> all;

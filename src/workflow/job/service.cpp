@@ -39,11 +39,14 @@ class ChildService : public Service {
   base::Command& shell() { return shell_; }
   bool was_started() const { return child_.has_value(); }
 
+  void require_program(const std::string& name) const {
+    if (base::find_program(name, shell_)) return;
+    throw base::usage_error(name + " is not on the PATH inside the job",
+                            "load it in the pipeline's setup");
+  }
+
   void spawn(std::vector<std::string> argv) {
-    if (!base::find_program(argv[0], shell_)) {
-      throw base::usage_error(argv[0] + " is not on the PATH inside the job",
-                              "load it in the pipeline's setup");
-    }
+    require_program(argv[0]);
     const base::Command command = with(std::move(argv));
     const base::File log(log_path(), O_WRONLY | O_CREAT | O_EXCL);
     base::echo(command);
@@ -165,10 +168,7 @@ class FluxService : public ChildService {
           fmt::format("Flux is to have {} nodes, but the job holds {}", nodes, held),
           "set the count with `nodes` alone, and not in sbatch's arguments");
     }
-    if (!base::find_program("flux", shell())) {
-      throw base::usage_error("flux is not on the PATH inside the job",
-                              "load it in the pipeline's setup");
-    }
+    require_program("flux");
     // A socket's path has room for 107 bytes.
     if (base::variable(shell(), "TMPDIR").value_or("").size() > 60)
       shell().variables["TMPDIR"] = "/tmp";

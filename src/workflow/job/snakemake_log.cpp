@@ -1,6 +1,7 @@
 #include "workflow/job/snakemake_log.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/format.h>

@@ -13,9 +13,7 @@
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/live_gate.hpp"
 #include "workflow/steps/observer.hpp"
-#include "workflow/steps/preflight.hpp"
-#include "workflow/steps/sampler.hpp"
-#include "workflow/store/lock.hpp"
+#include "workflow/store/run.hpp"
 
 // `run`: the same steps, driven through whole blocks.
 namespace assay::workflow::steps {

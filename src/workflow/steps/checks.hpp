@@ -7,6 +7,7 @@
 
 #include "base/folder_lock.hpp"
 #include "workflow/steps/steps.hpp"
+#include "workflow/store/run.hpp"
 
 // What the steps ask before they act.
 namespace assay::workflow::steps {
@@ -36,5 +37,17 @@ std::optional<base::Seconds> roll_is_near(const Timing& timing, base::Seconds le
 std::optional<std::string> main_job(const Run& run);
 
 std::string abort_command(const Run& run);
+
+// What `open` makes sure of before it creates anything.
+
+/// That the observer has the rights it needs, and the benchmark user can change nothing it uses.
+void check_setup(const store::Run& run);
+
+/// The validator's bytes, if only the observer or root could have written them.
+std::string trusted_validator(const store::Run& run);
+
+/// That this is the campaign's cluster, the user has no job on it, and sdiag has a row for them.
+/// Returns Slurm's version.
+std::string check_cluster(const store::Run& run);
 
 }  // namespace assay::workflow::steps

@@ -10,9 +10,8 @@
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
-#include "workflow/steps/sampler.hpp"
 #include "workflow/steps/seal.hpp"
-#include "workflow/store/lock.hpp"
+#include "workflow/store/run.hpp"
 
 namespace assay::workflow::steps {
 namespace {

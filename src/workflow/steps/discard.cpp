@@ -11,9 +11,8 @@
 #include "base/text.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
-#include "workflow/steps/sampler.hpp"
-#include "workflow/store/lock.hpp"
 #include "workflow/store/record.hpp"
+#include "workflow/store/run.hpp"
 
 // `abort` and `replace`: the two ways in which a run is given up, with nothing deleted.
 namespace assay::workflow::steps {

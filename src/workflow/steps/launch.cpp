@@ -9,7 +9,7 @@
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
 #include "workflow/steps/seal.hpp"
-#include "workflow/store/lock.hpp"
+#include "workflow/store/run.hpp"
 
 namespace assay::workflow::steps {
 namespace {

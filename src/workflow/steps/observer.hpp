@@ -38,4 +38,13 @@ base::Command in_plain_environment(std::vector<std::string> argv, const store::A
 /// The same, and as that user. It needs root.
 base::Command as_user(const store::Account& user, const std::vector<std::string>& argv);
 
+/// Leaves a process behind that samples sdiag until the window closes, unless one is there.
+void start_sampler(const store::Run& run);
+bool sampler_is_alive(const store::Run& run);
+/// Returns once it has ended.
+void stop_sampler(const store::Run& run);
+
+/// Adds sdiag's output to the run's series, unless that second has one.
+void keep_sample(const store::Run& run, const std::string& text);
+
 }  // namespace assay::workflow::steps

@@ -15,10 +15,8 @@
 #include "workflow/sdiag/sdiag.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
-#include "workflow/steps/preflight.hpp"
-#include "workflow/steps/sampler.hpp"
-#include "workflow/store/lock.hpp"
 #include "workflow/store/record.hpp"
+#include "workflow/store/run.hpp"
 
 namespace assay::workflow::steps {
 namespace {

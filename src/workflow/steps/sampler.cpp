@@ -1,4 +1,3 @@
-#include "workflow/steps/sampler.hpp"
 
 #include <fcntl.h>
 
@@ -10,8 +9,8 @@
 #include "base/spawn.hpp"
 #include "workflow/steps/checks.hpp"
 #include "workflow/steps/observer.hpp"
-#include "workflow/store/lock.hpp"
 #include "workflow/store/record.hpp"
+#include "workflow/store/run.hpp"
 
 namespace assay::workflow::steps {
 namespace {

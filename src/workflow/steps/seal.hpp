@@ -26,13 +26,8 @@ void validate(const store::Run& run);
 /// What the main job found its files to be, for `identity_of`.
 store::Members hash_pipeline_files(const Campaign& campaign);
 
-/// The settings that `open` noted under `key`, since another version may close the run. The first
-/// release noted none, and wrote those that `first_release` has.
-std::map<std::string, std::string> settings_at_opening(
-    const store::Run& run, const char* key, std::map<std::string, std::string> first_release);
 /// What `launch` found the inputs to be.
 std::string hash_inputs(const Pipeline& pipeline);
-std::vector<IdentityItem> identity_of(const store::Run& run);
 
 /// Of a run whose window is closed and whose evidence is frozen.
 RunRecord make_record(const store::Run& run);

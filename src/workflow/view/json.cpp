@@ -94,7 +94,7 @@ ViewJson measured_run_json(const MeasuredRun& run) {
                  {"exit_code", or_null(record.exit_code)},
                  {"by_hand", record.by_hand},
                  {"position", or_null(record.position)},
-                 {"version", record.version.empty() ? ViewJson() : ViewJson(record.version)},
+                 {"version", or_null(record.version)},
                  {"folder", run.label},
                  {"faults", run.faults},
                  {"notes", run.notes}});
@@ -136,10 +136,9 @@ ViewJson survey_json(const char* schema, const CampaignSurvey& survey, const Cam
                   {"primary_pass", audit.passes_without_overrides()}};
   for (const char* list : {"findings", "set_aside", "runs"}) object[list] = ViewJson::array();
   for (const AuditFinding& finding : audit.findings) {
-    const std::string& flag = finding.override_flag;
     object["findings"].push_back({{"subject", finding.subject},
                                   {"text", finding.text},
-                                  {"override", flag.empty() ? ViewJson() : ViewJson(flag)},
+                                  {"override", or_null(finding.override_flag)},
                                   {"overridden", finding.overridden}});
   }
   for (const SetAsideRun& run : survey.set_aside)

@@ -19,10 +19,6 @@ report::Table runs_for_csv(const CampaignSurvey& survey);
 report::Document audit_document(const CampaignSurvey& survey, const CampaignAudit& audit);
 report::Document campaign_document(const CampaignSurvey& survey, const CampaignAudit& audit);
 
-/// The audit's verdict, and its findings with the runs that were set aside.
-report::Headline audit_headline(const CampaignSurvey& survey, const CampaignAudit& audit);
-std::vector<report::Block> audit_details(const CampaignSurvey& survey, const CampaignAudit& audit);
-
 /// Of one venue's back ends.
 std::vector<report::Plot> venue_plots(const std::vector<BackendSummary>& summaries);
 
