@@ -42,7 +42,7 @@ lint:
 
 bench:
 	@scripts/deps build mpi bench
-	@scripts/build release programs allreduce_mpi intake proctable trace
+	@scripts/build release programs allreduce_mpi intake proctable trace explore replay
 	@bench/run
 
 soak:

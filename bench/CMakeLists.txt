@@ -10,3 +10,10 @@ assay_warnings(proctable)
 add_executable(trace EXCLUDE_FROM_ALL trace.cpp)
 target_link_libraries(trace PRIVATE assay_workflow)
 assay_warnings(trace)
+
+add_executable(explore EXCLUDE_FROM_ALL explore.cpp)
+target_link_libraries(explore PRIVATE assay_experiment_strategy)
+assay_warnings(explore)
+
+add_executable(replay EXCLUDE_FROM_ALL replay.c)
+target_link_libraries(replay PRIVATE m)

@@ -5,6 +5,7 @@ find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(Boost CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 cmake_path(GET OPENSSL_CRYPTO_LIBRARY PARENT_PATH crypto_folder)
 find_file(ASSAY_CRYPTO_ARCHIVE libcrypto.a PATHS "${crypto_folder}" NO_DEFAULT_PATH

@@ -15,6 +15,7 @@ list_needs() {
   need build nlohmann-json nlohmann-json3-dev toolchain nlohmann_json has_header nlohmann/json.hpp
   need build toml++ libtomlplusplus-dev toolchain tomlplusplus has_header toml++/toml.h
   need build Boost libboost-dev toolchain libboost-devel has_header boost/math/tools/config.hpp
+  need build Eigen libeigen3-dev toolchain eigen has_header eigen3/Eigen/Core
   need build OpenSSL libssl-dev toolchain openssl has_header openssl/evp.h
   need build RE2 libre2-dev toolchain re2 has_module re2 re2/re2.h
   need build utf8proc libutf8proc-dev toolchain libutf8proc has_module libutf8proc utf8proc.h
@@ -57,6 +58,8 @@ list_needs() {
   need bench hyperfine hyperfine tools hyperfine has_program hyperfine
   need bench "GNU time" time tools time type -P time
   need bench jq jq tools jq has_program jq
+  need bench irace r-cran-irace '' '' Rscript -e 'library(irace)'
+  need bench "Python with venv" python3-venv '' '' /usr/bin/python3 -c 'import ensurepip'
 
   need soak 'Python 3.10 or later' python3 '' '' python3 -c 'import sys; assert sys.version_info >= (3, 10)'
 

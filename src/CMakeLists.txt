@@ -2,9 +2,10 @@ assay_folder(base LIBRARIES fmt::fmt OpenSSL::Crypto tomlplusplus::tomlplusplus 
              nlohmann_json::nlohmann_json $<$<BOOL:${ASSAY_ICONV}>:${ASSAY_ICONV}>)
 set_source_files_properties(base/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")
-assay_folder(stats LIBRARIES Boost::headers)
+assay_folder(stats LIBRARIES Boost::headers Eigen3::Eigen)
 # The acceptance tests put millions of pairs through it, so even a debug build optimises it.
 target_compile_options(assay_stats PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
+set_source_files_properties(stats/surrogate.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_folder(journal LIBRARIES Boost::headers)
 assay_folder(readers LIBRARIES PkgConfig::re2)
 assay_folder(report LIBRARIES PkgConfig::utf8proc)
@@ -34,13 +35,13 @@ assay_folder(deps/installs)
 assay_folder(deps/command USES deps/installs launch report)
 
 assay_folder(experiment/model USES readers)
-assay_folder(experiment/spec USES experiment/model launch collectives/fabric)
+assay_folder(experiment/spec USES experiment/model launch collectives/fabric LIBRARIES PkgConfig::re2)
 assay_folder(experiment/store USES experiment/model journal debug)
 assay_folder(experiment/analysis USES experiment/model stats)
 assay_folder(experiment/strategy USES experiment/analysis)
 assay_folder(experiment/import USES experiment/analysis experiment/spec experiment/store)
 assay_folder(experiment/engine USES experiment/spec experiment/store experiment/strategy deps/installs)
-assay_folder(experiment/view USES experiment/strategy debug)
+assay_folder(experiment/view USES experiment/strategy experiment/spec debug)
 assay_folder(apps USES experiment/spec report)
 assay_folder(workflow USES stats report LIBRARIES PkgConfig::re2)
 

@@ -29,6 +29,7 @@ struct Option {
   std::string_view value_name;
   std::string_view help;
   std::string_view fallback;  ///< the default; empty for none
+  bool lists = false;         ///< a named value lists several, so in a file it may be an array
 };
 
 struct OptionGroup {

@@ -26,16 +26,34 @@ std::string scalar(const TomlNode& node, const std::string& origin) {
                     "write it in quotes, as you would type it after its flag");
 }
 
-std::vector<Value> values_of(TomlNode node, Arity arity, const std::string& origin) {
+// 1.10 would reach the program as 1.1.
+std::string text_as_written(const TomlNode& node, const std::string& origin) {
+  if (node.kind != Kind::fraction) return scalar(node, origin);
+  throw usage_error(origin + " is not text", "put each number that has a decimal point in quotes");
+}
+
+std::string list_text(const TomlNode& list, const std::string& origin) {
+  if (list.items.empty()) throw usage_error(origin + " is an empty list", "give it values");
+  std::vector<std::string> items;
+  for (const TomlNode& item : list.items) {
+    const std::string text = text_as_written(item, origin);
+    const auto parts = split(text, ',');
+    items.push_back(join({parts.begin(), parts.end()}, "\\,"));
+  }
+  return join(items, ",");
+}
+
+std::vector<Value> values_of(TomlNode node, const Option& option, const std::string& origin) {
+  const Arity arity = option.arity;
   std::vector<std::string> texts;
   if (node.kind == Kind::table && arity == Arity::named) {
     // A table's keys come sorted, but their order in the file has meaning.
     std::ranges::sort(node.items, {}, &TomlNode::position);
     for (const TomlNode& item : node.items) {
-      // 1.10 would reach the program as 1.1.
-      if (item.kind == Kind::fraction)
-        throw usage_error(origin + "." + item.key + " is not text", "put its value in quotes");
-      texts.push_back(item.key + "=" + scalar(item, origin));
+      const std::string place = origin + "." + item.key;
+      const bool is_list = option.lists && item.kind == Kind::list;
+      texts.push_back(item.key + "=" +
+                      (is_list ? list_text(item, place) : text_as_written(item, place)));
     }
   } else if (node.kind != Kind::list || arity == Arity::one || arity == Arity::flag) {
     texts = {scalar(node, origin)};
@@ -74,7 +92,7 @@ void read_key(const std::string& file, const TomlNode& node,
   }
   const std::string origin = place + ": " + key;
   if (layer.contains(name)) throw usage_error(origin + " is set twice", "keep one of the two");
-  layer[name] = values_of(node, option->arity, origin);
+  layer[name] = values_of(node, *option, origin);
 }
 
 std::vector<Section> read_sections(const std::string& file, const TomlNode& node,

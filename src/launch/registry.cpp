@@ -89,7 +89,7 @@ std::vector<std::filesystem::path> entries_in(const std::filesystem::path& folde
 
 std::filesystem::path state_folder() {
   const std::filesystem::path named = base::variable("XDG_STATE_HOME").value_or("");
-  const std::filesystem::path home = base::variable("HOME").value_or("/nonexistent");
+  const std::filesystem::path home = base::variable("HOME").value_or("/dev/null/none");
   return (named.is_absolute() ? named : std::filesystem::absolute(home / ".local/state")) / "assay";
 }
 

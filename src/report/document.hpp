@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -52,6 +53,8 @@ struct Table {
   std::string caption;
   std::vector<Column> columns;
   std::vector<std::vector<std::string>> rows;  ///< a short row ends in empty cells
+  /// For a heat map in HTML, by row and column: from 0, the best, to 1.
+  std::map<std::pair<std::size_t, std::size_t>, double> heat;
 };
 
 /// Labels and their texts.

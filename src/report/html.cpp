@@ -1,3 +1,7 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
 #include "report/render.hpp"
 #include "report/strings.hpp"
 #include "report/svg.hpp"
@@ -67,9 +71,17 @@ std::string html_caption(const std::string& caption) {
   return caption.empty() ? "" : "<figcaption>" + html_span(caption) + "</figcaption>";
 }
 
-std::string html_cell(const std::string& tag, const Column& column, std::string_view text) {
-  return "<" + tag + (column.align == Align::right ? " class=\"right\">" : ">") +
+std::string html_cell(const std::string& tag, const Column& column, std::string_view text, const std::string& style = "") {
+  return "<" + tag + style + (column.align == Align::right ? " class=\"right\">" : ">") +
          escape_markup(text) + "</" + tag + ">";
+}
+
+// From blue to orange, which people who confuse red and green can tell apart.
+std::string heat_style(const Table& table, std::size_t row, std::size_t column) {
+  const auto heat = table.heat.find({row, column});
+  if (heat == table.heat.end()) return "";
+  return fmt::format(" style=\"background:hsl({} 85% 50%/{:.2f})\"",
+                     heat->second < 0.5 ? 205 : 25, std::abs(heat->second - 0.5) * 1.1);
 }
 
 std::string html_tiles(const std::vector<Tile>& tiles, const std::string& classes) {
@@ -115,10 +127,11 @@ struct HtmlWriter {
         "<figure>" + html_caption(table.caption) + "<div class=\"scroll\"><table>\n<thead><tr>";
     for (const Column& column : table.columns) out += html_cell("th", column, column.name);
     out += "</tr></thead>\n<tbody>\n";
-    for (const auto& row : table.rows) {
+    for (std::size_t at = 0; at < table.rows.size(); ++at) {
+      const auto& row = table.rows[at];
       out += "<tr>";
       for (std::size_t i = 0; i < table.columns.size(); ++i) {
-        out += html_cell("td", table.columns[i], i < row.size() ? row[i] : "");
+        out += html_cell("td", table.columns[i], i < row.size() ? row[i] : "", heat_style(table, at, i));
       }
       out += "</tr>\n";
     }

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "apps/catalogue/expression.hpp"
+#include "base/expression.hpp"
 #include "support/thrown.hpp"
 
 namespace assay::apps {
@@ -9,8 +9,9 @@ namespace {
 using testing::HasSubstr;
 
 std::string filled_with_six(const std::string& text) {
-  return fill_template(text, "here",
-                       [](const std::string& name) { return term_of(name == "n" ? "6" : name); });
+  return base::fill_template(text, "here", [](const std::string& name) {
+    return base::term_of(name == "n" ? "6" : name);
+  });
 }
 
 std::string fault_of_expression(const std::string& text) {
@@ -71,13 +72,13 @@ TEST(Expression, OtherBracesStayText) {
 }
 
 TEST(Expression, ARootRoundsToTheNearestExactly) {
-  EXPECT_EQ(nearest_root(15, 3), 2);
-  EXPECT_EQ(nearest_root(16, 3), 3);
-  EXPECT_EQ(nearest_root(INT64_MAX, 63), 2);
+  EXPECT_EQ(base::nearest_root(15, 3), 2);
+  EXPECT_EQ(base::nearest_root(16, 3), 3);
+  EXPECT_EQ(base::nearest_root(INT64_MAX, 63), 2);
   // k^2 + k is the last number whose root rounds down; doubles cannot tell it from the next.
   for (const std::int64_t k : {1LL, 1000LL, 94906267LL, 3037000499LL}) {
-    EXPECT_EQ(nearest_root(k * k + k, 2), k);
-    EXPECT_EQ(nearest_root(k * k + k + 1, 2), k + 1);
+    EXPECT_EQ(base::nearest_root(k * k + k, 2), k);
+    EXPECT_EQ(base::nearest_root(k * k + k + 1, 2), k + 1);
   }
 }
 

@@ -242,7 +242,7 @@ arm = [{ name = "on", command = "echo t={{VALUE}}; echo {{TEXT}} >seen" },
   compare({"-f", "own.toml", "--pairs", "1"});
   EXPECT_EQ(dir.read("seen"), "plain\n");
   expect_refusal("did you mean TEXT?", {"--set", "TEXTT=1"});
-  dir.write("own.toml", "set = { A = 1 }\nprepare = 'echo \"{{A}}\"'");
+  dir.write("own.toml", "set = { A = '$(id)' }\nprepare = 'echo \"{{A}}\"'");
   expect_refusal("stands inside quotes");
   dir.write("own.toml", "set = { A = 1 }\ndir = '{{B}}'");
   expect_refusal("is no parameter");

@@ -43,6 +43,15 @@ TEST_F(Frozen, JournalsOfVersion2GiveTheirResults) {
   EXPECT_NEAR(study["points"][1]["efficiency"], 0.8912327, 1e-6);
 }
 
+TEST_F(Frozen, TheJournalOfASearchGivesItsWinner) {
+  const Json search = assay({"report", "--json", frozen + "journal-2-tune"}).json();
+  EXPECT_EQ(search["best"], Json::parse(R"({"A": "1", "B": "", "N": "2"})"));
+  EXPECT_EQ(search["failed"], 2);
+  EXPECT_EQ(search["results"][0]["verdict"], "better");
+  EXPECT_EQ(assay({"report", "--emit", "env", frozen + "journal-2-tune"}).out,
+            "export A=1\nunset B\nexport N=2\n");
+}
+
 TEST_F(Frozen, TheJobOfAnAllocationNoteOfVersion1IsCancelled) {
   dir.write("out/allocation.json", base::read_file(frozen + "allocation-1/allocation.json"));
   dir.script("adapter", R"(case $1 in

@@ -10,7 +10,6 @@
 #include "base/file.hpp"
 #include "experiment/analysis/analysis.hpp"
 #include "experiment/analysis/study.hpp"
-#include "experiment/engine/engine.hpp"
 #include "experiment/fake_lane.hpp"
 #include "experiment/store/old_journals.hpp"
 #include "experiment/strategy/coin.hpp"
@@ -99,18 +98,6 @@ TEST_F(Drive, FailuresThatAreNotInARowOnlyLoseTheirPairs) {
     return RunResult{.run = {.failure = Failure{"no sample"}}, .fix_for_spec = "check the pattern"};
   });
   EXPECT_EQ(analyse(history)[0].arm_failures, 16);
-}
-
-// Calls `visit` with a copy of each beginning of a journal that ends with a whole record.
-void for_each_cut(const std::string& whole,
-                  const std::function<void(const std::filesystem::path&, bool in_flight)>& visit) {
-  for (std::size_t end = 0; (end = whole.find('\n', end)) != std::string::npos;) {
-    const test::TempDir scratch("/dev/shm");
-    const auto path = scratch.write("journal.jsonl", whole.substr(0, ++end));
-    const auto scales = load_journal(path).value().history.scales;
-    SCOPED_TRACE(end);
-    visit(path, std::ranges::any_of(scales, [](const auto& scale) { return scale.in_flight > 0; }));
-  }
 }
 
 // By scale, pair and arm; 0 for a failure.
@@ -297,8 +284,7 @@ class Search : public Strategy {
                      .order = Block::Order::side_by_side};
     }
     if (history_.late_arms.size() == arms_) return Done{};
-    return LateArm{
-        .name = "try" + std::to_string(last), .variables = {{"N", "1"}}, .build = "make"};
+    return LateArm{"try" + std::to_string(last), {static_cast<std::uint32_t>(last)}};
   }
 
   bool is_finished() const override { return false; }
@@ -311,7 +297,7 @@ class Search : public Strategy {
 class LateArms : public Drive {
  public:
   History search(const std::filesystem::path& journal, std::size_t arms) {
-    start.plan.strategy = "search";
+    start.search_in({Parameter("N", {"0"}, {{0, 20'000}})}, 2);
     start.strategy = [&](const History& history, const Orders&) {
       return std::make_unique<Search>(history, arms);
     };
@@ -331,10 +317,10 @@ class LateArms : public Drive {
 TEST_F(LateArms, FiveHundredAreAddedBuiltAndRunSideBySide) {
   search(path, 500);
   const History history = load_journal(path).value().history;
-  EXPECT_EQ(history.design.arms.size(), 502);
+  EXPECT_EQ(history.design.arms.size(), 501);
   EXPECT_EQ(history.builds.at(3).failure, "no such target");
   EXPECT_EQ(history.builds.at(4).fingerprint, "sha256:1");
-  ASSERT_EQ(history.scales[0].pairs.size(), 333);
+  ASSERT_EQ(history.scales[0].pairs.size(), 334);
   EXPECT_THAT(lane.calls, testing::Each(testing::SizeIs(2)));
   const experiment::Run& last = history.scales[0].pairs.back().runs.at(1);
   EXPECT_THAT(last.hosts, testing::ElementsAre("n2"));
@@ -348,46 +334,6 @@ TEST_F(LateArms, ASearchCutAfterAnyRecordResumesToTheSameResult) {
     EXPECT_EQ(resumed.design.arms, unbroken.design.arms);
     EXPECT_EQ(values_in(resumed), values_in(unbroken));
   });
-}
-
-// Runs a program that it has built, and one that does not build.
-class TwoBuilds : public Strategy {
- public:
-  explicit TwoBuilds(const History& history) : history_(history) {}
-
-  Step next() override {
-    if (history_.late_arms.empty())
-      return LateArm{"made", "./made", {{"N", "7"}}, "echo 'echo t=$N' >made; chmod +x made"};
-    if (history_.late_arms.size() == 1) return LateArm{"broken", "./broken", {}, "echo why; false"};
-    if (history_.builds.size() < 2) return BuildArm{2 + history_.builds.size()};
-    if (history_.scales[0].pairs.empty()) return Block{.tasks = {{0}, {2}}, .warmups = {{2}}};
-    return Done{};
-  }
-
-  bool is_finished() const override { return false; }
-
- private:
-  const History& history_;
-};
-
-TEST_F(LateArms, AreBuiltAndRunForReal) {
-  const base::Layer flags{{"metric", {{R"(t=t=(\d+))"}}},
-                          {"dir", {{dir.path().string()}}},
-                          {"out", {{(dir / "out").string()}}}};
-  Experiment experiment =
-      comparison_of(resolve_spec({flags, {"echo t=1", "echo t=2"}}, Purpose::compare));
-  experiment.plan.strategy = "builds";
-  Observer unseen;
-  const Ended ended =
-      run_experiment(experiment, unseen, {}, [](const History& history, const Orders&) {
-        return std::unique_ptr<Strategy>(std::make_unique<TwoBuilds>(history));
-      });
-  ASSERT_FALSE(ended.error) << ended.error->what();
-  const History& history = ended.stored.history;
-  EXPECT_THAT(values_in(history), testing::ElementsAre(1, 7));
-  EXPECT_THAT(history.builds.at(2).fingerprint, testing::StartsWith("sha256:"));
-  EXPECT_THAT(history.builds.at(3).failure.value(), HasSubstr("| why"));
-  EXPECT_TRUE(ended.stored.inputs.contains(dir / "made"));
 }
 
 // Stored experiments rest on these orders.

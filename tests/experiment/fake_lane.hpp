@@ -3,9 +3,12 @@
 #include <functional>
 #include <memory>
 
+#include <gtest/gtest.h>
+
 #include "experiment/engine/drive.hpp"
 #include "experiment/store/records.hpp"
 #include "readers/summary.hpp"
+#include "support/temp_dir.hpp"
 
 namespace assay::experiment {
 
@@ -21,7 +24,7 @@ class FakeLane : public Lane {
   explicit FakeLane(Script script) : script_(std::move(script)) {}
 
   std::function<int(const Turn&)> delay;  ///< how often a run says that it is still going on
-  std::function<Build(std::size_t)> builder;
+  std::function<Build(std::size_t)> builder = [](std::size_t) { return Build(); };
   std::vector<std::size_t> groups;  ///< those that it was asked for
   std::vector<std::vector<Turn>> calls;
 
@@ -60,6 +63,19 @@ struct FakeStart {
   std::optional<base::Error> error;
   const History* history = nullptr;  ///< while it runs
 
+  /// Makes it the start of `assay tune`.
+  void search_in(std::vector<Parameter> parameters, std::size_t runs) {
+    Space space{.baseline = Setting(parameters.size()), .size = 1};
+    for (const Parameter& parameter : parameters) space.size *= parameter.levels();
+    space.parameters = std::move(parameters);
+    plan.strategy = "tune";
+    plan.purpose = Purpose::tune;
+    plan.design.arms = {space.describe(space.baseline)};
+    plan.commands.resize(1);
+    plan.settings.resize(1);
+    plan.tuning = {space, runs, 5, {{"command", {{"x"}}}}};
+  }
+
   History run(const std::filesystem::path& journal, const std::vector<Lane*>& lanes) {
     const auto earlier = load_journal(journal);
     Recorder recorder(journal, earlier.value_or(Stored()));
@@ -78,5 +94,18 @@ struct FakeStart {
     return run(journal, {&lane});
   }
 };
+
+// Calls `visit` with a copy of each beginning of a journal that ends with a whole record.
+inline void for_each_cut(
+    const std::string& whole,
+    const std::function<void(const std::filesystem::path&, bool in_flight)>& visit) {
+  for (std::size_t end = 0; (end = whole.find('\n', end)) != std::string::npos;) {
+    const test::TempDir scratch("/dev/shm");
+    const auto path = scratch.write("journal.jsonl", whole.substr(0, ++end));
+    const auto scales = load_journal(path).value().history.scales;
+    SCOPED_TRACE(end);
+    visit(path, std::ranges::any_of(scales, [](const auto& scale) { return scale.in_flight > 0; }));
+  }
+}
 
 }  // namespace assay::experiment

@@ -38,7 +38,8 @@ void unless_refused(const Action& action) {
 }
 
 void check_entry(const std::string& text) {
-  unless_refused([&] { fill_template(text, "text", [](const auto&) { return term_of("6"); }); });
+  unless_refused(
+      [&] { base::fill_template(text, "text", [](const auto&) { return base::term_of("6"); }); });
   unless_refused([&] {
     const App app = parse_app(text, "fuzzed.toml");
     for (const Mode mode : app.modes) {

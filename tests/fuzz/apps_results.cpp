@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <string>
 
-#include "apps/catalogue/expression.hpp"
 #include "apps/judge/judge.hpp"
 #include "apps/shard/slicing.hpp"
+#include "base/expression.hpp"
 #include "experiment/store/records.hpp"
 #include "experiment/view/present.hpp"
 #include "experiment/view/study.hpp"
@@ -17,9 +17,9 @@ namespace assay::fuzz {
 namespace {
 
 bool takes_expression(const std::string& text) {
-  apps::names_in_expression(text, "text");
-  apps::evaluate(text, "text", [](const std::string& name) {
-    return apps::term_of(name == "ranks" ? "6" : name);
+  base::names_in_expression(text, "text");
+  base::evaluate(text, "text", [](const std::string& name) {
+    return base::term_of(name == "ranks" ? "6" : name);
   });
   return true;
 }

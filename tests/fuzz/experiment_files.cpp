@@ -13,10 +13,11 @@
 #include "experiment/spec/from_env/launch_words.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
+#include "experiment/spec/space_options.hpp"
 #include "experiment/spec/spec_file.hpp"
 #include "experiment/store/block_logs.hpp"
 #include "experiment/store/records.hpp"
-#include "experiment/view/present.hpp"
+#include "experiment/view/tuned.hpp"
 #include "fuzz/journals.hpp"
 #include "fuzz/parsers.hpp"
 
@@ -31,6 +32,11 @@ bool takes_journal_lines(const std::string& text) {
 
 bool takes_journal(const std::string& text) {
   const auto stored = experiment::load_journal(sealed_journal(text));
+  if (stored && stored->history.tuning) {
+    return !present(experiment::Tuned(stored->history),
+                    {static_cast<report::Format>(text.size() % 6)})
+                .empty();
+  }
   if (!stored || stored->history.strategy != "pairs") return false;
   const experiment::History& history = stored->history;
   // One format an input, for speed. Noise has no JUnit form, which is the last.
@@ -53,6 +59,18 @@ bool takes_experiment(const std::string& text) {
     design.arms.push_back(arm.name);
   experiment::check_gate(design, experiment::resolve_stop_rule(settings));
   return true;
+}
+
+bool takes_parameter(const std::string& text) {
+  const experiment::Parameter parameter = experiment::read_parameter({text, "--vary"});
+  const double position = parameter.position(parameter.levels() - 1);
+  require(position >= 0 && position <= 1, "a position is from 0 to 1");
+  return true;
+}
+
+bool takes_space(const std::string& text) {
+  const experiment::Space space = experiment::parse_space_table(text, "table");
+  return !space.rows.empty() && !space.values_of(space.rows.back()).empty();
 }
 
 bool takes_site(const std::string& text) {
@@ -100,6 +118,8 @@ Parsers& parsers() {
       {'l', "journal lines", takes_journal_lines},
       {'j', "journal", takes_journal},
       {'e', "experiment", takes_experiment},
+      {'v', "parameter", takes_parameter},
+      {'t', "space", takes_space},
       {'s', "site", takes_site},
       {'w', "launch line", takes_launch_line},
       {'b', "block log", takes_block_log},

@@ -58,6 +58,7 @@ given() {
     grid) export SLURM_NTASKS=8 ;;
     imports) imported_files ;;
     metrics) lammps_deck old.in new.in ;;
+    parameters) programs build/app ;;
     reader-format) program halo "printf '%s\n' 'bytes  time[ms]  check' '   64       2.5     ok'" ;;
     scaling) sed -n '/^schema =/,/^relative =/p' "$root/docs/app-format.md" >mine.toml ;;
     sites) echo 'node[1-2] leaf1' >switches.txt ;;

@@ -16,7 +16,7 @@ inline base::Command with_gpus(const Words& argv, const base::Variables& drivers
   }
   // Nor a GPU of this machine's: with no folder, the stand-in library says that there is no driver.
   variables.emplace("LD_LIBRARY_PATH", FakeNvml(0).variables().at("LD_LIBRARY_PATH"));
-  variables.emplace("ASSAY_SYSFS", "/nonexistent");
+  variables.emplace("ASSAY_SYSFS", "/dev/null/none");
   return {argv, variables};
 }
 

@@ -27,7 +27,7 @@ constexpr Handle slice_step = 1000;
 
 fs::path top() {
   const char* name = std::getenv("FAKE_NVML");
-  return name != nullptr ? name : "/nonexistent";
+  return name != nullptr ? name : "/dev/null/none";
 }
 
 fs::path folder_of(Handle handle) {
@@ -87,7 +87,7 @@ int list_processes(Handle handle, const char* list, std::size_t size, unsigned* 
 extern "C" {
 
 int nvmlInit_v2() {
-  if (!exists(top())) return no_driver;
+  if (std::error_code ignored; !exists(top(), ignored)) return no_driver;
   std::ofstream(top() / "loaded").put('\n');
   return code_in(top() / "init_fault");
 }

@@ -41,7 +41,7 @@ void name_the_size(const ModeRules& mode, const Choice& choice, Names& names) {
                      axes > 1 ? fmt::format("give one positive integer, or {} joined by x", axes)
                               : "give one such as " + fallback.text);
   }
-  names["size"] = fits && parts.size() == 1 ? Term(parts[0]) : Term(size.text);
+  names["size"] = fits && parts.size() == 1 ? base::Term(parts[0]) : base::Term(size.text);
   for (std::size_t axis = 0; axis < axes; ++axis) {
     names[std::string(size_axes[axis])] = parts[parts.size() == 1 ? 0 : axis];
   }
@@ -62,7 +62,7 @@ void name_the_parameters(const ModeRules& mode, const Choice& choice, Names& nam
     }
     if (!mode.uses.contains(name))
       throw assignment.wrong("has no effect in this mode", "leave it out");
-    const Term value = term_of(assignment.text.substr(equals + 1));
+    const base::Term value = base::term_of(assignment.text.substr(equals + 1));
     if (fallback->kind == base::TomlNode::Kind::integer &&
         !std::holds_alternative<std::int64_t>(value)) {
       throw assignment.wrong("is not an integer", "give one such as " + fallback->text);

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "apps/catalogue/expression.hpp"
 #include "apps/catalogue/parts.hpp"
+#include "base/expression.hpp"
 #include "base/text.hpp"
 
 namespace assay::apps {
@@ -140,7 +140,8 @@ void check_names(const App& app, const ModeRules& rules) {
   for (const auto& [name, value] : rank_names(app.type)) known.push_back(name);
   for (const std::string_view key : {"set", "let"}) {
     for (const base::TomlNode& member : members_of(rules.table, key)) {
-      if (!is_name(member.key)) throw member.wrong("is not a name", "use letters, digits and _");
+      if (!base::is_name(member.key))
+        throw member.wrong("is not a name", "use letters, digits and _");
       if (std::ranges::count(known, member.key) > 0) {
         throw member.wrong("has a meaning already", "choose another name");
       }
@@ -203,7 +204,8 @@ void check_mode(const App& app, Mode mode, const ModeRules& rules) {
     need_one_of(item, {"pattern"});
   }
   for (const base::TomlNode& item : members_of(table, "env")) {
-    if (!is_name(item.key)) throw item.wrong("is not a variable", "use letters, digits and _");
+    if (!base::is_name(item.key))
+      throw item.wrong("is not a variable", "use letters, digits and _");
   }
   check_names(app, rules);
 }

@@ -76,7 +76,7 @@ std::string with_placeholders(std::string text) {
 std::string usual_text(const App& app, Mode mode, std::string_view key, const std::string& raw) {
   try {
     const Table table(app, Choice{.mode = mode}, 1);
-    return key == "program" ? table.text(key) : text_of(table.name(std::string(key)));
+    return key == "program" ? table.text(key) : base::text_of(table.name(std::string(key)));
   } catch (const base::Error&) {
     return with_placeholders(raw);
   }

@@ -15,6 +15,10 @@ const ModeRules& mode_of(const App& app, const Choice& choice);
 /// The names that do not depend on the ranks. Refuses a size or a parameter that the mode lacks.
 Names chosen_names(const App& app, const Choice& choice);
 
+/// Throws the first broken constraint, and returns those that only warn. Scripts are apart, since
+/// they cost far more.
+std::vector<std::string> keep_limits(const Table& mode);
+
 JudgeRules judge_rules_of(const Table& mode);
 
 /// The unmeasured stages and then the program, whose arguments end with `extra`.

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "apps/catalogue/expression.hpp"
 #include "apps/catalogue/parts.hpp"
+#include "base/expression.hpp"
 #include "base/supervise.hpp"
 #include "base/text.hpp"
 #include "placement/grid.hpp"
@@ -20,9 +20,9 @@ using Breach = std::optional<std::string>;
 
 Breach breach_of_limit(const Table& item) {
   if (!item.has("value")) return std::nullopt;
-  const std::string value = text_of(*item.term("value"));
-  if (const auto wanted = item.term("equals"); wanted && text_of(*wanted) != value) {
-    return fmt::format("{} is not {}", value, text_of(*wanted));
+  const std::string value = base::text_of(*item.term("value"));
+  if (const auto wanted = item.term("equals"); wanted && base::text_of(*wanted) != value) {
+    return fmt::format("{} is not {}", value, base::text_of(*wanted));
   }
   if (const auto all = item.words("one-of");
       item.has("one-of") && std::ranges::count(all, value) == 0) {
@@ -35,7 +35,7 @@ Breach breach_of_limit(const Table& item) {
     return fmt::format("{} is under {}", value, *least);
   }
   if (const auto unit = item.integer("multiple-of");
-      unit && calculate(*item.integer("value"), "%", *unit) != 0) {
+      unit && base::calculate(*item.integer("value"), "%", *unit) != 0) {
     return fmt::format("{} is not a multiple of {}", value, *unit);
   }
   return std::nullopt;
@@ -81,8 +81,7 @@ constexpr int most_counts_scripted = 16;
 Problem draft_problem(const App& app, const Choice& choice, const Table& mode, int ranks) {
   Problem problem;
   problem.ranks = ranks;
-  if (mode.has("grid")) mode.name("px");
-  problem.warnings = keep_constraints(mode, breach_of_limit);
+  problem.warnings = keep_limits(mode);
   if (mode.has("batch")) problem.batch = read_batch(app.type, mode, ranks);
   if (const auto work = mode.integer("work")) {
     if (*work < 1) throw mode.wrong("work", "is not positive", "raise the size");
@@ -172,6 +171,11 @@ bool leads_to_a_problem(const Trial& trial) {
 }
 
 }  // namespace
+
+std::vector<std::string> keep_limits(const Table& mode) {
+  if (mode.has("grid")) mode.name("px");
+  return keep_constraints(mode, breach_of_limit);
+}
 
 Problem problem_for(const App& app, const Choice& choice, int ranks) {
   base::Value{std::to_string(ranks), "the count of ranks"}.integer(1, placement::most_grid_ranks);

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "apps/catalogue/expression.hpp"
+#include "base/expression.hpp"
 #include "base/text.hpp"
 
 namespace assay::apps {
@@ -13,8 +13,8 @@ namespace {
 
 std::set<std::string> names_in_node(const base::TomlNode& node, Holds holds) {
   if (node.kind != base::TomlNode::Kind::text || holds == Holds::text) return {};
-  return holds == Holds::expression ? names_in_expression(node.text, node.origin)
-                                    : names_in_template(node.text, node.origin);
+  return holds == Holds::expression ? base::names_in_expression(node.text, node.origin)
+                                    : base::names_in_template(node.text, node.origin);
 }
 
 void check_one_value(const base::TomlNode& node, const Key& key) {

@@ -46,7 +46,7 @@ std::vector<Stage> stages_of(const Table& mode, const std::vector<std::string>& 
     base::append(stage.argv, table.words("arguments"));
     return stage;
   };
-  const std::string exe = text_of(mode.name("exe"));
+  const std::string exe = base::text_of(mode.name("exe"));
   std::vector<Stage> stages;
   for (const Table& item : mode.items("before")) {
     stages.push_back(stage_of(item, item.has("program") ? item.command("program")[0] : exe));

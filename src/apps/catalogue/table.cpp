@@ -73,7 +73,7 @@ class Scope : public std::enable_shared_from_this<Scope> {
   Scope(std::shared_ptr<const App::Rules> rules, const base::TomlNode& table, Names given)
       : rules_(std::move(rules)), table_(table), given_(std::move(given)) {}
 
-  Term value_of(const std::string& name) {
+  base::Term value_of(const std::string& name) {
     for (const Names* known : {&given_, &computed_}) {
       if (const auto found = known->find(name); found != known->end()) return found->second;
     }
@@ -95,17 +95,18 @@ class Scope : public std::enable_shared_from_this<Scope> {
   }
 
  private:
-  Term compute(const std::string& name) {
+  base::Term compute(const std::string& name) {
     const Table root(table_, shared_from_this());
     if (const auto let = root.table("let"); let && let->has(name)) return *let->term(name);
-    if (const auto set = root.table("set"); set && set->has(name)) return term_of(set->text(name));
+    if (const auto set = root.table("set"); set && set->has(name))
+      return base::term_of(set->text(name));
     if (root.has("grid") && std::ranges::count(grid_axes, name) > 0) return grid_axis(name);
     if (name == "exe_dir") return program_folder();
     if (name == "exe") return root.command("program").at(0);
     throw table_.wrong(fmt::format("'{}' has no value here", name), "define it under [let]");
   }
 
-  Term grid_axis(const std::string& name) {
+  base::Term grid_axis(const std::string& name) {
     const Table table = *Table(table_, shared_from_this()).table("grid");
     const placement::GridRules rules = grid_rules_of(table);
     const auto ranks = static_cast<int>(std::get<std::int64_t>(value_of("ranks")));
@@ -118,8 +119,8 @@ class Scope : public std::enable_shared_from_this<Scope> {
     return computed_[name];
   }
 
-  Term program_folder() {
-    const std::string program = text_of(value_of("exe"));
+  base::Term program_folder() {
+    const std::string program = base::text_of(value_of("exe"));
     // A dry run needs no binary.
     const auto path = base::find_program(program).value_or(program);
     return std::filesystem::absolute(path).lexically_normal().parent_path().string();
@@ -139,9 +140,9 @@ Table::Table(const App& app, const Choice& choice, int ranks) : node_(&mode_of(a
   scope_ = std::make_shared<Scope>(app.rules, *node_, std::move(names));
 }
 
-Term Table::name(const std::string& name) const { return scope_->value_of(name); }
+base::Term Table::name(const std::string& name) const { return scope_->value_of(name); }
 
-Lookup Table::lookup() const {
+base::Lookup Table::lookup() const {
   return [this](const std::string& used) { return name(used); };
 }
 
@@ -154,13 +155,13 @@ std::string Table::text(std::string_view key) const { return value(key).text; }
 base::Value Table::value(std::string_view key) const {
   const base::TomlNode* member = node_->find(key);
   if (member == nullptr) return {"", node_->origin + "." + std::string(key)};
-  return {fill_template(member->text, member->origin, lookup()), member->origin};
+  return {base::fill_template(member->text, member->origin, lookup()), member->origin};
 }
 
 std::vector<std::string> Table::words(std::string_view key) const {
   std::vector<std::string> all;
   for (const base::TomlNode& item : values_under(*node_, key)) {
-    std::string word = fill_template(item.text, item.origin, lookup());
+    std::string word = base::fill_template(item.text, item.origin, lookup());
     if (!word.empty()) all.push_back(std::move(word));
   }
   return all;
@@ -170,7 +171,7 @@ std::vector<std::string> Table::command(std::string_view key) const {
   std::vector<std::string> all = words(key);
   if (all.empty()) throw wrong(key, "names no program", "give one");
   if (all[0].find('/') != std::string::npos) {
-    all[0] = (std::filesystem::path(text_of(name("entry_dir"))) / all[0]).lexically_normal();
+    all[0] = (std::filesystem::path(base::text_of(name("entry_dir"))) / all[0]).lexically_normal();
   }
   return all;
 }
@@ -183,10 +184,10 @@ std::map<std::string, base::Value> Table::named(std::string_view key) const {
   return all;
 }
 
-std::optional<Term> Table::term(std::string_view key) const {
+std::optional<base::Term> Table::term(std::string_view key) const {
   const base::TomlNode* member = node_->find(key);
   if (member == nullptr) return std::nullopt;
-  return evaluate(member->text, member->origin, lookup());
+  return base::evaluate(member->text, member->origin, lookup());
 }
 
 std::optional<std::int64_t> Table::integer(std::string_view key) const {
@@ -197,7 +198,7 @@ std::optional<std::int64_t> Table::integer(std::string_view key) const {
 std::vector<std::int64_t> Table::integers(std::string_view key) const {
   std::vector<std::int64_t> all;
   for (const base::TomlNode& item : values_under(*node_, key)) {
-    all.push_back(evaluate_integer(item.text, item.origin, lookup()));
+    all.push_back(base::evaluate_integer(item.text, item.origin, lookup()));
   }
   return all;
 }
@@ -210,7 +211,7 @@ std::optional<double> Table::number(std::string_view key) const {
 std::vector<double> Table::numbers(std::string_view key) const {
   std::vector<double> all;
   for (const base::TomlNode& item : values_under(*node_, key)) {
-    const std::string filled = fill_template(item.text, item.origin, lookup());
+    const std::string filled = base::fill_template(item.text, item.origin, lookup());
     const auto read = base::to_number<double>(base::trim(filled));
     if (!read || !std::isfinite(*read)) {
       throw item.wrong("'" + filled + "' is not a finite number",

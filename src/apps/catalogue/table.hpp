@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/catalogue/expression.hpp"
+#include "base/expression.hpp"
 #include "base/toml.hpp"
 
 namespace assay::apps {
@@ -18,7 +18,7 @@ struct App;
 struct Choice;
 class Scope;
 
-using Names = std::map<std::string, Term>;
+using Names = std::map<std::string, base::Term>;
 
 /// A table of an entry, whose values come with their templates filled for one number of ranks.
 /// An absent key reads as empty. Every failure is a usage error that names the file and line.
@@ -27,7 +27,7 @@ class Table {
   /// The chosen mode's table, merged over the entry's.
   Table(const App& app, const Choice& choice, int ranks);
 
-  Term name(const std::string& name) const;
+  base::Term name(const std::string& name) const;
 
   const base::TomlNode& node() const { return *node_; }
   bool has(std::string_view key) const { return node_->find(key) != nullptr; }
@@ -43,7 +43,7 @@ class Table {
   std::vector<std::string> command(std::string_view key) const;
   std::map<std::string, base::Value> named(std::string_view key) const;
 
-  std::optional<Term> term(std::string_view key) const;
+  std::optional<base::Term> term(std::string_view key) const;
   std::optional<std::int64_t> integer(std::string_view key) const;
   std::vector<std::int64_t> integers(std::string_view key) const;
   std::optional<double> number(std::string_view key) const;
@@ -57,7 +57,7 @@ class Table {
   friend class Scope;
   Table(const base::TomlNode& node, std::shared_ptr<Scope> scope)
       : node_(&node), scope_(std::move(scope)) {}
-  Lookup lookup() const;
+  base::Lookup lookup() const;
 
   const base::TomlNode* node_ = nullptr;
   std::shared_ptr<Scope> scope_;

@@ -7,6 +7,7 @@ namespace assay::cli {
 std::vector<Command> all_commands();
 
 Command compare_command();
+Command tune_command();
 Command noise_command();
 Command run_command();
 Command scale_command();

@@ -62,6 +62,7 @@ std::vector<base::OptionGroup> experiment_flags() {
         overnight::detach_option,
         {"from-env", base::Arity::flag, "",
          "Take PLUGIN, N, TARGET and the like from variables"}}});
+  groups.push_back(experiment::parameter_options());
   groups.push_back(experiment::app_options());
   groups.push_back(format_options());
   return groups;
@@ -77,6 +78,7 @@ Command compare_command() {
           "  assay compare 'gzip -c data' 'zstd -c data'\n"
           "  assay compare --ranks 2 --metric 'loop=Loop time of (\\S+)' './lmp-old -in x' './lmp "
           "-in x'\n"
+          "  assay compare --vary NCCL_ALGO=Ring,Tree --gpus 8 ./train\n"
           "  assay compare --app lammps --ranks 2 old/lmp new/lmp\n"
           "  assay compare -f experiment.toml --fail-if regression",
           experiment_flags(),
@@ -88,7 +90,8 @@ Command noise_command() {
   for (base::OptionGroup& group : groups) {
     std::erase_if(group.options, [](const base::Option& option) {
       return option.name == "min-pairs" || option.name == "precision" || option.name == "fail-if" ||
-             option.name == "names" || option.name == "target" || option.name == "from-env";
+             option.name == "names" || option.name == "target" || option.name == "from-env" ||
+             option.name == "vary" || option.name == "space" || option.name == "where";
     });
   }
   return {"noise",

@@ -22,7 +22,13 @@ int run_report(const Arguments& arguments) {
   }
   const std::string& folder = arguments.operands[0];
   const auto how = presentation_for(arguments, folder);
-  if (arguments.operands.size() > 1 || overnight::is_folder_of_results(folder)) {
+  if (const auto format = emit_asked(arguments)) {
+    const experiment::Stored stored = experiment::read_results(folder);
+    if (!stored.history.tuning || arguments.operands.size() > 1)
+      throw base::usage_error("--emit prints the winner of one search",
+                              "name the results folder of assay tune");
+    print(emit(*format, experiment::Tuned(stored.history)));
+  } else if (arguments.operands.size() > 1 || overnight::is_folder_of_results(folder)) {
     print_timeline(arguments);
   } else {
     print_report(experiment::read_results(folder), how);
@@ -38,7 +44,7 @@ Command report_command() {
           "DIR...",
           "Examples:\n  assay report assay-results/3f2a9c01d7e4 --format markdown\n"
           "  assay report nightly/ --format html > history.html",
-          {format_options()},
+          {output_options()},
           run_report};
 }
 

@@ -15,6 +15,9 @@ void print_report(const experiment::Stored& stored, const report::Presentation& 
   const experiment::History& history = stored.history;
   if (const auto& study = history.study) {
     print_with_warnings(present(*study, how), analyse(*study).warnings, how);
+  } else if (history.tuning) {
+    const experiment::Tuned tuned(history);
+    print_with_warnings(present(tuned, how), warnings_of(tuned), how);
   } else if (stored.purpose == experiment::Purpose::noise) {
     refuse_junit(how, "a measurement of noise");
     const auto noise = analyse_noise(history);
@@ -24,8 +27,26 @@ void print_report(const experiment::Stored& stored, const report::Presentation& 
   }
 }
 
+base::OptionGroup output_options() {
+  base::OptionGroup group = format_options();
+  group.options.push_back({"emit", base::Arity::one, "env|toml|ompi|nccl",
+                           "Print a search's winner as export lines, an experiment file, Open "
+                           "MPI's rules or NCCL's tuner table"});
+  return group;
+}
+
+std::optional<experiment::Emit> emit_asked(const Arguments& arguments) {
+  const auto format = base::Settings{{arguments.flags}}.find("emit");
+  if (!format) return std::nullopt;
+  if (arguments.json || arguments.flags.contains("format") || arguments.flags.contains("detach")) {
+    throw format->wrong("takes stdout, so it goes with neither --json, --format nor --detach",
+                        "leave it out, and run assay report DIR --emit afterwards");
+  }
+  return format->choice<experiment::Emit>(experiment::emit_names);
+}
+
 int run_and_conclude(const experiment::Experiment& experiment, const Arguments& arguments,
-                     experiment::Observer& observer, Conclusion conclude) {
+                     experiment::Observer& observer, const Conclusion& conclude) {
   const auto run = [&](const std::function<void()>& on_started) {
     const experiment::Ended ended = run_experiment(experiment, observer, on_started);
     // Only now is it known whether stdout is still a terminal.

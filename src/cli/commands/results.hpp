@@ -5,6 +5,7 @@
 
 #include "cli/frame/command.hpp"
 #include "experiment/engine/engine.hpp"
+#include "experiment/view/emit.hpp"
 #include "experiment/view/present.hpp"
 
 // What the commands that run or show an experiment share.
@@ -14,11 +15,16 @@ void print_report(const experiment::History& history,
                   const std::vector<experiment::Result>& results, const report::Presentation& how);
 void print_report(const experiment::Stored& stored, const report::Presentation& how);
 
+/// `--format` and `--emit`.
+base::OptionGroup output_options();
+std::optional<experiment::Emit> emit_asked(const Arguments& arguments);
+
 /// Prints what an experiment has found, and returns or throws the command's ending.
-using Conclusion = int(const experiment::Ended& ended, const report::Presentation& how);
+using Conclusion =
+    std::function<int(const experiment::Ended& ended, const report::Presentation& how)>;
 
 /// Runs it here, or under `--detach` in the background.
 int run_and_conclude(const experiment::Experiment& experiment, const Arguments& arguments,
-                     experiment::Observer& observer, Conclusion conclude);
+                     experiment::Observer& observer, const Conclusion& conclude);
 
 }  // namespace assay::cli

@@ -9,6 +9,7 @@
 #include "experiment/view/present.hpp"
 #include "experiment/view/rows.hpp"
 #include "experiment/view/study.hpp"
+#include "experiment/view/tuned.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/json.hpp"
 #include "report/render.hpp"
@@ -86,7 +87,12 @@ std::string status_json(const Status& status) {
     top["warnings"].push_back({{"message", warning.message}, {"fix", warning.fix}});
   }
   const auto& stored = status.journal.stored;
-  if (stored && !stored->history.study) {
+  if (stored && stored->history.tuning) {
+    const Json search = base::parse_json<Json>(tuning_json(experiment::Tuned(stored->history), ""));
+    top["results"] = search.at("results");
+    for (const char* field : {"best", "settings", "tried", "failed", "search_runs", "runs"})
+      top[field] = search.at(field);
+  } else if (stored && !stored->history.study) {
     const History& history = stored->history;
     for (const experiment::ScaleHistory& scale : history.scales) {
       const experiment::Scale size = scale.scale.value_or(experiment::Scale{});
@@ -107,6 +113,14 @@ std::string status_json(const Status& status) {
 
 void add_progress(report::Facts& facts, const experiment::Stored& stored) {
   const History& history = stored.history;
+  if (history.tuning) {
+    const experiment::Tuned tuned(history);
+    const report::Headline finding = headline_of(tuned);
+    facts.items.emplace_back("search", search_summary(tuned));
+    facts.items.emplace_back("", finding.claim + ": " + finding.detail);
+    facts.items.emplace_back("last event", latest_event(history));
+    return;
+  }
   const auto results = primary_results(stored);
   for (std::size_t index = 0; index < history.scales.size(); ++index) {
     const experiment::ScaleHistory& scale = history.scales[index];

@@ -9,6 +9,13 @@
 namespace assay::experiment {
 namespace {
 
+std::optional<double> bounded_ratio(double log_ratio) {
+  const double ratio = std::exp(log_ratio);
+  return stats::is_measurable(ratio) ? std::optional(ratio) : std::nullopt;
+}
+
+}  // namespace
+
 std::optional<double> series_value(const Run& run, const Series& series) {
   if (run.failure) return std::nullopt;
   const readers::Summary& summary = run.metrics.at(series.metric);
@@ -31,13 +38,6 @@ std::optional<double> series_value(const Run& run, const Series& series) {
   }
   return summary.max;
 }
-
-std::optional<double> bounded_ratio(double log_ratio) {
-  const double ratio = std::exp(log_ratio);
-  return stats::is_measurable(ratio) ? std::optional(ratio) : std::nullopt;
-}
-
-}  // namespace
 
 Series main_series(const Design& design, std::size_t arm, std::size_t metric) {
   const Metric& about = design.metrics.at(metric);

@@ -36,6 +36,9 @@ bool in_table(const Design& design, std::size_t metric);
 /// With the error rate shared out between the arms, the scales and `rows` rows.
 stats::Settings test_settings(const Design& design, std::size_t metric, std::size_t rows);
 
+/// Absent after a failure.
+std::optional<double> series_value(const Run& run, const Series& series);
+
 /// Absent unless the pair holds both the baseline and the arm.
 std::optional<stats::Pair> values_in(const Pair& pair, const Series& series);
 std::vector<stats::Pair> values_in(const ScaleHistory& scale, const Series& series);

@@ -15,6 +15,7 @@
 #include "experiment/engine/launcher_choice.hpp"
 #include "experiment/engine/setups.hpp"
 #include "experiment/spec/workload.hpp"
+#include "experiment/spec/varied_arms.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -25,7 +26,7 @@ constexpr std::array gpu_lists{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
 // A failure must not hide behind `| tee`, and no arm may have a quicker shell than another.
 std::vector<std::string> argv_of(const Spec& spec, const ArmSpec& arm) {
   const auto has_pipe = [](const ArmSpec& one) {
-    return base::parse_command_line(one.command).has_pipe;
+    return one.command.find('|') != std::string::npos && base::parse_command_line(one.command).has_pipe;
   };
   return has_pipe(arm) || std::ranges::any_of(spec.arms, has_pipe)
              ? base::argv_minding_pipes(arm.command)
@@ -105,38 +106,33 @@ void take_files(const Spec& spec, const Workload::Files& files, ReadyArms& ready
   });
 }
 
-// Its files are not listed beforehand, but learnt in its warm-up.
-void choose_late_launcher(const Spec& spec, std::size_t arm, ReadyArms& ready) {
-  launch::Program& program = ready.programs[arm];
-  if (!spec.has_ranks || !base::find_program(program.command.argv[0], program.command)) return;
-  ArmFiles files;
-  const auto libraries = InputFinder(spec).add_arm(spec.arms[arm], program.command, files);
-  choose_launcher(spec, spec.arms[arm], libraries, program);
-}
-
 }  // namespace
+
+launch::Program program_of(const Spec& spec, const ArmSpec& arm) {
+  launch::Program program{{argv_of(spec, arm), arm.variables, {}, arm.folder}};
+  for (const std::string& name : arm.unrecorded) {
+    if (!base::looks_secret(name))
+      program.command.inherited.insert(program.command.variables.extract(name));
+  }
+  program.no_collectives = arm.collectives == fabric::CollectivesMode::off;
+  return program;
+}
 
 ReadyArms make_arms_ready(const Spec& spec) {
   ReadyArms ready{.setup_output = std::vector<std::string>(spec.arms.size()),
                   .files = std::vector<ArmFiles>(spec.arms.size())};
-  for (const ArmSpec& arm : spec.arms) {
-    base::Command command{argv_of(spec, arm), arm.variables, {}, arm.folder};
-    for (const std::string& name : arm.unrecorded) {
-      if (!base::looks_secret(name)) command.inherited.insert(command.variables.extract(name));
-    }
-    ready.programs.push_back({std::move(command)});
-    ready.programs.back().no_collectives = arm.collectives == fabric::CollectivesMode::off;
-  }
+  for (const ArmSpec& arm : spec.arms) ready.programs.push_back(program_of(spec, arm));
   if (!spec.dry_run) run_setups(spec, ready);
-  run_checks(spec, ready);
+  for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) run_checks(spec, arm, ready.programs[arm]);
   InputFinder finder(spec);
   finder.add_dependencies();
   for (std::size_t i = 0; i < spec.arms.size(); ++i) {
     const ArmSpec& arm = spec.arms[i];
     launch::Program& program = ready.programs[i];
+    if (!arm.build.empty() && !spec.dry_run) continue;
     // A dry run may be for another machine, or lack what a set-up provides.
     const bool may_be_missing =
-        spec.dry_run && (!arm.setup.empty() || spec.where.kind != cluster::Kind::local ||
+        spec.dry_run && (!arm.setup.empty() || !arm.build.empty() || spec.where.kind != cluster::Kind::local ||
                          spec.is_hypothetical() || spec.purpose == Purpose::run);
     if (!may_be_missing) check_program(arm, program.command);
     if (spec.uses_gpus()) refuse_own_gpu_list(arm, program.command);
@@ -160,28 +156,18 @@ ReadyArms make_arms_ready(const Spec& spec) {
   return ready;
 }
 
-void add_late_arms(const History& history, Spec& spec, ReadyArms& ready) {
-  while (spec.arms.size() < history.design.arms.size()) {
-    const LateArm& late = history.late_arms.at(spec.arms.size() - history.planned_arms());
-    ArmSpec arm = spec.arms[0];
-    launch::Program program = ready.programs[0];
-    arm.name = late.name;
-    if (!late.command.empty()) arm.command = late.command;
-    program.command.argv = argv_of(spec, arm);
-    for (const auto& [name, value] : late.variables)
-      arm.variables[name] = program.command.variables[name] = value;
-    spec.arms.push_back(std::move(arm));
-    ready.programs.push_back(std::move(program));
-    ready.files.emplace_back();
-    choose_late_launcher(spec, spec.arms.size() - 1, ready);
-  }
+void find_late_program(const Spec& spec, std::size_t index, ReadyArms& ready) {
+  const ArmSpec& arm = spec.arms[index];
+  launch::Program& program = ready.programs[index];
+  check_program(arm, program.command);
+  if (spec.uses_gpus()) refuse_own_gpu_list(arm, program.command);
+  if (!spec.has_ranks) return;
+  choose_launcher(spec, arm, InputFinder(spec).add_arm(arm, program.command, ready.files[index]),
+                  program);
 }
 
-std::string take_built_program(const Spec& spec, std::size_t arm, ReadyArms& ready) {
-  choose_late_launcher(spec, arm, ready);
-  const base::Command& command = ready.programs[arm].command;
-  const auto path = base::find_program(command.argv[0], command);
-  return path ? fingerprint_of(*path) : std::string(missing_fingerprint);
+base::Command build_command(const ArmSpec& arm, const launch::Program& program) {
+  return without_other_parameters(hook_command(program, arm.build), arm, arm.build);
 }
 
 base::Command hook_command(const launch::Program& program, const std::string& line) {

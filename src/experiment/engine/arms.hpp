@@ -1,14 +1,20 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "experiment/engine/inputs/fingerprints.hpp"
 #include "experiment/spec/spec.hpp"
+#include "launch/setup.hpp"
 
 namespace assay::experiment {
+
+/// Something, in the folder and environment of a command. What arms share is worked out once.
+using InContext = std::tuple<std::string, std::filesystem::path, base::Variables, base::Variables>;
 
 struct LaterSetup {
   std::size_t arm = 0;
@@ -31,16 +37,19 @@ struct ReadyArms {
   std::vector<std::string> setup_output;  ///< by arm
   std::vector<ArmFiles> files;            ///< by arm
   Inputs inputs;
+  std::map<InContext, launch::SetupResult> setups;
 };
 
-/// In a dry run no set-up runs, so an arm that has one may lack its program.
+/// In a dry run no set-up runs, so an arm that has one may lack its program. An arm that has a
+/// build is ready only after that, and `find_late_program`.
 ReadyArms make_arms_ready(const Spec& spec);
 
-/// Makes ready the arms that the history has gained, in the baseline's environment.
-void add_late_arms(const History& history, Spec& spec, ReadyArms& ready);
-/// After such an arm's build. Returns the program's fingerprint.
-std::string take_built_program(const Spec& spec, std::size_t arm, ReadyArms& ready);
+/// An arm's command, before any set-up.
+launch::Program program_of(const Spec& spec, const ArmSpec& arm);
+/// For an arm that was built, or that a strategy added. Its files are learnt in its warm-up.
+void find_late_program(const Spec& spec, std::size_t arm, ReadyArms& ready);
 
+base::Command build_command(const ArmSpec& arm, const launch::Program& program);
 /// `--prepare` or `--cleanup`, in the arm's environment and folder.
 base::Command hook_command(const launch::Program& program, const std::string& line);
 

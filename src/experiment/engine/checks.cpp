@@ -29,15 +29,13 @@ void run_check(const base::Value& check, const std::string& arm, const launch::P
 
 }  // namespace
 
-void run_checks(const Spec& spec, const ReadyArms& arms) {
-  for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) {
-    // A dry run lacks the environment that the set-up would give.
-    if (spec.dry_run && !spec.arms[arm].setup.empty()) continue;
-    for (const Scale& scale : spec.scales) {
-      for (const base::Value& check : spec.settings.all("check")) {
-        run_check(check, spec.arms[arm].name, arms.programs[arm], scale);
-      }
-    }
+void run_checks(const Spec& spec, std::size_t arm, const launch::Program& program) {
+  // A dry run lacks the environment that the set-up would give.
+  if (spec.dry_run && !spec.arms[arm].setup.empty()) return;
+  for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
+    const placement::Fit fit = spec.shape_of(scale, arm).fit;
+    for (const base::Value& check : spec.settings.all("check"))
+      run_check(check, spec.arms[arm].name, program, {fit.nodes, fit.ranks});
   }
 }
 

@@ -5,6 +5,6 @@
 namespace assay::experiment {
 
 /// Runs each `--check` for each arm and scale, and throws the first refusal.
-void run_checks(const Spec& spec, const ReadyArms& arms);
+void run_checks(const Spec& spec, std::size_t arm, const launch::Program& program);
 
 }  // namespace assay::experiment

@@ -72,6 +72,8 @@ class Driver {
 
   void take(Seat& /*seat*/, const LateArm& arm) { recorder_.arm(arm); }
 
+  void take(Seat& /*seat*/, const Choice& choice) { recorder_.choice(choice); }
+
   void take(Seat& seat, BuildArm step) { recorder_.build(step.arm, seat.lane->build(step.arm)); }
 
   void take(Seat& /*seat*/, Wait /*step*/) const {

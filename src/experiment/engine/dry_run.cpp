@@ -17,6 +17,12 @@
 namespace assay::experiment {
 namespace {
 
+std::string after_setup(const ArmSpec& arm, const std::string& line) {
+  if (arm.setup.empty()) return line;
+  return fmt::format("(cd {0} && eval {1} && cd {0} && {2})", base::quote(arm.folder.string()),
+                     base::quote(base::masked(arm.setup)), line);
+}
+
 std::vector<std::string> lines_of_arm(const ArmSpec& arm, const launch::Program& program,
                                       const std::vector<launch::Program>& steps,
                                       launch::Request request) {
@@ -28,8 +34,19 @@ std::vector<std::string> lines_of_arm(const ArmSpec& arm, const launch::Program&
   }
   if (!arm.cleanup.empty()) lines.push_back(base::to_shell(hook_command(program, arm.cleanup)));
   if (arm.setup.empty()) return lines;
-  return {fmt::format("(cd {0} && eval {1} && cd {0} && {2})", base::quote(arm.folder.string()),
-                      base::quote(base::masked(arm.setup)), base::join(lines, " && "))};
+  return {after_setup(arm, base::join(lines, " && "))};
+}
+
+std::vector<std::string> lines_of_builds(const Spec& spec, const ReadyArms& arms) {
+  std::vector<std::string> lines;
+  std::set<std::filesystem::path> built;
+  for (std::size_t index = 0; index < spec.arms.size(); ++index) {
+    const ArmSpec& arm = spec.arms[index];
+    if (arm.build.empty() || !built.insert(arm.build_folder).second) continue;
+    lines.push_back(base::quote_all({"mkdir", "-p", arm.build_folder}));
+    lines.push_back(after_setup(arm, base::to_shell(build_command(arm, arms.programs[index]))));
+  }
+  return lines;
 }
 
 // Appends the lines that would lay out a workload's run.
@@ -48,14 +65,14 @@ std::vector<launch::Program> steps_of_arm(const Spec& spec, std::size_t scale, s
 launch::DryRunAllocation allocation_of_scale(const Spec& spec, const ReadyArms& arms,
                                              std::size_t scale, cluster::Scheduler* scheduler) {
   if (scheduler == nullptr) return {.target = {&spec.where}};
-  placement::Request request = placement_request(spec, scale, 0);
+  placement::Request request = widest_request(spec, scale);
   if (std::ranges::count(spec.arms, placement::Bind::core, &ArmSpec::bind) > 0)
     request.bind = placement::Bind::core;
   const bool slots = std::ranges::any_of(arms.programs, [](const launch::Program& program) {
     return program.launcher == launch::Launcher::mpirun &&
            program.mpi->family == launch::MpiFamily::openmpi;
   });
-  return launch::dry_run_allocation(*scheduler, spec.where, spec.scales[scale].nodes, request,
+  return launch::dry_run_allocation(*scheduler, spec.where, spec.room_at(scale).fit.nodes, request,
                                     {slots, spec.is_hypothetical()});
 }
 
@@ -109,7 +126,7 @@ std::vector<std::string> dry_run(const Spec& spec) {
   if (std::ranges::all_of(spec.arms, [](const ArmSpec& arm) { return arm.setup.empty(); }))
     check_arms_differ(spec, arms);
   const bool once = spec.purpose == Purpose::run;
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = lines_of_builds(spec, arms);
   for (std::size_t scale = 0; scale < spec.scales.size(); ++scale) {
     const std::string name = folder_name(spec.scales[scale]);
     if (!once) {

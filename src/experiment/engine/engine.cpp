@@ -41,11 +41,16 @@ bool starts_mpi(const Spec& spec, const ReadyArms& arms) {
 
 Orders orders_of(const Experiment& experiment, bool has_scheduler) {
   const Spec& spec = experiment.spec;
+  std::vector<std::size_t> to_build;
+  for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) {
+    if (!spec.arms[arm].build.empty()) to_build.push_back(arm);
+  }
   return {.rule = spec.rule,
           .warmup = spec.warmup,
           .fail_max = spec.fail_max,
           .needs_answer =
               !spec.same.patterns.empty() || (spec.workload && spec.workload->has_one_answer()),
+          .to_build = to_build,
           .nodes_are_held = !has_scheduler || spec.where.job,
           .folder = experiment.folder};
 }

@@ -26,6 +26,13 @@ void Intake::settle(const Turn& turn, RunResult& result) {
   if (!result.learnt.empty() && recorder_.stored().units.empty()) recorder_.rows(result.learnt);
   if (!result.answer.empty() && !result.run.failure) check_answer(turn, result);
   keep_first_units(result.run);
+  Run& run = result.run;
+  if (turn.arm < history_.planned_arms() || run.failure || units_.empty() ||
+      std::ranges::equal(run.metrics, units_, {}, &readers::Summary::unit)) {
+    return;
+  }
+  run.failure.emplace(result.as_failed).cause = "printed another unit than the baseline does";
+  run.metrics.clear();
 }
 
 // An arm that a strategy added may well be one that cannot run.

@@ -52,7 +52,7 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
   check_launcher(spec, arm);
   program.launcher_arguments = arm.launcher_arguments;
   const bool several =
-      std::ranges::any_of(spec.scales, [](Scale scale) { return scale.ranks > 1; });
+      spec.room_at(0).fit.ranks > 1 || std::ranges::any_of(spec.scales, [](Scale scale) { return scale.ranks > 1; });
   const bool linked = std::ranges::any_of(libraries, [](const std::filesystem::path& path) {
     return rank::mpi_family_of(path.native()).has_value();
   });
@@ -66,11 +66,13 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
   program.mpi =
       launch::choose_mpi(libraries, arm.mpi, program.command, spec.purpose != Purpose::run);
   const bool lacks_mpirun = !program.mpi || !program.mpi->mpirun;
-  if (spec.dry_run && (!arm.setup.empty() || (spec.is_hypothetical() && lacks_mpirun))) {
+  if (spec.dry_run && (!arm.setup.empty() || !arm.build.empty() || (spec.is_hypothetical() && lacks_mpirun))) {
     if (!program.mpi) program.mpi = launch::Mpi{.version = "Open MPI"};
     program.mpi->mpirun = program.mpi->mpirun.value_or("mpirun");
     program.mpi->reason += " (a real run decides anew)";
   }
+  // The settings of a search may be hundreds.
+  const bool is_told = spec.purpose != Purpose::tune || &arm == spec.arms.data();
   const Kind kind = spec.where.kind;
   const bool by_hand = kind == Kind::local || kind == Kind::ssh;
   const bool needs_no_mpirun =
@@ -78,13 +80,13 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
   if (arm.launcher == Launcher::mpirun || (by_hand && !needs_no_mpirun)) {
     require_mpirun(arm, program.mpi);
     program.launcher = Launcher::mpirun;
-    base::note(fmt::format("{}: ranks start through {} ({}), {}", arm.name, program.mpi->version,
+    if (is_told) base::note(fmt::format("{}: ranks start through {} ({}), {}", arm.name, program.mpi->version,
                            program.mpi->mpirun->string(), program.mpi->reason));
-  } else if (program.mpi) {
+  } else if (program.mpi && is_told) {
     base::note(fmt::format("{}: ranks start for {}, {}", arm.name, program.mpi->version,
                            program.mpi->reason));
   }
-  if (several && !linked && program.mpi && spec.warmup == 0) {
+  if (is_told && several && !linked && program.mpi && spec.warmup == 0) {
     base::warn(arm.name +
                ": with --warmup 0, nothing checks that the program really uses this MPI");
   }

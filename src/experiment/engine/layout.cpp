@@ -4,10 +4,12 @@
 
 namespace assay::experiment {
 
-placement::Request placement_request(const Spec& spec, std::size_t scale, std::size_t arm) {
-  const placement::Fit& fit = spec.fits[scale].fit;
+namespace {
+
+placement::Request request_for(const Spec& spec, const Shape& shape, std::size_t arm) {
+  const placement::Fit& fit = shape.fit;
   placement::Request request{.ranks_per_node = fit.ranks_per_node(),
-                             .cpus_per_rank = spec.cpus_per_rank,
+                             .cpus_per_rank = shape.cpus_per_rank,
                              .bind = spec.arms[arm].bind,
                              .gpus_per_node = fit.gpus_per_node,
                              .gpu_bind = spec.gpu_bind,
@@ -15,6 +17,16 @@ placement::Request placement_request(const Spec& spec, std::size_t scale, std::s
                              .oversubscribe = spec.oversubscribe};
   if (fit.ranks != fit.nodes * request.ranks_per_node) request.ranks = fit.ranks;
   return request;
+}
+
+}  // namespace
+
+placement::Request placement_request(const Spec& spec, std::size_t scale, std::size_t arm) {
+  return request_for(spec, spec.shape_of(scale, arm), arm);
+}
+
+placement::Request widest_request(const Spec& spec, std::size_t scale) {
+  return request_for(spec, spec.room_at(scale), 0);
 }
 
 std::optional<placement::Plan> plan_for(const Spec& spec, std::size_t scale, std::size_t arm,
@@ -27,13 +39,13 @@ std::optional<placement::Plan> plan_for(const Spec& spec, std::size_t scale, std
 }
 
 placement::NodeShape imagined_node(const Spec& spec, std::size_t scale) {
-  const placement::Fit& fit = spec.fits[scale].fit;
-  const int cores = fit.ranks_per_node() * spec.cpus_per_rank;
+  const auto [fit, cpus_per_rank] = spec.room_at(scale);
+  const int cores = fit.ranks_per_node() * cpus_per_rank;
   const int gpus = fit.gpus_per_node.value_or(0);
   if (spec.holdings && spec.holdings->here) {
     const placement::NodeShape& here = *spec.holdings->here;
     const bool fits = std::ssize(here.cores) >= cores && std::ssize(here.gpus) >= gpus;
-    if (fits || fit.resources != placement::Resources::hypothetical) return here;
+    if (fits || spec.fits[scale].fit.resources != placement::Resources::hypothetical) return here;
   }
   placement::NodeShape node{"any node"};
   for (int core = 0; core < cores; ++core) node.cores.emplace_back(std::vector{core});
@@ -45,7 +57,7 @@ placement::Plan imagined_plan(const Spec& spec, std::size_t scale, std::size_t a
   placement::Request request = placement_request(spec, scale, arm);
   const std::optional<int> ranks = std::exchange(request.ranks, std::nullopt);
   placement::Plan plan = placement::plan({imagined_node(spec, scale)}, request);
-  plan.nodes = spec.scales[scale].nodes;
+  plan.nodes = spec.shape_of(scale, arm).fit.nodes;
   plan.uneven_ranks = ranks;
   return plan;
 }

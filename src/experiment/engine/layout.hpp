@@ -13,6 +13,8 @@
 namespace assay::experiment {
 
 placement::Request placement_request(const Spec& spec, std::size_t scale, std::size_t arm);
+/// One that leaves room for every arm.
+placement::Request widest_request(const Spec& spec, std::size_t scale);
 
 /// Where an arm's ranks go; nothing for a plain local command that needs no wrapper.
 std::optional<placement::Plan> plan_for(const Spec& spec, std::size_t scale, std::size_t arm,

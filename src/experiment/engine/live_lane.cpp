@@ -64,12 +64,15 @@ std::optional<std::string> LiveLane::confirm() {
 }
 
 Build LiveLane::build(std::size_t arm) {
-  add_late_arms(history_, bench_.spec, bench_.arms);
-  if (!files_) open_files(0);
-  const std::string& line = history_.late_arms.at(arm - history_.planned_arms()).build;
-  Build build{run_hook({arm, group_.value_or(0)}, "build", line)};
-  base::throw_if_stopped();
-  if (!build.failure) build.fingerprint = take_built_program(spec_, arm, bench_.arms);
+  Build build = maker_.build(arm);
+  if (build.failure) {
+    // The first few are shown with their output.
+    const bool is_early = ++failed_builds_ <= 2;
+    base::warn(fmt::format(
+        "{}: {}",
+        spec_.space.value().describe(history_.late_arms.at(arm - history_.planned_arms()).setting),
+        build.failure->substr(0, is_early ? std::string::npos : build.failure->find('\n'))));
+  }
   return build;
 }
 
@@ -82,11 +85,18 @@ std::optional<std::vector<RunResult>> LiveLane::run(std::span<const Turn> turns)
   const Turn& turn = turns.front();
   if (turns.size() > 1 || !turn.only_on.empty())
     throw std::logic_error("a live lane gives all its nodes to one run");
-  add_late_arms(history_, bench_.spec, bench_.arms);
-  std::vector<RunResult> results(1);
-  RunResult& result = results[0];
-  result.outside_cause = prepare(turn);
-  if (result.outside_cause) return results;
+  try {
+    return std::vector{run_one(turn)};
+  } catch (const base::Error& error) {
+    if (turn.arm < history_.planned_arms() || !is_fault_of_arm(error)) throw;
+    return std::vector{RunResult{.run = {.failure = Failure{error.what()}}}};
+  }
+}
+
+RunResult LiveLane::run_one(const Turn& turn) {
+  maker_.make_ready(turn.arm);
+  RunResult result{.outside_cause = prepare(turn)};
+  if (result.outside_cause) return result;
   const ArmSpec& arm = spec_.arms[turn.arm];
   bench_.inputs.begin_run(turn.arm, turn.watched);
   run_hook_or_throw(turn, "prepare", arm.prepare, false);
@@ -100,9 +110,11 @@ std::optional<std::vector<RunResult>> LiveLane::run(std::span<const Turn> turns)
   // A clean-up that trips over what a failed run left undone must not hide that failure.
   run_hook_or_throw(turn, "cleanup", arm.cleanup, result.run.failure || result.outside_cause);
   if (!turn.attempt) bench_.recorder.check_lock();
-  if (turn.watched && !result.outside_cause)
+  if (turn.watched && !result.outside_cause) {
     bench_.inputs.end_warm_up(turn.arm, !result.run.failure);
-  return results;
+    maker_.check_builds();
+  }
+  return result;
 }
 
 std::optional<Workload::Finding> LiveLane::launch_workload(const Turn& turn, Launched& last) {
@@ -140,10 +152,14 @@ RunResult LiveLane::launch_and_measure(const Turn& turn) {
   Run& run = result.run;
   run.elapsed = last.outcome.elapsed;
   result.as_failed = {.last_lines = last.outcome.last_lines, .log = files_->place()};
+  const bool was_cut = run.failure && is_limited(turn) && shell_status_of(last.outcome) == 124;
+  if (was_cut)
+    run.failure->cause = "was cut short after " + base::describe_duration(*turn.limit) +
+                         ", several times what the best takes";
   if (run.failure) {
     result.as_failed.cause = run.failure->cause;
     run.failure = result.as_failed;
-    if (const auto stacks = debug::stacks_at_time_out(last.outcome))
+    if (const auto stacks = debug::stacks_at_time_out(last.outcome); stacks && !was_cut)
       run.failure->stacks = std::make_shared<debug::MergedStacks>(debug::abridged(*stacks));
   }
   files_->end(last.outcome, result);
@@ -161,7 +177,8 @@ void LiveLane::launch_step(const Turn& turn, launch::Program program, std::size_
                            std::size_t steps, Launched& launched) {
   launch::Request request = runner_->request();
   request.inspect = turn.watched;
-  request.echo = is_new(fmt::format("run {} {} {}", turn.scale, turn.arm, step)) || spec_.verbose;
+  request.echo = is_shown(turn, fmt::format("run {} {} {}", turn.scale, turn.arm, step));
+  if (is_limited(turn)) request.timeout = turn.limit;
   if (request.plan) {
     request.records = bench_.node_setting.folder / "live" /
                       fmt::format("{}-{}-{}", request.mark.substr(0, 6), turn.scale, ++launches_);
@@ -254,7 +271,7 @@ std::optional<std::string> LiveLane::run_hook(const Task& task, const std::strin
   const bool stopping = base::stop_signal().has_value();
   if (stopping && kind != "cleanup") return std::nullopt;
   const base::Command command = hook_command(bench_.arms.programs[task.arm], line);
-  if (is_new(base::to_shell(command)) || spec_.verbose) base::echo(command);
+  if (is_shown(task, base::to_shell(command))) base::echo(command);
   base::Supervision how{.interruptible = !stopping};
   if (stopping) how.timeout = base::Seconds(30);
   const base::Captured hook = base::capture(bench_.inputs.watched(command), how);
@@ -273,8 +290,8 @@ void LiveLane::run_hook_or_throw(const Turn& turn, const std::string& kind, cons
   const auto failure = run_hook(turn, kind, line);
   if (!failure) return;
   if (!may_fail) {
-    throw base::Error(base::Exit::failed, *failure,
-                      "mend it, or end it with `|| true` if its failure does not matter");
+    throw base::Error(turn.arm < history_.planned_arms() ? base::Exit::failed : base::Exit::usage,
+                      *failure, "mend it, or end it with `|| true` if its failure does not matter");
   }
   base::warn(*failure);
 }

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "experiment/engine/inputs/input_guard.hpp"
+#include "experiment/engine/arm_maker.hpp"
 #include "experiment/engine/measure/measure.hpp"
 #include "experiment/engine/run_files.hpp"
 #include "experiment/engine/runner.hpp"
@@ -53,6 +53,7 @@ class LiveLane : public Lane {
   };
 
   std::optional<std::string> prepare(const Turn& turn);
+  RunResult run_one(const Turn& turn);
   RunResult launch_and_measure(const Turn& turn);
   std::optional<Workload::Finding> launch_workload(const Turn& turn, Launched& last);
   void launch_step(const Turn& turn, launch::Program program, std::size_t step, std::size_t steps,
@@ -66,16 +67,26 @@ class LiveLane : public Lane {
                          bool may_fail);
   void open_files(std::size_t scale);
   bool is_new(const std::string& saying) { return said_.insert(saying).second; }
+  // A search tells of its winners alone.
+  bool is_shown(const Task& task, const std::string& saying) {
+    return spec_.verbose ||
+           ((task.arm < history_.planned_arms() || history_.choices.size() > 1) && is_new(saying));
+  }
+  bool is_limited(const Turn& turn) const {
+    return turn.limit && (!spec_.timeout || turn.limit < spec_.timeout);
+  }
 
   Workbench bench_;
   const Spec& spec_ = bench_.spec;
   const History& history_ = bench_.recorder.history();
+  ArmMaker maker_{bench_.spec, bench_.arms, history_, bench_.inputs};
   std::optional<std::size_t> group_;  // the latest
   std::unique_ptr<RunFiles> files_;
   std::unique_ptr<Runner> runner_;
   std::set<std::string> said_;
   bool advised_ = false;
   int launches_ = 0;
+  int failed_builds_ = 0;
 };
 
 }  // namespace assay::experiment

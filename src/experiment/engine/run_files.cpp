@@ -17,16 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A rank's own failure comes first, since the launcher then ends the others.
-int shell_status_of(const launch::Outcome& outcome) {
-  for (const launch::RankOutcome& rank : outcome.ranks) {
-    if (rank.end && !rank.end->succeeded() && !rank.end->stopped_by)
-      return rank.end->timed_out ? 124 : rank.end->status();
-  }
-  if (!outcome.launcher) return 0;
-  return outcome.launcher->timed_out ? 124 : outcome.launcher->status();
-}
-
 class LogsByArm : public RunFiles {
  public:
   LogsByArm(const Spec& spec, const History& history, fs::path results)
@@ -211,6 +201,16 @@ class LogsByRun : public RunFiles {
 };
 
 }  // namespace
+
+// A rank's own failure comes first, since the launcher then ends the others.
+int shell_status_of(const launch::Outcome& outcome) {
+  for (const launch::RankOutcome& rank : outcome.ranks) {
+    if (rank.end && !rank.end->succeeded() && !rank.end->stopped_by)
+      return rank.end->timed_out ? 124 : rank.end->status();
+  }
+  if (!outcome.launcher) return 0;
+  return outcome.launcher->timed_out ? 124 : outcome.launcher->status();
+}
 
 std::unique_ptr<RunFiles> logs_by_arm(const Spec& spec, const History& history,
                                       const ReadyArms& arms, const fs::path& results,

@@ -42,4 +42,7 @@ std::unique_ptr<RunFiles> logs_by_arm(const Spec& spec, const History& history,
 /// A folder and a log for each run.
 std::unique_ptr<RunFiles> logs_by_run(const Spec& spec, const std::filesystem::path& results);
 
+/// 124 after a time-out.
+int shell_status_of(const launch::Outcome& outcome);
+
 }  // namespace assay::experiment

@@ -13,14 +13,14 @@ namespace {
 
 std::unique_ptr<launch::NodeGroup> make_node_group(const Spec& spec, std::size_t scale,
                                                    launch::NodeSetting& setting) {
-  const int nodes = spec.scales[scale].nodes;
+  const int nodes = spec.room_at(scale).fit.nodes;
   if (setting.scheduler != nullptr) {
     return spec.where.job && !spec.oversubscribe ? launch::claim_borrowed_group(setting, nodes)
                                                  : launch::make_cluster_group(setting, nodes);
   }
   if (spec.holdings)
     return launch::claim_local_group(setting, *spec.holdings->here,
-                                     placement_request(spec, scale, 0));
+                                     widest_request(spec, scale));
   // A plain `assay run` neither binds nor measures.
   return spec.purpose == Purpose::run ? launch::make_local_group(setting, {base::host_name()})
                                       : launch::claim_plain_group(setting, spec.oversubscribe);
@@ -37,7 +37,7 @@ const std::vector<placement::NodeShape>& Runner::shapes() const {
 
 std::optional<std::string> Runner::prepare(std::size_t scale, std::size_t arm,
                                            const base::Command& command) {
-  const int count = spec_.scales[scale].nodes;
+  const int count = spec_.shape_of(scale, arm).fit.nodes;
   const auto& all = nodes_->shapes();
   first_nodes_.assign(all.begin(), all.begin() + (count < std::ssize(all) ? count : 0));
   plan_ = plan_for(spec_, scale, arm, shapes());

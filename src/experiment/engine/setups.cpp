@@ -14,6 +14,7 @@
 #include "experiment/engine/inputs/mentions.hpp"
 #include "experiment/engine/inputs/reading.hpp"
 #include "launch/setup.hpp"
+#include "experiment/spec/varied_arms.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -50,7 +51,25 @@ launch::SetupResult run_and_show(const std::string& script, const base::Command&
   return result;
 }
 
+base::Command setup_context(const ArmSpec& arm, const launch::Program& program) {
+  return without_other_parameters(program.command, arm, arm.setup);
+}
+
+void take_setup(const launch::SetupResult& result, base::Command& command) {
+  command.inherited.merge(base::Variables(result.changes));
+  command.limits = result.limits;
+  base::learn_secrets(command);
+}
+
 }  // namespace
+
+void run_late_setup(const ArmSpec& arm, launch::Program& program, ReadyArms& ready) {
+  if (ready.setups.empty()) return;
+  const base::Command context = setup_context(arm, program);
+  const InContext key = in_context(arm.setup, context);
+  if (!ready.setups.contains(key)) ready.setups[key] = run_and_show(arm.setup.empty() ? ":" : arm.setup, context);
+  take_setup(ready.setups[key], program.command);
+}
 
 // If one arm passes through a login shell, all do, or its profile would be part of the comparison.
 void run_setups(const Spec& spec, ReadyArms& ready) {
@@ -58,7 +77,7 @@ void run_setups(const Spec& spec, ReadyArms& ready) {
   std::vector<std::vector<std::size_t>> groups;  // the arms that share each set-up
   std::map<InContext, std::size_t> known;
   for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) {
-    const InContext key = in_context(spec.arms[arm].setup, ready.programs[arm].command);
+    const InContext key = in_context(spec.arms[arm].setup, setup_context(spec.arms[arm], ready.programs[arm]));
     if (known.try_emplace(key, groups.size()).second) groups.emplace_back();
     groups[known[key]].push_back(arm);
   }
@@ -70,8 +89,9 @@ void run_setups(const Spec& spec, ReadyArms& ready) {
     const std::string script = script_of(*group);
     const WallTime begun = std::chrono::system_clock::now();
     const launch::SetupResult result =
-        run_and_show(script.empty() ? ":" : script, ready.programs[first].command);
+        run_and_show(script.empty() ? ":" : script, setup_context(spec.arms[first], ready.programs[first]));
     ready.setup_output[first] = result.output;
+    ready.setups[in_context(script, setup_context(spec.arms[first], ready.programs[first]))] = result;
     for (auto earlier = groups.begin(); earlier != group && !script.empty(); ++earlier) {
       for (const std::size_t arm : *earlier)
         ready.files[arm].later_setups.push_back({first, begun, std::chrono::system_clock::now()});
@@ -80,9 +100,7 @@ void run_setups(const Spec& spec, ReadyArms& ready) {
         group + 1, groups.end(), [&](const auto& later) { return !script_of(later).empty(); });
     for (const std::size_t arm : *group) {
       base::Command& command = ready.programs[arm].command;
-      command.inherited.merge(base::Variables(result.changes));
-      command.limits = result.limits;
-      base::learn_secrets(command);
+      take_setup(result, command);
       if (others_follow)
         ready.files[arm].as_left = files_as_left(spec, spec.arms[arm], command, since);
     }

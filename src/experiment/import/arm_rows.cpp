@@ -14,11 +14,11 @@
 namespace assay::experiment {
 namespace {
 
-using readers::benchmark::Parameter;
+using RowParameter = readers::benchmark::Parameter;
 using RowGroup = std::vector<ArmRow*>;
 
 std::string value_of(const readers::benchmark::Row& row, const std::string& key) {
-  const auto found = std::ranges::find(row.parameters, key, &Parameter::key);
+  const auto found = std::ranges::find(row.parameters, key, &RowParameter::key);
   return found == row.parameters.end() ? "" : found->value;
 }
 
@@ -38,15 +38,15 @@ std::optional<std::string> take_name_part(std::string& name, const std::string& 
 
 // The parameters of the kind `from`, or a later one, in which otherwise equal rows differ.
 std::set<std::string> varying_keys(const std::vector<readers::benchmark::Row>& rows,
-                                   Parameter::Kind from) {
-  using Benchmark = std::pair<std::string, std::vector<Parameter>>;
-  std::map<Benchmark, std::pair<std::size_t, std::map<Parameter, std::size_t>>> uses;
+                                   RowParameter::Kind from) {
+  using Benchmark = std::pair<std::string, std::vector<RowParameter>>;
+  std::map<Benchmark, std::pair<std::size_t, std::map<RowParameter, std::size_t>>> uses;
   for (const auto& row : rows) {
     Benchmark benchmark{row.label, row.parameters};
-    std::erase_if(benchmark.second, [&](const Parameter& part) { return part.kind >= from; });
+    std::erase_if(benchmark.second, [&](const RowParameter& part) { return part.kind >= from; });
     auto& [count, parts] = uses[benchmark];
     ++count;
-    for (const Parameter& part : row.parameters) ++parts[part];
+    for (const RowParameter& part : row.parameters) ++parts[part];
   }
   std::set<std::string> keys;
   for (const auto& [benchmark, used] : uses) {
@@ -59,16 +59,17 @@ std::set<std::string> varying_keys(const std::vector<readers::benchmark::Row>& r
 
 using ArmValues = std::map<std::string, std::set<std::string>>;
 
-base::Error other_benchmarks(const Parameter& part, const ArmValues& values,
+base::Error other_benchmarks(const RowParameter& part, const ArmValues& values,
                              const std::string& label, const std::string& key) {
   const bool is_named = !part.key.empty() && !base::to_number<int>(part.key);
   std::vector<std::string> sides;
   for (const auto& [arm, own] : values) {
     const std::string value = own.begin()->empty() ? "none" : *own.begin();
     sides.push_back(fmt::format(
-        "{} in {}", part.kind == Parameter::Kind::twin ? std::to_string(own.size()) : value, arm));
+        "{} in {}", part.kind == RowParameter::Kind::twin ? std::to_string(own.size()) : value,
+        arm));
   }
-  if (part.kind == Parameter::Kind::twin) {
+  if (part.kind == RowParameter::Kind::twin) {
     return base::usage_error(
         fmt::format("the benchmarks named '{}' cannot be matched: there are {}", label,
                     base::join(sides, " and ")),
@@ -86,15 +87,15 @@ base::Error other_benchmarks(const Parameter& part, const ArmValues& values,
 // older version may not, does not differ in it.
 void level_parameters(const RowGroup& group, bool of_series, const std::string& key,
                       bool is_stated) {
-  using Kind = Parameter::Kind;
-  std::set<Parameter> parts;
+  using Kind = RowParameter::Kind;
+  std::set<RowParameter> parts;
   for (const ArmRow* one : group) {
-    for (const Parameter& part : one->row.parameters) {
+    for (const RowParameter& part : one->row.parameters) {
       if (part.kind < Kind::note && (part.kind == Kind::series) == of_series)
         parts.insert({part.kind, part.key});
     }
   }
-  for (const Parameter& part : parts) {
+  for (const RowParameter& part : parts) {
     ArmValues values;
     for (const ArmRow* one : group) values[one->arm].insert(value_of(one->row, part.key));
     std::set<std::set<std::string>> kinds;
@@ -106,14 +107,15 @@ void level_parameters(const RowGroup& group, bool of_series, const std::string& 
     if (part.kind != Kind::key) kinds.erase({""});
     if (kinds.size() > 1 && !is_stated) throw other_benchmarks(part, values, label, key);
     for (ArmRow* one : group)
-      std::erase_if(one->row.parameters, [&](const Parameter& own) { return own.key == part.key; });
+      std::erase_if(one->row.parameters,
+                    [&](const RowParameter& own) { return own.key == part.key; });
   }
 }
 
 }  // namespace
 
 std::string choose_arm_key(const std::vector<readers::benchmark::Row>& rows, const Source& source) {
-  const std::set<std::string> notes = varying_keys(rows, Parameter::Kind::note);
+  const std::set<std::string> notes = varying_keys(rows, RowParameter::Kind::note);
   if (notes.size() == 1) return *notes.begin();
   if (notes.size() > 1) {
     throw base::usage_error(
@@ -121,7 +123,7 @@ std::string choose_arm_key(const std::vector<readers::benchmark::Row>& rows, con
                     base::join({notes.begin(), notes.end()}, ", ")),
         "say which tells the arms apart: --arms " + base::quote(*notes.begin()));
   }
-  const std::set<std::string> others = varying_keys(rows, Parameter::Kind::key);
+  const std::set<std::string> others = varying_keys(rows, RowParameter::Kind::key);
   throw base::usage_error(
       "there is nothing to compare in " + source.name + ": it has the runs of one arm",
       fmt::format("give a file for each arm, the baseline first; or pass {}--arms benchmark to "
@@ -137,7 +139,7 @@ std::vector<ArmRow> rows_by_key(std::vector<readers::benchmark::Row> rows, const
   for (auto& row : rows) {
     const auto arm = is_parameter ? value_of(row, key) : take_name_part(row.label, key);
     if (!arm) continue;
-    std::erase_if(row.parameters, [&](const Parameter& part) { return part.key == key; });
+    std::erase_if(row.parameters, [&](const RowParameter& part) { return part.key == key; });
     found.push_back({std::move(row), &source, arm->empty() ? "unset" : *arm});
   }
   if (found.empty()) {

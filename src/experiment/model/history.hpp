@@ -9,8 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/settings.hpp"
 #include "base/units.hpp"
 #include "experiment/model/design.hpp"
+#include "experiment/model/space.hpp"
 #include "experiment/model/study.hpp"
 #include "readers/summary.hpp"
 
@@ -130,19 +132,44 @@ struct ScaleHistory {
 struct ArmSetting {
   std::map<std::string, std::string> variables;
   std::string setup;
+  Values parameters;  ///< with its own `--ranks` and the like
 };
 
-/// An arm that a strategy adds. It is the baseline but for these.
+/// An arm that a strategy adds: one setting of the parameters.
 struct LateArm {
   std::string name;
-  std::string command;  ///< empty for the baseline's
-  std::map<std::string, std::string> variables;
-  std::string build;  ///< a shell line that makes its program; may be empty
+  Setting setting;
 };
 
+/// What came of making an arm ready to run.
 struct Build {
   std::optional<std::string> failure;
-  std::string fingerprint;  ///< of the program that it made
+  std::string fingerprint;  ///< of the program that it made, if it made one
+  std::string folder;       ///< the last part of `{{build}}`, which arms may share
+  base::Seconds elapsed{};
+};
+
+/// Arms that a strategy has settled on. It is stored, so that no later arithmetic can change it.
+struct Choice {
+  std::vector<std::size_t> arms;
+  std::size_t after = 0;  ///< how many blocks came before it
+};
+
+/// What `assay tune` searches.
+struct Tuning {
+  static constexpr int most_runs = 10'000;
+
+  Space space;
+  std::size_t runs = 0;  ///< the most that the search may take
+  int fail_max = 5;
+  base::Layer recipe;    ///< every option in force, its parameters not filled in
+  std::string builds;    ///< the folder of the builds
+
+  bool races_all() const {
+    return !space.is_estimate && static_cast<double>(runs) >= 4 * space.size;
+  }
+  /// Of a search that does not race all settings. The rest are for the finalists' race.
+  std::size_t model_runs() const { return (4 * runs + 2) / 5; }
 };
 
 struct History {
@@ -160,6 +187,8 @@ struct History {
   std::map<std::size_t, Build> builds;  ///< by arm
   int lessons = 0;  ///< how often a run has shown that earlier pairs are to be read otherwise
   std::optional<study::Study> study;
+  std::optional<Tuning> tuning;
+  std::vector<Choice> choices;  ///< a search's finalists, and then its winners by row
 
   std::size_t planned_arms() const { return design.arms.size() - late_arms.size(); }
   /// What messages and the journal call a block.

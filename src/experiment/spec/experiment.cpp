@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "experiment/spec/spec_record.hpp"
+#include "experiment/spec/resolve_parameters.hpp"
 
 namespace assay::experiment {
 namespace {
 
 ArmSetting setting_of(const ArmSpec& arm, const std::vector<ArmSpec>& arms) {
-  ArmSetting setting;
+  ArmSetting setting{.parameters = arm.parameters};
+  if (!arm.parameters.empty()) return setting;
+  for (const auto& [option, text] : arm.own_shape) setting.parameters["--" + option] = text;
   for (const auto& variable : arm.variables) {
     const auto& [name, value] = variable;
     const auto has_it = [&](const ArmSpec& other) {
@@ -35,6 +38,10 @@ Experiment comparison_of(Spec spec) {
   for (const ArmSpec& arm : spec.arms) {
     plan.commands.push_back(arm.command);
     plan.settings.push_back(setting_of(arm, spec.arms));
+  }
+  if (spec.purpose == Purpose::tune) {
+    plan.strategy = "tune";
+    plan.tuning = {spec.space.value(), spec.runs, spec.fail_max, recipe_of(spec), builds_folder(spec)};
   }
   std::filesystem::path folder = results_folder(spec);
   std::string reproduce = reproduce_command(spec);

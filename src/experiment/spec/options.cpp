@@ -27,6 +27,35 @@ const OptionGroup& app_options() {
   return group;
 }
 
+const OptionGroup& parameter_options() {
+  static const OptionGroup group{
+      "Parameters",
+      {{"vary", Arity::named, "NAME=A,B,C",
+        "A parameter: {{NAME}}, or else a variable. Also 1..8 and 32..1024*2; the first value is "
+        "the baseline's, and an empty one is unset",
+        "", true},
+       {"space", Arity::one, "FILE", "The settings as a table: a column a parameter, a row a setting"},
+       {"where", Arity::repeated, "EXPR", "Keep the settings for which this holds, as in 'R*T<=8'"},
+       {"build", Arity::repeated, "CMD",
+        "Run, untimed, once for each distinct build, whose folder is {{build}}"}}};
+  return group;
+}
+
+const OptionGroup& search_options() {
+  static const OptionGroup group{
+      "The search",
+      {{"runs", Arity::one, "N",
+        "The most runs of the search; the warm-up and the fresh pairs come on top (default: 10 a "
+        "setting, but at most 200, or 400 from 10,000 settings)"}}};
+  return group;
+}
+
+std::vector<OptionGroup> file_options() {
+  auto options = cluster::compare_options();
+  options.insert(options.end(), {app_options(), parameter_options(), search_options()});
+  return options;
+}
+
 const std::vector<OptionGroup>& run_options() {
   static const auto groups = [] {
     std::vector<OptionGroup> all{
@@ -61,7 +90,8 @@ const std::vector<OptionGroup>& arm_options() {
                                                  same_as_compare("launcher"),
                                                  same_as_compare("mpi"),
                                                  same_as_compare("collectives"),
-                                                 same_as_compare("launcher-arg")}}};
+                                                 same_as_compare("launcher-arg"),
+{"build", Arity::one}, same_as_compare("nodes"), same_as_compare("ranks"), same_as_compare("gpus"), same_as_compare("ranks-per-node"), same_as_compare("cpus-per-rank")}}};
   return groups;
 }
 

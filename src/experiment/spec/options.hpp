@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "base/settings.hpp"
@@ -10,6 +11,13 @@ namespace assay::experiment {
 /// Beside those of cluster/options.hpp: for builds of a catalogue app. They are only stored here;
 /// `apps/` reads them.
 const base::OptionGroup& app_options();
+const base::OptionGroup& parameter_options();
+const base::OptionGroup& search_options();
+/// The keys of an experiment file.
+std::vector<base::OptionGroup> file_options();
+/// Those that say how many ranks an arm has, and where.
+inline constexpr std::array<const char*, 5> shape_options{"nodes", "ranks", "gpus", "ranks-per-node",
+                                                          "cpus-per-rank"};
 const std::vector<base::OptionGroup>& run_options();
 /// The keys of an experiment file's [[arm]].
 const std::vector<base::OptionGroup>& arm_options();

@@ -25,6 +25,9 @@ base::Layer hpcperf_layer();
 /// from what there is to run on.
 void resolve_resources(Spec& spec, bool offline);
 
+/// What an arm's own shape comes to. One that there is no room for is thrown.
+Shape place_arm(const Spec& spec, const ArmSpec& arm);
+
 /// `--names`, checked; empty if it was not given.
 std::vector<std::string> resolve_names(const base::Settings& settings);
 

@@ -9,6 +9,7 @@
 #include "experiment/spec/arm_variables.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_secrets.hpp"
+#include "experiment/spec/options.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -141,7 +142,13 @@ ArmSpec resolve_arm(const base::Settings& settings, std::size_t index, std::size
               .folder = resolve_folder(settings),
               .launcher = settings.at("launcher").choice<launch::Launcher>(launch::launcher_names),
               .mpi = settings.text("mpi"),
-              .collectives = resolve_mode(settings, index, arms)};
+              .collectives = resolve_mode(settings, index, arms),
+              .build = resolve_hook(settings, "build", index, arms)};
+  for (const char* option : shape_options) {
+    const std::string text = settings.text(option);
+    if (settings.layers[own_layer].contains(option) || text.find("{{") != std::string::npos)
+      arm.own_shape[option] = text;
+  }
   if (const auto bind = settings.find("bind")) {
     arm.bind = bind->choice<placement::Bind>(placement::bind_names);
   }
@@ -158,8 +165,9 @@ std::map<std::string, std::string> texts_by_flag(const base::Settings& settings,
   std::map<std::string, std::string> texts;
   for (const auto& [name, value] : variables_in(settings, arm, arms))
     texts["env " + name] = value.text;
-  for (const char* hook : {"setup", "prepare", "cleanup"})
+  for (const char* hook : {"setup", "prepare", "cleanup", "build"})
     texts[hook] = resolve_hook(settings, hook, arm, arms);
+  for (const char* option : shape_options) texts[option] = settings.text(option);
   texts["collectives"] = std::to_string(static_cast<int>(resolve_mode(settings, arm, arms)));
   for (const char* option : {"dir", "bind", "launcher", "mpi", "launcher-arg"}) {
     for (const base::Value& value : settings.all(option)) texts[option] += value.text + '\0';

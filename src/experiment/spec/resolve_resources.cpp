@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -6,6 +7,8 @@
 #include "cluster/site.hpp"
 #include "experiment/spec/arm_variables.hpp"
 #include "experiment/spec/resolve.hpp"
+#include "experiment/spec/space_options.hpp"
+#include "experiment/spec/varied_arms.hpp"
 #include "launch/capacity.hpp"
 
 namespace assay::experiment {
@@ -32,8 +35,14 @@ std::optional<int> count_in(const base::Settings& settings, const char* option) 
   return value && value->count(0) > 0 ? std::optional(value->count()) : std::nullopt;
 }
 
-std::vector<Ask> resolve_asks(const Spec& spec) {
-  const base::Settings& settings = spec.settings;
+// An empty value leaves the option unset.
+std::vector<Ask> resolve_asks(const Spec& spec, const ArmSpec& arm) {
+  base::Settings settings = spec.settings;
+  for (const auto& [option, text] : arm.own_shape) {
+    auto& values = settings.layers[0][option] = {};
+    if (!text.empty()) values.push_back({text, fmt::format("--{} of {}", option, arm.name)});
+  }
+  const auto cpus = settings.find("cpus-per-rank");
   for (const char* option : {"nodes", "ranks", "ranks-per-node"}) {
     if (settings.text(option) == "all" || settings.text(option) == "0") settings.at(option).count();
   }
@@ -43,7 +52,7 @@ std::vector<Ask> resolve_asks(const Spec& spec) {
           .all_gpus = settings.text("gpus") == "all",
           .gpus_per_node = count_in(users, "gpus-per-node"),
           .site_gpus_per_node = count_in(settings, "gpus-per-node"),
-          .cpus_per_rank = spec.cpus_per_rank,
+          .cpus_per_rank = cpus ? cpus->count() : 1,
           .oversubscribe = settings.is_on("allow-oversubscribe"),
           .dry_run = spec.dry_run};
   std::vector<Ask> asks{ask};
@@ -90,7 +99,8 @@ std::optional<launch::Holdings> holdings_for(Spec& spec, bool gpus) {
 // A plan for more than there is still shows commands: those for a cluster that has enough.
 void imagine_cluster(Spec& spec) {
   cluster::Where& where = spec.where;
-  const int nodes = std::ranges::max(spec.scales, {}, &Scale::nodes).nodes;
+  const int nodes =
+      std::max(std::ranges::max(spec.scales, {}, &Scale::nodes).nodes, spec.room_at(0).fit.nodes);
   const auto uses = [&](launch::Launcher launcher) {
     return std::ranges::count(spec.arms, launcher, &ArmSpec::launcher) > 0;
   };
@@ -104,7 +114,82 @@ void imagine_cluster(Spec& spec) {
   }
 }
 
+// A setting that cannot be placed is a search's result, and needs no room.
+std::vector<Shape> shapes_in_search(const Spec& spec) {
+  const Space& space = spec.space.value();
+  const ArmSpec written{.name = "a setting", .own_shape = spec.templates.at(0).own_shape};
+  std::vector<bool> shapes_it;
+  for (const Parameter& parameter : space.parameters) {
+    shapes_it.push_back(std::ranges::any_of(written.own_shape, [&](const auto& option) {
+      return option.second.find("{{" + parameter.name() + "}}") != std::string::npos;
+    }));
+  }
+  std::set<Setting> seen;
+  std::vector<Shape> shapes;
+  for (Setting& setting : sample_of(space)) {
+    for (std::size_t i = 0; i < setting.size(); ++i) setting[i] *= shapes_it[i] ? 1 : 0;
+    if (seen.size() == 10'000 || !seen.insert(setting).second) continue;
+    const ArmSpec arm = arm_with(written, space.values_of(setting), {});
+    resolve_asks(spec, arm);
+    try {
+      shapes.push_back(place_arm(spec, arm));
+    } catch (const base::Error&) {
+      continue;
+    }
+  }
+  return shapes;
+}
+
+void make_room_for_arms(Spec& spec) {
+  std::vector<Shape> shapes;
+  if (spec.purpose == Purpose::tune) shapes = shapes_in_search(spec);
+  for (ArmSpec& arm : spec.arms) shapes.push_back(arm.shape.emplace(place_arm(spec, arm)));
+  Shape widest = std::ranges::max(shapes, {}, [](const Shape& shape) {
+    return shape.fit.ranks_per_node() * shape.cpus_per_rank;
+  });
+  const int ranks_per_node = widest.fit.ranks_per_node();
+  ScaleSpec& scale = spec.fits.at(0);
+  std::set<std::string> caveats(scale.caveats.begin(), scale.caveats.end());
+  for (const auto& [fit, cpus] : shapes) {
+    widest.fit.nodes = std::max(widest.fit.nodes, fit.nodes);
+    widest.fit.gpus_per_node = std::max(widest.fit.gpus_per_node, fit.gpus_per_node);
+    if (fit.resources == placement::Resources::hypothetical) scale.fit.resources = fit.resources;
+    if (!fit.sharing.empty())
+      caveats.insert("OVERSUBSCRIBED in some arms, so their times say nothing of the program");
+  }
+  widest.fit.ranks = ranks_per_node * widest.fit.nodes;
+  for (std::string& caveat : cluster::check_site_limits(
+           spec.settings, widest.fit.nodes, spec.settings.is_on("gpu-aware"), spec.dry_run))
+    caveats.insert(std::move(caveat));
+  scale.caveats.assign(caveats.begin(), caveats.end());
+  spec.where.gpus_per_node = std::max(spec.where.gpus_per_node, widest.fit.gpus_per_node);
+  spec.widest = widest;
+}
+
 }  // namespace
+
+Shape place_arm(const Spec& spec, const ArmSpec& arm) {
+  const std::vector<Ask> asks = resolve_asks(spec, arm);
+  if (asks.size() > 1) {
+    throw base::usage_error("arms that differ in their ranks or cores cannot be swept over scales",
+                            "give one number for each of --nodes, --ranks and --gpus");
+  }
+  if (asks[0].wants_gpus() != spec.uses_gpus()) {
+    throw base::usage_error("some arms ask for GPUs, and some do not",
+                            "give --gpus to every arm; a program need not use its GPU");
+  }
+  const auto capacity = spec.holdings ? std::optional(spec.holdings->capacity) : std::nullopt;
+  const Shape shape{placement::fit(asks[0], capacity), asks[0].cpus_per_rank};
+  if (capacity && shape.fit.nodes > capacity->nodes && !spec.dry_run) {
+    throw base::usage_error(fmt::format("{} needs {} nodes, but {} has {}", arm.name,
+                                        shape.fit.nodes, capacity->place, capacity->nodes),
+                            "ask for fewer");
+  }
+  if (!spec.widest || shape.fit.nodes <= spec.widest->fit.nodes) return shape;
+  throw base::usage_error(
+      fmt::format("it needs {} nodes, and {} are held", shape.fit.nodes, spec.widest->fit.nodes),
+      "give --nodes");
+}
 
 base::Layer hpcperf_layer() {
   constexpr std::array<std::pair<const char*, const char*>, 9> options{
@@ -138,7 +223,8 @@ bool Spec::is_hypothetical() const {
 void resolve_resources(Spec& spec, bool offline) {
   if (spec.purpose == Purpose::noise)
     std::ranges::for_each(spec.settings.layers, refuse_repeated_variables);
-  const std::vector<Ask> asks = resolve_asks(spec);
+  const std::vector<Ask> asks = resolve_asks(spec, spec.arms.at(0));
+  spec.cpus_per_rank = asks[0].cpus_per_rank;
   const base::Settings& settings = spec.settings;
   spec.order = settings.at("order").choice<placement::Order>(placement::order_names);
   spec.gpu_bind = settings.at("gpu-bind").choice<placement::GpuBind>(placement::gpu_bind_names);
@@ -171,6 +257,8 @@ void resolve_resources(Spec& spec, bool offline) {
     spec.scales.push_back({scale.fit.nodes, scale.fit.ranks});
     spec.fits.push_back(std::move(scale));
   }
+  if (!std::ranges::all_of(spec.arms, [](const ArmSpec& arm) { return arm.own_shape.empty(); }))
+    make_room_for_arms(spec);
   if (!asks[0].wants_gpus()) spec.where.gpus_per_node.reset();
   if (spec.is_hypothetical()) imagine_cluster(spec);
 }

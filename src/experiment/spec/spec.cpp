@@ -13,6 +13,8 @@
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_file.hpp"
 #include "experiment/spec/tables.hpp"
+#include "experiment/spec/resolve_parameters.hpp"
+#include "experiment/spec/space_options.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -20,7 +22,7 @@ namespace {
 constexpr const char* default_noise_pairs = "30";
 
 std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& file,
-                                    Purpose purpose) {
+                                    Purpose purpose, bool varies) {
   std::vector<base::Layer> arms = file.arms;
   if (!arms.empty() && !given.commands.empty()) {
     throw base::usage_error(
@@ -31,6 +33,17 @@ std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& fi
     arms.push_back({{"command", {{command, "command " + std::to_string(arms.size() + 1)}}}});
   }
   if (purpose == Purpose::run) return arms;
+  if (varies && purpose != Purpose::noise) {
+    if (arms.size() == 1) return arms;
+    throw base::usage_error(
+        "parameters make the arms of one command, but there are " + std::to_string(arms.size()),
+        "give one, in quotes, as in: --vary N=1,2 './app -n {{N}}'");
+  }
+  if (varies) throw base::usage_error("noise takes no parameters", "measure one setting");
+  if (purpose == Purpose::tune) {
+    throw base::usage_error("tune has no parameters to search",
+                            "name them, as in: assay tune --vary TILE=16..256*2 './app {{TILE}}'");
+  }
   if (purpose == Purpose::noise) {
     if (arms.empty() || given.commands.size() > 1) {
       throw base::usage_error("noise takes one command", "quote it: assay noise './app -n 100'");
@@ -123,7 +136,7 @@ struct Sources {
 
 Sources read_sources(const Given& given, Purpose purpose) {
   const base::Settings flags{{given.flags}};
-  const ParameterSource parameters{flags.all("set"), flags.is_on("from-env")};
+  const ParameterSource parameters{flags.all("set"), flags.is_on("from-env"), varied_by(flags), flags.find("space").has_value()};
   Sources sources{
       base::variable_layer(purpose == Purpose::run ? run_options() : cluster::compare_options())};
   sources.variables.merge(hpcperf_layer());
@@ -152,6 +165,7 @@ base::Settings gather_settings(const Given& given, const Sources& sources, Purpo
                                settings.layers[3]);
   }
   pin_readers(settings);
+  merge_parameters(settings);
   if (purpose != Purpose::noise) return settings;
   // Noise takes a set number of pairs, and gives no verdict.
   const base::Value pairs = base::Settings{{given.flags}}
@@ -167,17 +181,35 @@ base::Settings gather_settings(const Given& given, const Sources& sources, Purpo
   return settings;
 }
 
+// Once the command line has mentions at all, it may have those of the file's `[set]` too.
+void complete_for_parameters(const Space& space, std::optional<Parameters> fixed,
+                             base::Settings& settings, base::Layer& arm) {
+  if (fixed) {
+    fixed->fill(settings.layers[0]);
+    fixed->fill(arm);
+  }
+  enable_forced_algorithms(space, arm, settings);
+}
+
+// They name the settings, and not the one command.
+base::Settings without_names(base::Settings settings) {
+  for (base::Layer& layer : settings.layers) layer.erase("names");
+  return settings;
+}
+
 }  // namespace
 
 Spec resolve_spec(const Given& given, Purpose purpose) {
   const Sources sources = read_sources(given, purpose);
-  const base::Settings settings = gather_settings(given, sources, purpose);
-  const auto own = arm_layers(given, sources.file, purpose);
+  base::Settings settings = gather_settings(given, sources, purpose);
+  std::optional<Space> space = resolve_space(settings);
+  auto own = arm_layers(given, sources.file, purpose, space.has_value());
+  if (space) complete_for_parameters(*space, sources.file.parameters, settings, own[0]);
   Spec spec{.purpose = purpose,
             .design = resolve_design(settings),
             .rule = resolve_stop_rule(settings),
-            .arms = resolve_arms(settings, own),
-
+            .arms = resolve_arms(space ? without_names(settings) : settings, own),
+            .space = std::move(space),
             .where = cluster::resolve_where(settings),
             .warmup = settings.at("warmup").count(0),
             .fail_max = settings.at("fail-max").count(),
@@ -191,6 +223,7 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
             .from_env = sources.plugin.has_value()};
   if (sources.plugin && sources.plugin->is_script) spec.depends.push_back(sources.plugin->path);
   if (purpose == Purpose::run) spec.arms[0].name = "run";
+  apply_parameters(spec);
   for (const ArmSpec& arm : spec.arms) spec.design.arms.push_back(arm.name);
   check_gate(spec.design, spec.rule);
   spec.health = launch::resolve_health(settings, spec.where);
@@ -201,7 +234,6 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
   spec.same = resolve_answers(settings);
   spec.expect = resolve_expectation(settings, spec.design);
   for (const base::Value& line : settings.all("require")) spec.required.push_back(line.text);
-  if (const auto cpus = settings.find("cpus-per-rank")) spec.cpus_per_rank = cpus->count();
   if (const auto timeout = settings.find("timeout")) spec.timeout = timeout->duration();
   if (const auto seed = settings.find("seed")) {
     spec.seed = seed->integer(0, std::numeric_limits<std::int64_t>::max());
@@ -215,6 +247,11 @@ Spec resolve_spec(const Given& given, Purpose purpose) {
   if (spec.rule.gate.regression || !spec.rule.gate.verdicts.empty()) {
     spec.design.scales_sharing_error = static_cast<int>(spec.scales.size());
   }
+  if (purpose == Purpose::tune && spec.scales.size() > 1) {
+    throw base::usage_error("tune searches at one scale, and cannot sweep",
+                            "give one number, or make it a parameter: --vary R=2,4 --ranks {{R}}");
+  }
+  place_builds(spec);
   return spec;
 }
 

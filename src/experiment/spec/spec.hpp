@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +21,12 @@ namespace assay::experiment {
 
 class Workload;
 
+/// How many ranks there are, and what each gets.
+struct Shape {
+  placement::Fit fit;
+  int cpus_per_rank = 1;
+};
+
 struct ArmSpec {
   std::string name;
   std::string command;
@@ -33,6 +41,13 @@ struct ArmSpec {
   std::string mpi;
   std::vector<std::string> launcher_arguments;
   fabric::CollectivesMode collectives = fabric::CollectivesMode::automatic;
+  std::string build;
+  std::filesystem::path build_folder;  ///< `{{build}}`
+  /// Those of `shape_options` that are not the same for every arm, and what they come to.
+  std::map<std::string, std::string> own_shape;
+  std::optional<Shape> shape;
+  Values parameters;
+  std::set<std::string> varied;  ///< the variables that parameters set
 };
 
 /// `--expect`.
@@ -58,6 +73,11 @@ struct Spec {
   Design design;
   StopRule rule;
   std::vector<ArmSpec> arms;
+  /// As the user wrote them, where parameters or builds were to be filled in; otherwise none.
+  std::vector<ArmSpec> templates;
+  std::optional<Space> space;
+  std::size_t runs = 0;          ///< of a search
+  std::optional<Shape> widest;   ///< where arms differ in shape, one that has room for each
   std::vector<Scale> scales;
   std::vector<ScaleSpec> fits;  ///< by scale
   std::optional<launch::Holdings> holdings;
@@ -89,6 +109,10 @@ struct Spec {
 
   bool uses_gpus() const { return fits.at(0).fit.gpus_per_node.has_value(); }
   bool is_hypothetical() const;
+  const std::vector<ArmSpec>& written_arms() const { return templates.empty() ? arms : templates; }
+  /// What the nodes that are held for a scale must have room for.
+  Shape room_at(std::size_t scale) const { return widest.value_or(Shape{fits[scale].fit, cpus_per_rank}); }
+  Shape shape_of(std::size_t scale, std::size_t arm) const { return arms[arm].shape.value_or(room_at(scale)); }
 };
 
 /// What the user gave.

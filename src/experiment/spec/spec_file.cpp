@@ -6,27 +6,34 @@
 #include "base/settings_file.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/spec_secrets.hpp"
+#include "base/text.hpp"
+#include "experiment/spec/space_options.hpp"
 
 namespace assay::experiment {
 namespace {
 
-constexpr std::size_t most_filled_bytes = std::size_t{16} << 20;
-
-// `filled` counts the bytes of the whole file.
-void fill_parameters(const Parameters& parameters, base::Layer& layer, std::size_t& filled) {
-  constexpr std::array<std::string_view, 4> hooks{"setup", "prepare", "cleanup", "check"};
-  for (auto& [option, values] : layer) {
-    const bool shell_line =
-        option == "command" ? values.size() == 1 : std::ranges::count(hooks, option) > 0;
-    for (base::Value& value : values) {
-      value = parameters.fill(value, shell_line);
-      filled += value.text.size() + value.origin.size();
-      if (filled <= most_filled_bytes) continue;
-      throw base::usage_error(
-          value.origin + ": with its parameters filled in, the file is over the limit of 16 MiB",
-          "put long text in a script or a file");
-    }
+// Those that the file varies, or its builds fill in, keep their mentions.
+void add_later_names(const base::SettingsFile& file, ParameterSource& source) {
+  const base::Settings own{{file.settings}};
+  for (const base::Value& declaration : own.all("vary"))
+    source.later.insert(declaration.text.substr(0, declaration.text.find('=')));
+  if (const auto table = own.find("space"); table && !source.has_table) {
+    for (const Parameter& column : read_space_table(table->text).parameters)
+      source.later.insert(column.name());
   }
+  const auto builds = [](const base::Section& arm) { return arm.settings.contains("build"); };
+  if (own.find("build") || std::ranges::any_of(file.sections, builds)) source.later.insert("build");
+}
+
+// A word that is just a parameter is quoted once it has its value.
+base::Value as_shell_line(const std::vector<base::Value>& words, const ParameterSource& source) {
+  std::vector<std::string> quoted;
+  for (const base::Value& word : words) {
+    const bool is_mention = std::ranges::any_of(
+        source.later, [&](const std::string& name) { return word.text == "{{" + name + "}}"; });
+    quoted.push_back(is_mention ? word.text : base::quote(word.text));
+  }
+  return {base::join(quoted, " "), words[0].origin};
 }
 
 }  // namespace
@@ -56,32 +63,26 @@ std::filesystem::path find_experiment(const std::filesystem::path& name) {
 }
 
 ExperimentFile read_experiment_file(const std::filesystem::path& path,
-                                    const ParameterSource& source) {
-  auto options = cluster::compare_options();
-  options.push_back(app_options());
+                                    ParameterSource source) {
+  auto options = file_options();
   options.push_back({"Parameters", {{"set", base::Arity::named}}});
   base::SettingsFile file =
       base::read_settings_file(path, {experiment_schema, options, "arm", arm_options()});
   learn_secrets_of(file.settings);
   for (const base::Section& arm : file.sections) learn_secrets_of(arm.settings);
-  const Parameters parameters(file.settings["set"], source);
+  add_later_names(file, source);
+  Parameters parameters(file.settings["set"], source);
   file.settings.erase("set");
-  std::size_t filled = 0;
-  fill_parameters(parameters, file.settings, filled);
-  ExperimentFile experiment{.settings = std::move(file.settings)};
+  parameters.fill(file.settings);
+  ExperimentFile experiment{.settings = std::move(file.settings), .parameters = parameters};
   for (base::Section& arm : file.sections) {
-    fill_parameters(parameters, arm.settings, filled);
+    parameters.fill(arm.settings);
     std::vector<base::Value>& command = arm.settings["command"];
     if (command.empty()) {
       throw base::usage_error(arm.origin + ": this arm has no command",
                               "add a line such as: command = \"./app\"");
     }
-    if (command.size() > 1) {
-      std::vector<std::string> argv;
-      argv.reserve(command.size());
-      for (const base::Value& word : command) argv.push_back(word.text);
-      command = {{base::quote_all(argv), command[0].origin}};
-    }
+    if (command.size() > 1) command = {as_shell_line(command, source)};
     experiment.arms.push_back(std::move(arm.settings));
   }
   return experiment;

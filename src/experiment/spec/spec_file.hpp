@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "base/settings.hpp"
@@ -13,11 +14,12 @@ inline constexpr std::string_view experiment_schema = "assay.experiment/1";
 struct ExperimentFile {
   base::Layer settings;
   std::vector<base::Layer> arms;
+  std::optional<Parameters> parameters;
 };
 
 /// With its parameters filled in.
 ExperimentFile read_experiment_file(const std::filesystem::path& path,
-                                    const ParameterSource& source = {});
+                                    ParameterSource source = {});
 
 /// The names of the experiments that come with Assay, and where one of that name would be.
 std::vector<std::string> shipped_experiments();

@@ -15,6 +15,7 @@
 #include "experiment/spec/spec_file.hpp"
 #include "experiment/spec/spec_secrets.hpp"
 #include "experiment/spec/tables.hpp"
+#include "experiment/model/spelling.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -30,6 +31,8 @@ base::Layer stored_arm(const ArmSpec& arm, bool has_ranks) {
   put(layer, "setup", arm.setup);
   put(layer, "prepare", arm.prepare);
   put(layer, "cleanup", arm.cleanup);
+  put(layer, "build", arm.build);
+  for (const auto& [option, text] : arm.own_shape) put(layer, option, text);
   put(layer, "dir", arm.folder);
   if (arm.collectives != fabric::CollectivesMode::automatic) {
     put(layer, "collectives",
@@ -48,7 +51,7 @@ base::Layer stored_arm(const ArmSpec& arm, bool has_ranks) {
 std::string stored_variable(const Spec& spec, const ArmSpec& arm, const std::string& name) {
   const auto& value = arm.variables.at(name);
   if (std::ranges::count(arm.unrecorded, name) == 0) return name + "=" + *value;
-  const bool is_shared = std::ranges::all_of(spec.arms, [&](const ArmSpec& other) {
+  const bool is_shared = std::ranges::all_of(spec.written_arms(), [&](const ArmSpec& other) {
     return base::variable({.variables = other.variables}, name) == value;
   });
   return is_shared || base::variable(name) == value ? name : masked_for_arm(name, arm.name);
@@ -59,7 +62,11 @@ base::Layer stored_settings(const Spec& spec) {
   base::Layer layer;
   for (const std::string& name : base::option_names(cluster::compare_options())) {
     const auto values = spec.settings.all(name);
-    if (!values.empty() && base::find_option(arm_options(), name) == nullptr) layer[name] = values;
+    const bool is_shape = std::ranges::count(shape_options, name) > 0;
+    if (!values.empty() && (is_shape ? values.back().text.find("{{") == std::string::npos
+                                     : base::find_option(arm_options(), name) == nullptr)) {
+      layer[name] = values;
+    }
   }
   for (const base::Option& option : app_options().options) {
     const auto values = spec.settings.all(option.name);
@@ -85,6 +92,14 @@ base::Layer stored_settings(const Spec& spec) {
     layer.erase("precision");
   } else {
     put(layer, "max-pairs", std::to_string(spec.rule.max_pairs));
+  }
+  if (spec.space) {
+    for (const char* name : {"vary", "where", "names"}) {
+      if (spec.settings.find(name)) layer[name] = spec.settings.all(name);
+    }
+    if (const auto table = spec.settings.find("space"))
+      put(layer, "space", std::filesystem::absolute(table->text).lexically_normal());
+    if (spec.runs > 0) put(layer, "runs", std::to_string(spec.runs));
   }
   for (const auto& path : spec.depends) put(layer, "depends", path);
   for (const auto& path : spec.writes) put(layer, "writes", path);
@@ -113,6 +128,22 @@ void add_variables(const ArmSpec& arm, Identity& identity) {
   if (!words.empty()) identity["the env of " + arm.name] = base::quote_all(words);
 }
 
+std::string hash_of_table(const Space& space) {
+  std::string text;
+  for (std::size_t column = 0; column < space.columns(); ++column) {
+    const Parameter& parameter = space.parameters[column];
+    text += parameter.name() + '\0';
+    for (const Setting& row : space.rows) text += parameter.value(row[column]) + '\0';
+  }
+  return base::sha256(text).substr(0, 12);
+}
+
+base::Layer whole_arm(const Spec& spec, const ArmSpec& arm) {
+  base::Layer layer = stored_arm(arm, spec.has_ranks);
+  for (const auto& [name, value] : arm.variables) put(layer, "env", stored_variable(spec, arm, name));
+  return masked_layer(layer);
+}
+
 void add_flag(std::vector<std::string>& argv, const std::string& name, const std::string& text) {
   if (text.starts_with('-')) {
     argv.push_back("--" + name + "=" + text);
@@ -129,6 +160,8 @@ Identity identity_of(const Spec& spec) {
                     {"--margin", fmt::format("{:.9g}%", design.margin * 100)},
                     {"--confidence", fmt::format("{:.9g}%", design.confidence * 100)}};
   if (spec.purpose == Purpose::noise) identity["the command"] = "noise";
+  if (spec.purpose == Purpose::tune) identity["the command"] = "tune";
+  if (spec.space && !spec.space->rows.empty()) identity["the table of --space"] = hash_of_table(*spec.space);
   if (design.fixed_pairs) identity["--pairs"] = std::to_string(*design.fixed_pairs);
   if (design.scales_sharing_error > 1 && !design.offload_arm)
     identity["--fail-if on a sweep"] = "given";
@@ -143,14 +176,14 @@ Identity identity_of(const Spec& spec) {
   for (const std::string name :
        {"metric", "higher-is-better", "lower-is-better", "same", "tolerance", "exact", "reduce",
         "expect", "require", "depends", "mpirun-arg", "interface", "order", "gpu-bind", "app",
-        "mode", "size", "app-set"}) {
+        "mode", "size", "app-set", "vary", "where", "runs"}) {
     if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
   }
   for (const base::Value& reader : base::Settings{{settings}}.all("reader")) {
     identity["the hash of the reader " + reader.text.substr(0, reader.text.find('='))] =
         base::sha256(reader.text).substr(0, 12);
   }
-  for (const ArmSpec& arm : spec.arms) {
+  for (const ArmSpec& arm : spec.written_arms()) {
     for (const auto& [name, values] : stored_arm(arm, spec.has_ranks)) {
       if (name != "name")
         identity[fmt::format("the {} of {}", name, arm.name)] = quoted_values(values);
@@ -169,22 +202,28 @@ Identity identity_of(const Spec& spec) {
 std::string resolved_file(const Spec& spec, std::uint64_t seed) {
   base::Layer settings = masked_layer(stored_settings(spec));
   settings["seed"] = {{std::to_string(seed)}};
-  auto options = cluster::compare_options();
-  options.push_back(app_options());
+  std::vector<base::Layer> arms;
+  for (const ArmSpec& arm : spec.written_arms()) arms.push_back(whole_arm(spec, arm));
+  return experiment_file(settings, arms);
+}
+
+std::string experiment_file(const base::Layer& settings, const std::vector<base::Layer>& arms) {
   std::string text =
-      fmt::format("schema = '{}'\n{}", experiment_schema, base::to_toml(settings, options));
-  for (const ArmSpec& arm : spec.arms) {
-    base::Layer layer = stored_arm(arm, spec.has_ranks);
-    for (const auto& [name, value] : arm.variables)
-      put(layer, "env", stored_variable(spec, arm, name));
-    text += "\n[[arm]]\n" + base::to_toml(masked_layer(layer), arm_options());
-  }
+      fmt::format("schema = '{}'\n{}", experiment_schema, base::to_toml(settings, file_options()));
+  for (const base::Layer& arm : arms) text += "\n[[arm]]\n" + base::to_toml(arm, arm_options());
   return text;
+}
+
+base::Layer recipe_of(const Spec& spec) {
+  base::Layer recipe = whole_arm(spec, spec.written_arms().at(0));
+  recipe.merge(masked_layer(stored_settings(spec)));
+  for (const char* name : {"name", "vary", "space", "where", "runs", "seed", "fail-if"}) recipe.erase(name);
+  return recipe;
 }
 
 std::string reproduce_command(const Spec& spec) {
   const bool noise = spec.purpose == Purpose::noise;
-  base::Command command{.argv = {"assay", noise ? "noise" : "compare"}};
+  base::Command command{.argv = {"assay", spelling_of(spec.purpose, purpose_names)}};
   if (spec.from_file) {
     const auto file = std::filesystem::absolute(results_folder(spec)) / "experiment.toml";
     base::append(command.argv, {"-f", file.lexically_normal()});
@@ -202,18 +241,17 @@ std::string reproduce_command(const Spec& spec) {
     }
     for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
   }
-  for (const base::Option& option : app_options().options) {
-    for (const base::Value& value : given.all(option.name))
-      add_flag(command.argv, std::string(option.name), value.text);
+  for (const std::string& name : base::option_names({app_options(), parameter_options(), search_options()})) {
+    for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
   }
-  for (const auto& [name, value] : spec.arms[0].variables) {
+  for (const auto& [name, value] : spec.written_arms()[0].variables) {
     std::vector<std::string> texts;
-    texts.reserve(spec.arms.size());
-    for (const ArmSpec& arm : spec.arms) texts.push_back(stored_variable(spec, arm, name));
+    texts.reserve(spec.written_arms().size());
+    for (const ArmSpec& arm : spec.written_arms()) texts.push_back(stored_variable(spec, arm, name));
     if (std::ranges::count(texts, texts[0]) == std::ssize(texts)) texts.resize(1);
     for (const std::string& text : texts) add_flag(command.argv, "env", text);
   }
-  for (const ArmSpec& arm : spec.arms) command.argv.push_back(arm.command);
+  for (const ArmSpec& arm : spec.written_arms()) command.argv.push_back(arm.command);
   if (noise) command.argv.pop_back();
   return "cd " + base::quote(std::filesystem::current_path().string()) + " && " +
          base::to_shell(command);

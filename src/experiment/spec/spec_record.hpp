@@ -23,6 +23,11 @@ std::filesystem::path results_folder(const Spec& spec);
 /// An experiment file that is enough to run it again.
 std::string resolved_file(const Spec& spec, std::uint64_t seed);
 
+std::string experiment_file(const base::Layer& settings, const std::vector<base::Layer>& arms);
+
+/// Every option that one run of a search's setting takes, with its parameters not filled in.
+base::Layer recipe_of(const Spec& spec);
+
 /// A shell command that runs it again.
 std::string reproduce_command(const Spec& spec);
 

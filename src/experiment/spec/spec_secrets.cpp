@@ -13,7 +13,7 @@
 namespace assay::experiment {
 namespace {
 
-constexpr std::array shell_line_options{"command", "setup", "prepare", "cleanup", "check"};
+constexpr std::array shell_line_options{"command", "setup", "prepare", "cleanup", "check", "build"};
 constexpr std::array word_options{"launcher-arg", "mpirun-arg", "ssh-option", "app-set"};
 
 std::vector<std::string> words_in_identity(const std::string& text) {

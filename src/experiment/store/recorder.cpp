@@ -11,6 +11,7 @@
 #include "experiment/store/old_journals.hpp"
 #include "experiment/store/stored_text.hpp"
 #include "experiment/store/study_records.hpp"
+#include "experiment/store/tuning_record.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -138,40 +139,35 @@ void Recorder::plan(const Plan& plan) {
                 {"inputs", inputs_record(plan.inputs)}};
   for (const std::string& command : plan.commands)
     record["commands"].push_back(base::masked(command));
-  for (const auto& [variables, setup] : plan.settings) {
+  for (const auto& [variables, setup, parameters] : plan.settings) {
     Record values = Record::object();
     for (const auto& [name, value] : variables) values[name] = base::masked(value);
     record["settings"].push_back({{"variables", values}, {"setup", base::masked(setup)}});
+    if (!parameters.empty()) record["settings"].back()["parameters"] = parameters;
   }
   for (const Scale& scale : plan.scales) {
     record["scales"].push_back({{"nodes", scale.nodes}, {"ranks", scale.ranks}});
   }
   if (plan.study) study::write_header(*plan.study, record);
+  if (plan.tuning) record["tuning"] = tuning_record(*plan.tuning);
   write(record);
 }
 
-// It is run from its record, so a mask in place of a secret would be run too.
 void Recorder::arm(const LateArm& arm) {
-  const Record record{{"type", "arm"},
-                      {"name", arm.name},
-                      {"command", arm.command},
-                      {"variables", arm.variables},
-                      {"build", arm.build}};
-  std::string text = arm.command + "\n" + arm.build;
-  for (const auto& [name, value] : arm.variables) text += fmt::format("\n{}={}", name, value);
-  base::learn_secrets(text);
-  if (base::masked(text) != text) {
-    throw base::usage_error(arm.name + " holds a secret, which is never stored",
-                            "export it, and write \"$NAME\" in its place");
-  }
-  write(record);
+  write({{"type", "arm"}, {"name", arm.name}, {"setting", arm.setting}});
 }
 
 void Recorder::build(std::size_t arm, const Build& build) {
-  Record record{{"type", "build"}, {"arm", arm}, {"fingerprint", build.fingerprint}};
+  Record record{{"type", "build"},
+                {"arm", arm},
+                {"fingerprint", build.fingerprint},
+                {"folder", build.folder},
+                {"elapsed", build.elapsed.count()}};
   if (build.failure) record["failure"] = base::masked(*build.failure);
   write(record);
 }
+
+void Recorder::choice(const Choice& choice) { write({{"type", "choice"}, {"arms", choice.arms}}); }
 
 void Recorder::start(const StopRule& rule, const std::string& reproduce, const std::string& mark,
                      const Context& context) {

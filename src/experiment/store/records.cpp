@@ -11,6 +11,7 @@
 #include "experiment/store/old_journals.hpp"
 #include "experiment/store/record_fields.hpp"
 #include "experiment/store/study_records.hpp"
+#include "experiment/store/tuning_record.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -130,14 +131,21 @@ void apply_plan(const Record& record, Stored& stored) {
   if (history.strategy == "pairs" && design.arms.size() < 2)
     throw std::out_of_range("the design lacks arms, metrics or scales");
   design.method = spelt<Method>(record.at("method"), method_names);
-  for (const Record& setting : record.value("settings", Record::array()))
-    history.settings.push_back({setting.at("variables"), setting.at("setup")});
+  for (const Record& setting : record.value("settings", Record::array())) {
+    history.settings.push_back(
+        {setting.at("variables"), setting.at("setup"), setting.value("parameters", Values())});
+  }
   history.commands = record.at("commands").get<std::vector<std::string>>();
   if (history.commands.size() != design.arms.size() ||
       (design.method == Method::betting_2 && history.settings.size() != design.arms.size())) {
     throw std::out_of_range("there is not one command for each arm, with its settings");
   }
   if (history.strategy == "scaling") history.study = {.header = study::header_in(record)};
+  if (history.strategy == "tune") {
+    if (design.arms.size() != 1 || history.settings.size() != 1 || history.scales.size() != 1)
+      throw std::out_of_range("a search begins with one arm, at one scale");
+    history.tuning = tuning_in(record.at("tuning"));
+  }
   stored.unsettled.resize(history.scales.size());
 }
 
@@ -168,20 +176,36 @@ void apply_start(const Record& record, Stored& stored) {
 }
 
 void apply_arm(const Record& record, History& history) {
-  const LateArm arm{record.at("name"), record.at("command"), record.at("variables"),
-                    record.at("build")};
-  if (history.strategy == "pairs" || std::ranges::count(history.design.arms, arm.name) > 0)
+  const std::string name = record.at("name");
+  if (!history.tuning || std::ranges::count(history.design.arms, name) > 0)
     throw std::out_of_range("this arm cannot be added");
-  history.design.arms.push_back(arm.name);
-  history.commands.push_back(arm.command.empty() ? history.commands[0] : arm.command);
-  history.settings.push_back({arm.variables});
-  history.late_arms.push_back(arm);
+  const Space& space = history.tuning->space;
+  const Setting setting = setting_in(record.at("setting"), space, space.parameters.size());
+  history.design.arms.push_back(name);
+  history.settings.push_back({.parameters = space.values_of(setting)});
+  history.late_arms.push_back({name, setting});
 }
 
 void apply_build(const Record& record, History& history) {
   Build& build = history.builds[index_at(record, "arm", history.design.arms.size())];
-  build = {.fingerprint = record.at("fingerprint")};
+  build = {.fingerprint = record.at("fingerprint"),
+           .folder = record.at("folder"),
+           .elapsed = seconds_at(record, "elapsed")};
   if (record.contains("failure")) build.failure = record.at("failure").get<std::string>();
+}
+
+void apply_choice(const Record& record, History& history) {
+  const Choice choice{record.at("arms"), history.scales[0].pairs.size()};
+  const Design& design = history.design;
+  const auto rows = std::ranges::count(design.metrics, design.metrics[0].name, &Metric::name);
+  const bool is_winners = !history.choices.empty();
+  const std::set<std::size_t> distinct(choice.arms.begin(), choice.arms.end());
+  if (!history.tuning || awaits_rows(design.metrics) ||
+      (!distinct.empty() && *distinct.rbegin() >= design.arms.size()) ||
+      std::cmp_not_equal(choice.arms.size(), is_winners ? rows : std::ssize(distinct))) {
+    throw std::out_of_range("these arms cannot be chosen");
+  }
+  history.choices.push_back(choice);
 }
 
 void apply_halt(const Record& record, ScaleHistory& scale, History& history) {
@@ -248,6 +272,8 @@ void apply_record(const Record& record, Stored& stored) {
     apply_arm(record, stored.history);
   } else if (type == "build") {
     apply_build(record, stored.history);
+  } else if (type == "choice") {
+    apply_choice(record, stored.history);
   } else if (type == "start") {
     apply_start(record, stored);
   } else if (type == "rows") {

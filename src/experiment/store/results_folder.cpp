@@ -28,7 +28,7 @@ bool is_scale_folder(std::string_view name) {
 // Other files, such as a batch job's output, stay where their owner put them.
 bool belongs_to_results(const std::string& name) {
   return name == "experiment.toml" || name == "report.html" || name == "live" ||
-         name == study::plots_name || name.starts_with(journal_name) || is_scale_folder(name);
+         name == study::plots_name || name == builds_name || name.starts_with(journal_name) || is_scale_folder(name);
 }
 
 fs::path make_sibling(const fs::path& folder) {
@@ -86,7 +86,7 @@ Stored read_results(const fs::path& place) {
         place.string() + " holds no results",
         fmt::format("name the folder of an experiment, which has a {}", journal_name));
   }
-  if (!stored->history.study && stored->history.strategy != "pairs") {
+  if (!stored->history.study && !stored->history.tuning && stored->history.strategy != "pairs") {
     throw base::usage_error(fmt::format("{} is of the strategy {}, which is unknown", path.string(),
                                         base::printable(stored->history.strategy)),
                             "open it with the newer Assay that wrote it");

@@ -47,6 +47,9 @@ class Pairs : public Strategy {
     for (; scale_ < history_.scales.size(); ++scale_, tracker_.reset()) {
       if (scale().halted_now) continue;
       if (auto reason = reason_to_give_up()) return *reason;
+      for (const std::size_t arm : orders_.to_build) {
+        if (!history_.builds.contains(arm)) return BuildArm{arm};
+      }
       Block block = next_pair();
       const bool is_empty = block.tasks.empty() && block.warmups.empty();
       if (scale().in_flight > 0 && (is_empty || may_pass_the_cap())) return Wait{};

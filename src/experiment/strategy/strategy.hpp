@@ -20,6 +20,7 @@ struct Task {
   std::size_t arm = 0;
   std::size_t scale = 0;
   std::vector<std::string> only_on;  ///< hosts; empty for the first of the lane's
+  std::optional<base::Seconds> limit;  ///< after which it is cut short, and has failed
 };
 
 /// Runs that count together, or not at all.
@@ -54,7 +55,7 @@ struct Done {
   std::optional<base::Error> fault;  ///< why that is no success, unless an earlier error says so
 };
 
-using Step = std::variant<Block, LateArm, BuildArm, Wait, GiveUp, Done>;
+using Step = std::variant<Block, LateArm, BuildArm, Choice, Wait, GiveUp, Done>;
 
 /// Decides from a `History` that grows while it lives. It has no I/O, clock or randomness, and
 /// keeps nothing that it could not work out again, so a resume cannot differ from an unbroken run.
@@ -76,6 +77,7 @@ struct Orders {
   int warmup = 1;
   int fail_max = 5;
   bool needs_answer = false;     ///< runs are held against an answer, which so must come first
+  std::vector<std::size_t> to_build;  ///< the planned arms that have a build
   bool nodes_are_held = false;   ///< they cost the same, however few of them a run uses
   std::filesystem::path folder;  ///< for messages
 };
@@ -84,6 +86,7 @@ struct Orders {
 std::unique_ptr<Strategy> make_strategy(const History& history, const Orders& orders);
 std::unique_ptr<Strategy> make_pairs(const History& history, const Orders& orders);
 std::unique_ptr<Strategy> make_scaling(const History& history, const Orders& orders);
+std::unique_ptr<Strategy> make_tune(const History& history, const Orders& orders);
 
 /// Its stacks' finding, last lines and log, to stand below a message.
 std::string output_of(const Failure& failure, const std::filesystem::path& folder);

@@ -1,12 +1,17 @@
 // The formats for programs. CSV rows are made from the JSON's, so the two cannot disagree.
 
+#include <algorithm>
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "debug/stack_json.hpp"
 #include "experiment/analysis/break_even.hpp"
 #include "experiment/model/spelling.hpp"
+#include "experiment/view/emit.hpp"
 #include "experiment/view/field_cell.hpp"
+#include "experiment/view/tuned.hpp"
 #include "experiment/view/view.hpp"
 #include "experiment/view/wording.hpp"
 #include "report/json.hpp"
@@ -144,12 +149,14 @@ std::string finished_json(Fields top, const History& history, const std::string&
   const Design& design = history.design;
   top["confidence"] = design.confidence;
   top["margin"] = design.margin;
-  for (std::size_t arm = 0; arm < design.arms.size(); ++arm) {
+  for (std::size_t arm = 0; arm < design.arms.size() && !history.tuning; ++arm) {
     const Fields command = arm < history.commands.size() ? Fields(history.commands[arm]) : Fields();
     top["arms"].push_back({{"name", design.arms[arm]}, {"command", command}});
     if (arm >= history.settings.size()) continue;
     top["arms"].back()["env"] = history.settings[arm].variables;
     top["arms"].back()["setup"] = or_null(history.settings[arm].setup);
+    if (!history.settings[arm].parameters.empty())
+      top["arms"].back()["parameters"] = history.settings[arm].parameters;
   }
   for (const char* list : {"halts", "failed_runs", "void_pairs", "events", "context"}) {
     top[list] = Fields::array();
@@ -176,7 +183,71 @@ report::Table table_of_fields(std::string_view columns, const std::vector<Fields
   return table;
 }
 
+Fields trial_fields(const Tuned& tuned, std::size_t arm) {
+  const Trial& trial = tuned.trials.all()[arm];
+  const bool has_median = !tuned.is_table() && std::isfinite(trial.median(0));
+  return {{"name", tuned.history.design.arms[arm]},
+          {"setting", tuned.values(arm)},
+          {"runs", trial.runs.size()},
+          {"median", has_median ? Fields(tuned.trials.value_of(trial.median(0), 0)) : Fields()},
+          {"failure", or_null(trial.failure)}};
+}
+
 }  // namespace
+
+std::string tuning_json(const Tuned& tuned, const std::string& folder) {
+  const History& history = tuned.history;
+  const auto best = tuned.best_of_all();
+  const double size = tuned.space.size;
+  Fields top = {{"schema", "assay.tune/1"},
+                {"baseline", tuned.values(0)},
+                {"best", best ? Fields(tuned.values(*best)) : Fields()},
+                {"finished", tuned.finished},
+                {"settings", size < 1e18 ? Fields(static_cast<std::uint64_t>(size)) : Fields(size)},
+                {"settings_estimated", tuned.space.is_estimate},
+                {"tried", tuned.tried()},
+                {"failed", tuned.failed()},
+                {"budget", history.tuning.value().runs},
+                {"search_runs", tuned.trials.runs()},
+                {"runs", tuned.runs()}};
+  for (const char* list : {"results", "rows", "factors", "trials"}) top[list] = Fields::array();
+  std::vector<std::pair<std::size_t, Fields>> results;
+  for (const auto& [proof, own] : tuned.winners) {
+    for (const Result& result : own) {
+      results.emplace_back(result.primary ? proof.metrics[result.metric] : SIZE_MAX,
+                           result_fields(proof.history, result));
+      results.back().second["setting"] = tuned.values(proof.arm);
+    }
+  }
+  std::ranges::stable_sort(results, {}, [](const auto& entry) { return entry.first; });
+  for (auto& [order, fields] : results) top["results"].push_back(std::move(fields));
+  for (std::size_t row = 0; row < tuned.best.size(); ++row) {
+    if (const auto& named = history.design.metrics[row].row) {
+      top["rows"].push_back({{"case", named->name},
+                             {"bytes", or_null(named->bytes)},
+                             {"best", tuned.values(tuned.best[row])}});
+    }
+  }
+  for (const Effect& effect : tuned.effects)
+    top["factors"].push_back(
+        {{"name", tuned.space.parameters[effect.parameter].name()}, {"share", effect.share}});
+  std::vector<std::size_t> order =
+      tuned.is_table() ? std::vector<std::size_t>() : tuned.trials.order(0);
+  for (std::size_t arm = 0; arm < tuned.trials.all().size(); ++arm) {
+    if (tuned.trials.all()[arm].is_tried() && std::ranges::count(order, arm) == 0)
+      order.push_back(arm);
+  }
+  for (const std::size_t arm : order) top["trials"].push_back(trial_fields(tuned, arm));
+  top["command"] = best ? Fields(command_to_paste(tuned, *best)) : Fields();
+  return finished_json(std::move(top), history, folder);
+}
+
+report::Table tuning_csv(const Tuned& tuned) {
+  report::Table table = comparison_csv(tuned.history, {});
+  for (const auto& [proof, results] : tuned.winners)
+    std::ranges::move(comparison_csv(proof.history, results).rows, std::back_inserter(table.rows));
+  return table;
+}
 
 std::string comparison_json(const History& history, const std::vector<Result>& results,
                             const std::string& folder) {

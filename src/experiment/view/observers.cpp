@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -13,6 +14,8 @@
 #include "experiment/model/spelling.hpp"
 #include "experiment/view/present.hpp"
 #include "experiment/view/study.hpp"
+#include "experiment/view/tuned.hpp"
+#include "report/strings.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -89,6 +92,71 @@ class ComparisonObserver : public Observer {
   int pairs_ = 0;
 };
 
+class SearchObserver : public Observer {
+ public:
+  void begins(const History& history) override {
+    base::note(plan_of_search(history.tuning.value(), history.rule));
+  }
+
+  void enters(const History& /*history*/, std::size_t /*series*/) override {
+    live_ = base::is_terminal(STDERR_FILENO);
+    next_ = base::Clock::now() + base::Seconds(live_ ? 0 : 60);
+  }
+
+  void starts(const History& history, const Turn& turn) override {
+    if (!turn.attempt) base::show_live_line("warming up " + history.design.arms[turn.arm]);
+  }
+
+  void failed(const History& history, const Turn& turn, const Failure& how) override {
+    base::warn(fmt::format("{} failed in {}: {}{}", history.design.arms[turn.arm],
+                           turn.when(history), base::split(how.cause, '\n')[0],
+                           how.log.empty() ? "" : " (" + how.log + ")"));
+  }
+
+  void stored_block(const History& history, Strategy& strategy, base::Seconds time,
+                    int nodes_paid_for) override {
+    if (!trials_) trials_.emplace(history);
+    trials_->follow();
+    const std::size_t budget = history.tuning->runs;
+    if (trials_->runs() == 1 && nodes_paid_for > 0) {
+      base::note(fmt::format("the baseline takes {}; {} such runs would take {:.2g} node-hours",
+                             base::describe_duration(time), budget,
+                             static_cast<double>(budget) * nodes_paid_for * time.count() / 3600));
+    }
+    if (base::Clock::now() < next_) return;
+    const std::string line =
+        history.choices.size() > 1
+            ? "proving: " + progress_line(history.design, history.rule, strategy.progress(), time)
+            : search_line(history);
+    if (live_) {
+      base::show_live_line(report::shortened(line, 79));
+    } else {
+      base::note(line);
+    }
+    next_ = base::Clock::now() + base::Seconds(live_ ? 0.1 : 60);
+  }
+
+  void write_report(const History& history, const std::filesystem::path& folder) override {
+    base::replace_file(folder / "report.html",
+                       present(Tuned(history), {.format = report::Format::html}));
+  }
+
+ private:
+  std::string search_line(const History& history) const {
+    const std::string runs =
+        fmt::format("{}: run {} of {}", trials_->race() ? "racing" : "searching", trials_->runs(),
+                    history.tuning->runs);
+    const std::vector<std::size_t> order = trials_->order(0);
+    if (order.empty() || trials_->rows() > 1) return runs;
+    const double gain = std::exp(trials_->all()[0].median(0) - trials_->all()[order[0]].median(0));
+    return fmt::format("{}; {:.3g}× so far, with {}", runs, gain, history.design.arms[order[0]]);
+  }
+
+  bool live_ = false;
+  std::chrono::time_point<base::Clock, base::Seconds> next_;
+  std::optional<Trials> trials_;
+};
+
 class StudyObserver : public Observer {
  public:
   void begins(const History& history) override {
@@ -129,6 +197,16 @@ class StudyObserver : public Observer {
 
 std::unique_ptr<Observer> observe_comparison(Purpose purpose) {
   return std::make_unique<ComparisonObserver>(purpose);
+}
+
+std::unique_ptr<Observer> observe_search() { return std::make_unique<SearchObserver>(); }
+
+std::string plan_of_search(const Tuning& tuning, const StopRule& rule) {
+  return fmt::format(
+      "{} {} settings in at most {} runs (--runs), then up to {} fresh pairs of the winner against "
+      "the baseline, {}",
+      tuning.races_all() ? "racing all" : "searching", size_text(tuning.space), tuning.runs,
+      rule.max_pairs, tuning.space.describe(tuning.space.baseline));
 }
 
 std::unique_ptr<Observer> observe_study() { return std::make_unique<StudyObserver>(); }

@@ -109,7 +109,7 @@ report::Table settings_table(const History& history) {
   bool any = false;
   for (std::size_t arm = 0; arm < history.settings.size(); ++arm) {
     const std::string text = setting_text(history, arm);
-    any = any || !text.empty();
+    any = any || (!text.empty() && text != history.design.arms[arm]);
     table.rows.push_back({history.design.arms[arm], text.empty() ? "-" : text});
   }
   return any ? table : report::Table{};

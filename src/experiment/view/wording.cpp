@@ -139,9 +139,10 @@ bool has_standing(const Result& result) {
 
 std::string setting_text(const History& history, std::size_t arm) {
   if (arm >= history.settings.size()) return "";
-  const auto& [variables, setup] = history.settings[arm];
+  const auto& [variables, setup, parameters] = history.settings[arm];
   std::vector<std::string> words;
   words.reserve(variables.size());
+  for (const auto& [name, value] : parameters) words.push_back(fmt::format("{}={}", name, value));
   for (const auto& [name, value] : variables) words.push_back(fmt::format("{}={}", name, value));
   const std::string text = base::join(words, " ");
   return setup.empty() ? text : text + (text.empty() ? "" : ", ") + "after: " + setup;

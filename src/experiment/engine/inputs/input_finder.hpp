@@ -11,8 +11,6 @@
 
 namespace assay::experiment {
 
-/// Something, in the folder and environment of a command. What arms share is worked out once.
-using InContext = std::tuple<std::string, std::filesystem::path, base::Variables, base::Variables>;
 InContext in_context(const std::string& subject, const base::Command& command);
 
 /// Whether `--writes` names the file, or a folder above it.

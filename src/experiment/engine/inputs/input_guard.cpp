@@ -4,6 +4,7 @@
 
 #include "experiment/engine/inputs/input_changes.hpp"
 #include "experiment/engine/inputs/input_finder.hpp"
+#include "experiment/engine/inputs/input_folders.hpp"
 #include "experiment/engine/inputs/same_arms.hpp"
 #include "experiment/engine/setups.hpp"
 #include "experiment/store/results_folder.hpp"
@@ -66,6 +67,36 @@ void InputGuard::end_warm_up(std::size_t arm, bool ran_well) {
   check();
 }
 
+// They are stored at once: a build outlasts a kill, and must not outlast a change to its sources.
+Reading InputGuard::end_build(std::size_t arm, bool succeeded) {
+  if (!log_) return {};
+  Reading reading = reading_of(log_->read(), spec_, {}, spec_.arms[arm].folder, results_);
+  log_.reset();
+  std::erase_if(reading.written, [results = real_path(results_)](const std::string& path) {
+    std::error_code ignored;
+    return lies_in(path, results) || is_never_input(path) ||
+           !std::filesystem::is_regular_file(path, ignored);
+  });
+  built_.insert(reading.written.begin(), reading.written.end());
+  std::set<std::string> sources = reading.files;
+  std::erase_if(sources, [&](const std::string& path) {
+    return watch_.has(path) || outputs_.contains(path) || stored_.contains(path) ||
+           built_.contains(real_path(path));
+  });
+  Inputs found = fingerprints_of(sources, Role::opened);
+  if (!succeeded) found.clear();
+  for (const auto& [path, input] : found) watch_.add(path, input);
+  if (!reading.unseen.empty() && !stored_.contains("the sources"))
+    found["the sources"] = {Role::unseen, reading.unseen};
+  if (!found.empty()) recorder_.inputs(found);
+  return reading;
+}
+
+void InputGuard::add_named(const Reading& reading) {
+  has_seen_all_ = false;
+  add_new(reading);
+}
+
 void InputGuard::take(std::size_t arm, const launch::Touched& touched, bool ran_well) {
   const ArmSpec& own = spec_.arms[arm];
   Reading reading = reading_of(touched, spec_, arms_.files[arm], own.folder, results_);
@@ -116,8 +147,21 @@ void InputGuard::add_new(const Reading& reading) {
   }
 }
 
+bool InputGuard::is_read_by_runs(const std::string& path) const {
+  return std::ranges::any_of(readings_, [&](const auto& entry) {
+    return std::ranges::count(entry.second.files, path, real_path) > 0;
+  });
+}
+
 // Once a result rests on a file, a change to it could split the results in two.
 bool InputGuard::take_for_output(const std::string& path, const Input& input) {
+  // Such as an object file beside the sources, which one build found fresh and the next did not.
+  if (input.role == Role::opened && built_.contains(real_path(path)) &&
+      !is_read_by_runs(real_path(path))) {
+    outputs_.insert(path);
+    recorder_.output(path);
+    return true;
+  }
   const bool is_on_trial =
       pending_.contains(path) || (input.role == Role::argument && !has_results_);
   const bool was_written = input.role == Role::folder || is_within(path, written_) ||

@@ -33,6 +33,14 @@ class InputGuard {
   /// After a warm-up and its hooks.
   void end_warm_up(std::size_t arm, bool ran_well);
 
+  /// After a build, which was watched like a warm-up. What it read is an input, and is returned
+  /// with what it wrote outside the results.
+  Reading end_build(std::size_t arm, bool succeeded);
+  /// For an arm whose runs nobody watches: the files that it names, and those that are missing.
+  void add_named(const Reading& reading);
+  /// Whether a warm-up of this start has read the file of this real path.
+  bool is_read_by_runs(const std::string& path) const;
+
   /// Throws if an input has changed.
   void check(bool thorough = true);
   /// The same, before a result is stored.
@@ -58,6 +66,7 @@ class InputGuard {
   std::map<std::size_t, Reading> readings_;  // by arm
   std::set<std::string> outputs_;
   std::set<std::string> written_;
+  std::set<std::string> built_;   // what builds wrote, by their real paths
   std::set<std::string> edited_;  // read and then written, by their real paths
   Inputs pending_;                // not stored until a measured run has left them as they are
   bool has_seen_all_ = true;      // that the warm-ups wrote

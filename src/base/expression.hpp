@@ -9,7 +9,7 @@
 #include <variant>
 
 // Every function here throws a usage error that starts with `origin`.
-namespace assay::apps {
+namespace assay::base {
 
 using Term = std::variant<std::int64_t, std::string>;
 using Lookup = std::function<Term(const std::string& name)>;
@@ -36,4 +36,4 @@ std::optional<std::int64_t> calculate(std::int64_t left, std::string_view sign, 
 /// The integer nearest to the root, exactly. `value` is at least 0, and `degree` from 1 to 63.
 std::int64_t nearest_root(std::int64_t value, int degree);
 
-}  // namespace assay::apps
+}  // namespace assay::base

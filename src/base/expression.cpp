@@ -1,4 +1,4 @@
-#include "apps/catalogue/expression.hpp"
+#include "base/expression.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace assay::apps {
+namespace assay::base {
 namespace {
 
 constexpr int deepest_expression = 32;
@@ -40,9 +40,9 @@ struct Evaluator {
   std::set<std::string>* names = nullptr;
   int depth = 0;
 
-  base::Error expected(std::string_view what) const {
+  Error expected(std::string_view what) const {
     const std::string found = rest.empty() ? "the end" : fmt::format("'{}'", rest.substr(0, 24));
-    return base::usage_error(
+    return usage_error(
         fmt::format("{}: expected {} at {}", origin, what, found),
         "an expression has integers, names, 'texts', + - * / % ^, comparisons, && || !, "
         "a ? b : c, min, max and root");
@@ -61,14 +61,14 @@ struct Evaluator {
 
   std::int64_t number(const Term& term) const {
     if (const auto* value = std::get_if<std::int64_t>(&term)) return *value;
-    throw base::usage_error(fmt::format("{}: '{}' is not an integer", origin, text_of(term)),
-                            "give an integer; text can only be printed, compared and chosen");
+    throw usage_error(fmt::format("{}: '{}' is not an integer", origin, text_of(term)),
+                      "give an integer; text can only be printed, compared and chosen");
   }
 
   void descend() {
     if (++depth <= deepest_expression) return;
-    throw base::usage_error(fmt::format("{}: is nested over {} deep", origin, deepest_expression),
-                            "give its parts names under [let]");
+    throw usage_error(fmt::format("{}: is nested over {} deep", origin, deepest_expression),
+                      "give its parts names under [let]");
   }
 
   Term apply(const Term& left, std::string_view sign, const Term& right) const {
@@ -79,7 +79,7 @@ struct Evaluator {
     const char* fault = "overflows 64 bits";
     if (number(right) == 0) fault = "divides by zero";
     if (sign == "^" && number(right) < 0) fault = "has a negative power";
-    throw base::usage_error(
+    throw usage_error(
         fmt::format("{}: {} {} {} {}", origin, number(left), sign, number(right), fault),
         "change the size or the parameters");
   }
@@ -96,9 +96,8 @@ struct Evaluator {
     if (name == "root" && values.size() == 2 && values[0] >= 0 && values[1] > 0 && values[1] < 64) {
       return nearest_root(values[0], static_cast<int>(values[1]));
     }
-    throw base::usage_error(
-        fmt::format("{}: cannot compute this {}()", origin, name),
-        "use min(a, b…), max(a, b…), or root(x, n) with x from 0 and n from 1 to 63");
+    throw usage_error(fmt::format("{}: cannot compute this {}()", origin, name),
+                      "use min(a, b…), max(a, b…), or root(x, n) with x from 0 and n from 1 to 63");
   }
 
   Term operand(bool live) {
@@ -122,7 +121,7 @@ struct Evaluator {
       return text;
     }
     const std::string word(rest.substr(0, rest.find_first_not_of(name_characters)));
-    const auto literal = base::to_number<std::int64_t>(word);
+    const auto literal = to_number<std::int64_t>(word);
     if (!literal && !is_name(word)) throw expected("a name or a 64-bit integer");
     rest.remove_prefix(word.size());
     if (literal) return *literal;
@@ -180,8 +179,8 @@ struct Evaluator {
       text += text_of(choice(lookup != nullptr));
       need("}}");
       if (text.size() > longest_filled_text) {
-        throw base::usage_error(origin + ": comes out longer than 1 MiB",
-                                "keep a large input in a file, under [links]");
+        throw usage_error(origin + ": comes out longer than 1 MiB",
+                          "keep a large input in a file, under [links]");
       }
     }
     return text += rest;
@@ -220,7 +219,7 @@ bool is_name(std::string_view word) {
 }
 
 Term term_of(const std::string& text) {
-  const auto number = base::to_number<std::int64_t>(text);
+  const auto number = to_number<std::int64_t>(text);
   if (number && std::to_string(*number) == text) return *number;
   return text;
 }
@@ -285,4 +284,4 @@ std::int64_t nearest_root(std::int64_t value, int degree) {
   return root;
 }
 
-}  // namespace assay::apps
+}  // namespace assay::base

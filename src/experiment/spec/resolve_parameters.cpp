@@ -1,0 +1,130 @@
+#include "experiment/spec/resolve_parameters.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "base/console.hpp"
+#include "base/text.hpp"
+#include "experiment/spec/space_options.hpp"
+#include "experiment/spec/spec_record.hpp"
+#include "experiment/spec/varied_arms.hpp"
+
+namespace assay::experiment {
+namespace {
+
+std::string declared_name(const base::Value& declaration) {
+  return std::string(base::trim(base::split(declaration.text, '=')[0]));
+}
+
+// So that a list of values reads it as one.
+base::Value as_one_value(base::Value assignment) {
+  RE2::GlobalReplace(&assignment.text, "[,.]", R"(\\\0)");
+  return assignment;
+}
+
+// Fewer than 200 runs are too few for thousands of settings.
+std::size_t default_runs(const Space& space) {
+  return space.size >= 10'000 ? 400 : static_cast<std::size_t>(std::min(200.0, 10 * space.size));
+}
+
+}  // namespace
+
+std::set<std::string> varied_by(const base::Settings& flags) {
+  std::set<std::string> names;
+  for (const base::Value& declaration : flags.all("vary")) names.insert(declared_name(declaration));
+  if (const auto table = flags.find("space")) {
+    for (const Parameter& column : read_space_table(table->text).parameters)
+      names.insert(column.name());
+  }
+  if (flags.find("build")) names.insert("build");
+  return names;
+}
+
+void merge_parameters(base::Settings& settings) {
+  std::vector<base::Value> merged = base::Settings{{settings.layers[1]}}.all("vary");
+  const std::ptrdiff_t of_file = std::ssize(merged);
+  const base::Settings flags{{settings.layers[0]}};
+  std::set<std::string> seen;
+  for (const base::Value& declaration : flags.all("vary")) {
+    const auto end = merged.begin() + of_file;
+    const auto same =
+        std::ranges::find(merged.begin(), end, declared_name(declaration), declared_name);
+    if (same != end && seen.insert(declared_name(declaration)).second) {
+      *same = declaration;
+    } else {
+      merged.push_back(declaration);
+    }
+  }
+  for (const base::Value& assignment : flags.all("set")) {
+    const auto same = std::ranges::find(merged, declared_name(assignment), declared_name);
+    if (same != merged.end()) *same = as_one_value(assignment);
+  }
+  if (!merged.empty()) settings.layers[0]["vary"] = merged;
+}
+
+void enable_forced_algorithms(const Space& space, const base::Layer& arm,
+                              base::Settings& settings) {
+  const std::string switch_name = "coll_tuned_use_dynamic_rules";
+  std::string given;
+  for (const Parameter& parameter : space.parameters) given += parameter.name() + "\n";
+  std::vector<base::Layer> layers = settings.layers;
+  layers.push_back(arm);
+  for (const base::Layer& layer : layers) {
+    for (const char* option : {"command", "env", "launcher-arg", "mpirun-arg"}) {
+      for (const base::Value& value : base::Settings{{layer}}.all(option))
+        given += value.text + "\n";
+    }
+  }
+  if (RE2::PartialMatch(given, R"(coll_tuned_\w+_algorithm)") &&
+      given.find(switch_name) == std::string::npos) {
+    settings.layers[0]["env"].push_back({"OMPI_MCA_" + switch_name + "=1", "--env"});
+  }
+}
+
+void apply_parameters(Spec& spec) {
+  const bool builds =
+      !std::ranges::all_of(spec.arms, [](const ArmSpec& arm) { return arm.build.empty(); });
+  if (!spec.space && !builds) return;
+  if (spec.settings.find("app") || spec.from_env) {
+    throw base::usage_error("--vary, --space and --build go with neither --app nor --from-env",
+                            "give the program's whole command, and its figure with --metric");
+  }
+  spec.templates = spec.arms;
+  check_mentions(spec);
+  vary_arms(spec, builds_name);
+  if (!spec.space) return;
+  const Space& space = *spec.space;
+  if (space.baseline != Setting(space.baseline.size())) {
+    base::note("--where drops the first values, so the baseline is the first setting it keeps: " +
+               space.describe(space.baseline));
+  }
+  const ArmSpec& first = spec.arms[0];
+  const base::Command seen =
+      without_other_parameters({.variables = first.variables}, first, first.build);
+  for (const std::string& name : first.varied) {
+    if (builds && !seen.variables.contains(name))
+      base::note(fmt::format("--build does not name {0}, so only the runs get {0}", name));
+  }
+  if (spec.purpose != Purpose::tune) return;
+  const auto runs = spec.settings.find("runs");
+  spec.runs =
+      runs ? static_cast<std::size_t>(runs->integer(2, Tuning::most_runs)) : default_runs(space);
+}
+
+std::filesystem::path builds_folder(const Spec& spec) {
+  return (absolute(results_folder(spec)) / builds_name).lexically_normal();
+}
+
+void place_builds(Spec& spec) {
+  if (spec.templates.empty()) return;
+  const std::vector<ArmSpec> placed = spec.arms;
+  vary_arms(spec, builds_folder(spec));
+  for (std::size_t arm = 0; arm < placed.size(); ++arm) {
+    spec.arms[arm].shape = placed[arm].shape;
+    spec.arms[arm].collectives = placed[arm].collectives;
+  }
+}
+
+}  // namespace assay::experiment
