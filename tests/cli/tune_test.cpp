@@ -242,6 +242,7 @@ TEST_F(Parameters, MistakesAreRefusedBeforeAnythingRuns) {
   dir.write("short.csv", "A,B\n1,2\n3\n");
   dir.write("long.csv", "A,B\n1,2\n3,4,5\n");
   dir.write("headless.csv", "1,2\n3,4\n");
+  dir.write("units.csv", "A,B\n-,KiB\n1,2\n3,4\n");
   dir.write("comma.csv", "A;B\n0,5;2\n3;4\n");
   const std::vector<std::pair<Words, std::string>> mistakes{
       {{"--vary", "N=1..x"}, "'1..x' is no range"},
@@ -266,6 +267,7 @@ TEST_F(Parameters, MistakesAreRefusedBeforeAnythingRuns) {
       {{"--space", "short.csv"}, "short.csv:3: the row has 1 value"},
       {{"--space", "long.csv"}, "long.csv:3: the row has 3 values"},
       {{"--space", "headless.csv"}, "headless.csv:1: '1' cannot name a parameter"},
+      {{"--space", "units.csv"}, "units.csv:2: this row looks like units"},
       {{"--space", "comma.csv"}, "comma.csv:2: '0,5' may be"},
       {{}, "no parameters to search"}};
   for (const auto& [flags, cause] : mistakes) {

@@ -182,10 +182,10 @@ TEST(Vary, ListsValuesAndRangesWithNoneTwice) {
 }
 
 TEST(SpaceTable, AsPeopleSaveItGivesTheSameSettings) {
-  for (const char* text :
-       {"A,B\n1,x\n2,\n", "sep=;\nA;B\n1;x\n2;\n;\n", "# title\nA\tB\n\n1\tx\n2\t\n",
-        "\"A\",\"B\"\n1, \"x\"\n2,\n1,x", ",A,B\n0,1,x\n1,2,\n",
-        "| A | B |\n|---|---|\n| 1 | x |\n| 2 | |\n", "A,B\n1,x\nA,B\n2,\n"}) {
+  for (const char* text : {"A,B\n1,x\n2,\n", "sep=;\nA;B\n1;x\n2;\n;\n",
+                           "# title\nA\tB\n\n1\tx\n2\t\n", "\"A\",\"B\"\n1, \"x\"\n2,\n1,x",
+                           ",A,B\n0,1,x\n1,2,\n", "| A | B |\n|---|---|\n| 1 | x |\n| 2 | |\n",
+                           "A,B\n1,x\nA,B\n2,\n", "A,Notes,B\n1,ok,x\n2,,\n"}) {
     const Space space = parse_space_table(text, "t");
     ASSERT_EQ(space.rows.size(), 2) << text;
     EXPECT_EQ(space.describe(space.rows[0]), "A=1 B=x") << text;

@@ -41,6 +41,7 @@ class SpaceTable {
                               "further one, parted by commas");
     }
     read_header();
+    refuse_units();
     for (std::size_t i = 1; i < rows_.size(); ++i) {
       if (rows_[i].cells == rows_[0].cells) continue;  // files that were joined
       for (std::uint64_t line = rows_[i - 1].line + 1; line < rows_[i].line; ++line) {
@@ -56,8 +57,8 @@ class SpaceTable {
           name_, line));
       break;
     }
-    for (std::size_t column = 0; column < values_.size(); ++column)
-      space_.parameters.emplace_back(rows_[0].cells[first_ + column], std::move(values_[column]));
+    for (std::size_t at = 0; at < columns_.size(); ++at)
+      space_.parameters.emplace_back(rows_[0].cells[columns_[at]], std::move(values_[at]));
     return std::move(space_);
   }
 
@@ -76,9 +77,12 @@ class SpaceTable {
 
   void read_header() {
     const std::vector<std::string>& names = rows_[0].cells;
-    // pandas and R write row numbers under no name, and Markdown starts each row with a bar.
-    first_ = names[0].empty() ? 1 : 0;
-    for (const std::string& name : std::span(names).subspan(first_)) {
+    static const RE2 of_notes("(?i)(note|comment|remark)s?");
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      const std::string& name = names[column];
+      // pandas and R write row numbers under no name, and Markdown starts each row with a bar.
+      if ((column == 0 && name.empty()) || RE2::FullMatch(name, of_notes)) continue;
+      columns_.push_back(column);
       if (!base::is_name(name)) {
         throw fault(
             rows_[0], fmt::format("'{}' cannot name a parameter", name.substr(0, 60)),
@@ -87,8 +91,23 @@ class SpaceTable {
       if (std::ranges::count(names, name) > 1)
         throw fault(rows_[0], name + " heads two columns", "keep one of the two");
     }
-    values_.resize(names.size() - first_);
+    if (columns_.empty()) throw fault(rows_[0], "no column is a parameter", "add one");
+    values_.resize(columns_.size());
     levels_.resize(values_.size());
+  }
+
+  // They would be the baseline.
+  void refuse_units() const {
+    static const RE2 unit(R"(-|\(.*\)|\[.*\]|[mun]?s|[kKMG]i?B|bytes)");
+    const auto& cells = rows_[1].cells;
+    if (std::ranges::all_of(
+            cells, [](const auto& cell) { return cell.empty() || RE2::FullMatch(cell, unit); }) &&
+        rows_.size() > 2 && std::ranges::any_of(rows_[2].cells, [](const auto& cell) {
+          return base::to_number<double>(cell).has_value();
+        })) {
+      throw fault(rows_[1], "this row looks like units, and not like a setting",
+                  "start it with #; for an unset value, leave its cell empty");
+    }
   }
 
   void check(const readers::Row& row) const {
@@ -126,7 +145,7 @@ class SpaceTable {
     row.cells.resize(rows_[0].cells.size());
     Setting setting;
     for (std::size_t column = 0; column < values_.size(); ++column) {
-      const std::string& cell = row.cells[first_ + column];
+      const std::string& cell = row.cells[columns_[column]];
       const auto [level, is_new] = levels_[column].try_emplace(cell, values_[column].size());
       if (is_new) values_[column].push_back(cell);
       setting.push_back(level->second);
@@ -140,7 +159,7 @@ class SpaceTable {
   char separator_;
   std::vector<std::string_view> lines_;
   std::vector<readers::Row> rows_;
-  std::size_t first_ = 0;  // the first column that is a parameter
+  std::vector<std::size_t> columns_;  // those that are parameters
   std::vector<std::vector<std::string>> values_;
   std::vector<std::map<std::string, std::uint32_t>> levels_;
   std::set<Setting> seen_;

@@ -85,16 +85,30 @@ report::Table winners_table(const Tuned& tuned) {
   return table;
 }
 
+// With a column for each parameter after its own, which stay in sight however many those are.
+void add_setting_row(report::Table& table, const Tuned& tuned, std::size_t arm,
+                     std::vector<std::string> cells) {
+  for (std::size_t index = 0; index < tuned.space.parameters.size(); ++index) {
+    const Parameter& parameter = tuned.space.parameters[index];
+    if (parameter.levels() < 2) continue;
+    if (table.rows.empty()) table.columns.push_back({parameter.name()});
+    const std::string value = parameter.value(tuned.trials.setting(arm)[index]);
+    cells.push_back(value.empty() ? "unset" : value);
+  }
+  table.rows.push_back(std::move(cells));
+}
+
 report::Table runners_up(const Tuned& tuned, std::size_t most) {
   report::Table table{
       .caption = "The search's leaders. These readings flatter them, and prove nothing",
-      .columns = {{"setting"}, {"median", Align::right}, {"runs", Align::right}}};
-  const std::vector<std::size_t> order = tuned.trials.order(0);
-  for (const std::size_t arm : order) {
-    if (table.rows.size() >= most && arm > 0) continue;
+      .columns = {{"place"}, {"median", Align::right}, {"runs", Align::right}}};
+  std::size_t place = 0;
+  for (const std::size_t arm : tuned.trials.order(0)) {
+    if (++place > most && arm > 0) continue;
     const Trial& trial = tuned.trials.all()[arm];
-    table.rows.push_back({tuned.describe(arm) + (arm == 0 ? " (baseline)" : ""),
-                          tuned.reading(trial.median(0)), std::to_string(trial.runs.size())});
+    add_setting_row(table, tuned, arm,
+                    {std::to_string(place) + (arm == 0 ? " (baseline)" : ""),
+                     tuned.reading(trial.median(0)), std::to_string(trial.runs.size())});
   }
   return table;
 }
@@ -115,11 +129,10 @@ report::Table effects_table(const Tuned& tuned) {
 }
 
 report::Table failures_table(const Tuned& tuned, std::size_t most) {
-  report::Table table{.caption = "Settings that were left behind",
-                      .columns = {{"setting"}, {"why"}}};
+  report::Table table{.caption = "Settings that were left behind", .columns = {{"why"}}};
   for (std::size_t arm = 0; arm < tuned.trials.all().size() && table.rows.size() < most; ++arm) {
     if (const auto& failure = tuned.trials.all()[arm].failure)
-      table.rows.push_back({tuned.describe(arm), std::string(base::split(*failure, '\n')[0])});
+      add_setting_row(table, tuned, arm, {std::string(base::split(*failure, '\n')[0])});
   }
   if (tuned.failed() > most)
     table.caption += fmt::format(": {} of {}; the JSON report lists all", most, tuned.failed());
@@ -159,10 +172,13 @@ report::Document document_of(const Tuned& tuned, const report::Presentation& how
   add_halts(document, tuned.history);
   if (whole) add_plots(document, tuned);
   if (whole && !tuned.is_table() && !tuned.winners.empty()) {
-    const auto& [proof, results] = tuned.winners[0];
+    const std::vector<Result>& results = tuned.winners[0].results;
+    History pairs = tuned.winners[0].proof.history;
+    pairs.design.arms = {"baseline", "winner"};
+    pairs.settings.clear();
     report::Document fresh;
-    add_summary(fresh, proof.history, results);
-    add_plots(fresh, proof.history, results);
+    add_summary(fresh, pairs, results);
+    add_plots(fresh, pairs, results);
     blocks.emplace_back(report::Heading{"The fresh pairs"});
     std::ranges::copy_if(fresh.blocks, std::back_inserter(blocks), [](const report::Block& block) {
       return std::holds_alternative<report::Table>(block) ||
