@@ -7,6 +7,7 @@
 #include "base/units.hpp"
 #include "experiment/strategy/explorer.hpp"
 
+// NOLINTNEXTLINE(bugprone-exception-escape)
 int main() {
   using namespace assay;
   experiment::Space space{.baseline = experiment::Setting(5), .size = 100'000};

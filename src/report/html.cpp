@@ -71,7 +71,8 @@ std::string html_caption(const std::string& caption) {
   return caption.empty() ? "" : "<figcaption>" + html_span(caption) + "</figcaption>";
 }
 
-std::string html_cell(const std::string& tag, const Column& column, std::string_view text, const std::string& style = "") {
+std::string html_cell(const std::string& tag, const Column& column, std::string_view text,
+                      const std::string& style = "") {
   return "<" + tag + style + (column.align == Align::right ? " class=\"right\">" : ">") +
          escape_markup(text) + "</" + tag + ">";
 }
@@ -80,8 +81,8 @@ std::string html_cell(const std::string& tag, const Column& column, std::string_
 std::string heat_style(const Table& table, std::size_t row, std::size_t column) {
   const auto heat = table.heat.find({row, column});
   if (heat == table.heat.end()) return "";
-  return fmt::format(" style=\"background:hsl({} 85% 50%/{:.2f})\"",
-                     heat->second < 0.5 ? 205 : 25, std::abs(heat->second - 0.5) * 1.1);
+  return fmt::format(" style=\"background:hsl({} 85% 50%/{:.2f})\"", heat->second < 0.5 ? 205 : 25,
+                     std::abs(heat->second - 0.5) * 1.1);
 }
 
 std::string html_tiles(const std::vector<Tile>& tiles, const std::string& classes) {
@@ -131,7 +132,8 @@ struct HtmlWriter {
       const auto& row = table.rows[at];
       out += "<tr>";
       for (std::size_t i = 0; i < table.columns.size(); ++i) {
-        out += html_cell("td", table.columns[i], i < row.size() ? row[i] : "", heat_style(table, at, i));
+        out += html_cell("td", table.columns[i], i < row.size() ? row[i] : "",
+                         heat_style(table, at, i));
       }
       out += "</tr>\n";
     }

@@ -28,7 +28,8 @@ VectorXf normal_scores(std::span<const double> costs) {
   for (Index i = 0; i < scores.size(); ++i) {
     const auto ties = std::ranges::equal_range(sorted, costs[static_cast<std::size_t>(i)]);
     const auto twice_rank = 2 * (ties.begin() - sorted.begin()) + std::ssize(ties);
-    const double share = static_cast<double>(twice_rank) / (2.0 * static_cast<double>(costs.size()));
+    const double share =
+        static_cast<double>(twice_rank) / (2.0 * static_cast<double>(costs.size()));
     scores[i] = static_cast<float>(std::sqrt(2.0) * boost::math::erf_inv(2 * share - 1));
   }
   return scores;
@@ -45,7 +46,9 @@ struct Surrogate::State {
   VectorXf explained;  // each row's squared length
   Index count = 0;     // of the trials
 
-  auto factor() const { return cholesky.topLeftCorner(count, count).triangularView<Eigen::Lower>(); }
+  auto factor() const {
+    return cholesky.topLeftCorner(count, count).triangularView<Eigen::Lower>();
+  }
 
   VectorXf similarities(const MatrixXf& points, Index rows, const Point& point) const {
     Eigen::ArrayXf product = Eigen::ArrayXf::Ones(rows);
@@ -91,7 +94,8 @@ void Surrogate::add_trial(const Point& point) {
   State& state = *state_;
   const Index last = state.count;
   const VectorXf whitened = state.whiten(point);
-  const float own = std::sqrt(std::max(noise_variance, 1 + noise_variance - whitened.squaredNorm()));
+  const float own =
+      std::sqrt(std::max(noise_variance, 1 + noise_variance - whitened.squaredNorm()));
   state.cholesky.row(last).head(last) = whitened;
   state.cholesky(last, last) = own;
   VectorXf column = state.similarities(state.candidates, state.candidates.rows(), point);

@@ -24,8 +24,8 @@ class Surrogate {
   void set_candidates(std::size_t first, std::span<const Point> points);
   void add_trial(const Point& point);
 
-  /// `costs` has one for each trial, infinite for a failure; only their order counts. Returns a hope
-  /// for each candidate: the lower, the more it is worth a run.
+  /// `costs` has one for each trial, infinite for a failure; only their order counts. Returns a
+  /// hope for each candidate: the lower, the more it is worth a run.
   std::vector<float> hopes(std::span<const double> costs) const;
   /// For each trial a guess that its neighbours have cleared of some noise. Lower is better.
   std::vector<float> smoothed(std::span<const double> costs) const;

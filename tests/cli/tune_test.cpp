@@ -75,14 +75,11 @@ TEST_F(Parameters, ArmsMayDifferInRanksAndCores) {
   EXPECT_THAT(shell(report["command"]).out, StartsWith("t=1.00"));
 }
 
-const Words with_builds{"--vary",
-                        "B=4,2,7",
-                        "--vary",
-                        "X=1,2",
-                        "--build",
-                        "echo {{B}} >>built; test {{B}} != 7 && (cat head; echo $PWD/app {{B}}) "
-                        ">{{build}}/run; chmod +x {{build}}/run",
-                        "{{build}}/run"};
+const std::string build_line =
+    "echo {{B}} >>built; test {{B}} != 7 && (cat head; echo $PWD/app {{B}}) >{{build}}/run; chmod "
+    "+x {{build}}/run";
+const Words with_builds{"--vary",  "B=4,2,7",  "--vary",       "X=1,2",
+                        "--build", build_line, "{{build}}/run"};
 
 TEST_F(Parameters, EachDistinctBuildRunsOnceAndAChangedSourceStartsAnew) {
   dir.write("head", "#!/bin/sh\n");

@@ -17,16 +17,16 @@ class ArmMaker {
       : spec_(spec), arms_(arms), history_(history), inputs_(inputs) {}
 
   /// What keeps an added arm from running is its result. For a planned one it is thrown.
-  Build build(std::size_t arm);
+  Build build(std::size_t index);
   /// Before each run. After a resume it does again what left no file, and throws what fails.
-  void make_ready(std::size_t arm);
+  void make_ready(std::size_t index);
   /// After a warm-up, which has shown what an arm reads.
   void check_builds() const { clashes_.refuse_overwritten(inputs_); }
 
  private:
-  void set_up(std::size_t arm);
-  Build built(std::size_t arm);
-  Build run_build(std::size_t arm);
+  void set_up(std::size_t index);
+  Build built(std::size_t index);
+  Build run_build(std::size_t index);
   void check_for_twin(const ArmSpec& arm, const Build& build);
 
   Spec& spec_;

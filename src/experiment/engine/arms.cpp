@@ -14,8 +14,8 @@
 #include "experiment/engine/inputs/input_finder.hpp"
 #include "experiment/engine/launcher_choice.hpp"
 #include "experiment/engine/setups.hpp"
-#include "experiment/spec/workload.hpp"
 #include "experiment/spec/varied_arms.hpp"
+#include "experiment/spec/workload.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -26,7 +26,8 @@ constexpr std::array gpu_lists{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
 // A failure must not hide behind `| tee`, and no arm may have a quicker shell than another.
 std::vector<std::string> argv_of(const Spec& spec, const ArmSpec& arm) {
   const auto has_pipe = [](const ArmSpec& one) {
-    return one.command.find('|') != std::string::npos && base::parse_command_line(one.command).has_pipe;
+    return one.command.find('|') != std::string::npos &&
+           base::parse_command_line(one.command).has_pipe;
   };
   return has_pipe(arm) || std::ranges::any_of(spec.arms, has_pipe)
              ? base::argv_minding_pipes(arm.command)
@@ -123,7 +124,8 @@ ReadyArms make_arms_ready(const Spec& spec) {
                   .files = std::vector<ArmFiles>(spec.arms.size())};
   for (const ArmSpec& arm : spec.arms) ready.programs.push_back(program_of(spec, arm));
   if (!spec.dry_run) run_setups(spec, ready);
-  for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) run_checks(spec, arm, ready.programs[arm]);
+  for (std::size_t arm = 0; arm < spec.arms.size(); ++arm)
+    run_checks(spec, arm, ready.programs[arm]);
   InputFinder finder(spec);
   finder.add_dependencies();
   for (std::size_t i = 0; i < spec.arms.size(); ++i) {
@@ -132,8 +134,9 @@ ReadyArms make_arms_ready(const Spec& spec) {
     if (!arm.build.empty() && !spec.dry_run) continue;
     // A dry run may be for another machine, or lack what a set-up provides.
     const bool may_be_missing =
-        spec.dry_run && (!arm.setup.empty() || !arm.build.empty() || spec.where.kind != cluster::Kind::local ||
-                         spec.is_hypothetical() || spec.purpose == Purpose::run);
+        spec.dry_run &&
+        (!arm.setup.empty() || !arm.build.empty() || spec.where.kind != cluster::Kind::local ||
+         spec.is_hypothetical() || spec.purpose == Purpose::run);
     if (!may_be_missing) check_program(arm, program.command);
     if (spec.uses_gpus()) refuse_own_gpu_list(arm, program.command);
     const auto libraries = finder.add_arm(arm, program.command, ready.files[i]);

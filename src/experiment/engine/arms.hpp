@@ -47,7 +47,7 @@ ReadyArms make_arms_ready(const Spec& spec);
 /// An arm's command, before any set-up.
 launch::Program program_of(const Spec& spec, const ArmSpec& arm);
 /// For an arm that was built, or that a strategy added. Its files are learnt in its warm-up.
-void find_late_program(const Spec& spec, std::size_t arm, ReadyArms& ready);
+void find_late_program(const Spec& spec, std::size_t index, ReadyArms& ready);
 
 base::Command build_command(const ArmSpec& arm, const launch::Program& program);
 /// `--prepare` or `--cleanup`, in the arm's environment and folder.

@@ -52,7 +52,8 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
   check_launcher(spec, arm);
   program.launcher_arguments = arm.launcher_arguments;
   const bool several =
-      spec.room_at(0).fit.ranks > 1 || std::ranges::any_of(spec.scales, [](Scale scale) { return scale.ranks > 1; });
+      spec.room_at(0).fit.ranks > 1 ||
+      std::ranges::any_of(spec.scales, [](Scale scale) { return scale.ranks > 1; });
   const bool linked = std::ranges::any_of(libraries, [](const std::filesystem::path& path) {
     return rank::mpi_family_of(path.native()).has_value();
   });
@@ -66,7 +67,8 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
   program.mpi =
       launch::choose_mpi(libraries, arm.mpi, program.command, spec.purpose != Purpose::run);
   const bool lacks_mpirun = !program.mpi || !program.mpi->mpirun;
-  if (spec.dry_run && (!arm.setup.empty() || !arm.build.empty() || (spec.is_hypothetical() && lacks_mpirun))) {
+  if (spec.dry_run &&
+      (!arm.setup.empty() || !arm.build.empty() || (spec.is_hypothetical() && lacks_mpirun))) {
     if (!program.mpi) program.mpi = launch::Mpi{.version = "Open MPI"};
     program.mpi->mpirun = program.mpi->mpirun.value_or("mpirun");
     program.mpi->reason += " (a real run decides anew)";
@@ -80,8 +82,9 @@ void choose_launcher(const Spec& spec, const ArmSpec& arm,
   if (arm.launcher == Launcher::mpirun || (by_hand && !needs_no_mpirun)) {
     require_mpirun(arm, program.mpi);
     program.launcher = Launcher::mpirun;
-    if (is_told) base::note(fmt::format("{}: ranks start through {} ({}), {}", arm.name, program.mpi->version,
-                           program.mpi->mpirun->string(), program.mpi->reason));
+    if (is_told)
+      base::note(fmt::format("{}: ranks start through {} ({}), {}", arm.name, program.mpi->version,
+                             program.mpi->mpirun->string(), program.mpi->reason));
   } else if (program.mpi && is_told) {
     base::note(fmt::format("{}: ranks start for {}, {}", arm.name, program.mpi->version,
                            program.mpi->reason));

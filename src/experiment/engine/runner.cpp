@@ -19,8 +19,7 @@ std::unique_ptr<launch::NodeGroup> make_node_group(const Spec& spec, std::size_t
                                                  : launch::make_cluster_group(setting, nodes);
   }
   if (spec.holdings)
-    return launch::claim_local_group(setting, *spec.holdings->here,
-                                     widest_request(spec, scale));
+    return launch::claim_local_group(setting, *spec.holdings->here, widest_request(spec, scale));
   // A plain `assay run` neither binds nor measures.
   return spec.purpose == Purpose::run ? launch::make_local_group(setting, {base::host_name()})
                                       : launch::claim_plain_group(setting, spec.oversubscribe);

@@ -13,8 +13,8 @@
 #include "experiment/engine/inputs/input_folders.hpp"
 #include "experiment/engine/inputs/mentions.hpp"
 #include "experiment/engine/inputs/reading.hpp"
-#include "launch/setup.hpp"
 #include "experiment/spec/varied_arms.hpp"
+#include "launch/setup.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -67,7 +67,8 @@ void run_late_setup(const ArmSpec& arm, launch::Program& program, ReadyArms& rea
   if (ready.setups.empty()) return;
   const base::Command context = setup_context(arm, program);
   const InContext key = in_context(arm.setup, context);
-  if (!ready.setups.contains(key)) ready.setups[key] = run_and_show(arm.setup.empty() ? ":" : arm.setup, context);
+  if (!ready.setups.contains(key))
+    ready.setups[key] = run_and_show(arm.setup.empty() ? ":" : arm.setup, context);
   take_setup(ready.setups[key], program.command);
 }
 
@@ -77,7 +78,8 @@ void run_setups(const Spec& spec, ReadyArms& ready) {
   std::vector<std::vector<std::size_t>> groups;  // the arms that share each set-up
   std::map<InContext, std::size_t> known;
   for (std::size_t arm = 0; arm < spec.arms.size(); ++arm) {
-    const InContext key = in_context(spec.arms[arm].setup, setup_context(spec.arms[arm], ready.programs[arm]));
+    const InContext key =
+        in_context(spec.arms[arm].setup, setup_context(spec.arms[arm], ready.programs[arm]));
     if (known.try_emplace(key, groups.size()).second) groups.emplace_back();
     groups[known[key]].push_back(arm);
   }
@@ -88,10 +90,11 @@ void run_setups(const Spec& spec, ReadyArms& ready) {
     const std::size_t first = group->front();
     const std::string script = script_of(*group);
     const WallTime begun = std::chrono::system_clock::now();
-    const launch::SetupResult result =
-        run_and_show(script.empty() ? ":" : script, setup_context(spec.arms[first], ready.programs[first]));
+    const launch::SetupResult result = run_and_show(
+        script.empty() ? ":" : script, setup_context(spec.arms[first], ready.programs[first]));
     ready.setup_output[first] = result.output;
-    ready.setups[in_context(script, setup_context(spec.arms[first], ready.programs[first]))] = result;
+    ready.setups[in_context(script, setup_context(spec.arms[first], ready.programs[first]))] =
+        result;
     for (auto earlier = groups.begin(); earlier != group && !script.empty(); ++earlier) {
       for (const std::size_t arm : *earlier)
         ready.files[arm].later_setups.push_back({first, begun, std::chrono::system_clock::now()});

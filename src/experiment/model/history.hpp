@@ -162,8 +162,8 @@ struct Tuning {
   Space space;
   std::size_t runs = 0;  ///< the most that the search may take
   int fail_max = 5;
-  base::Layer recipe;    ///< every option in force, its parameters not filled in
-  std::string builds;    ///< the folder of the builds
+  base::Layer recipe;  ///< every option in force, its parameters not filled in
+  std::string builds;  ///< the folder of the builds
 
   bool races_all() const {
     return !space.is_estimate && static_cast<double>(runs) >= 4 * space.size;

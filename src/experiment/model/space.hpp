@@ -53,8 +53,8 @@ struct Space {
   std::vector<Setting> rows;  ///< of a table, which gives the first parameters; may be none
   std::vector<std::string> where;
   Setting baseline;
-  double size = 0;            ///< the settings for which all of `where` holds
-  bool is_estimate = false;   ///< that size is from a sample
+  double size = 0;           ///< the settings for which all of `where` holds
+  bool is_estimate = false;  ///< that size is from a sample
 
   std::size_t columns() const { return rows.empty() ? 0 : rows[0].size(); }
   Values values_of(const Setting& setting) const;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "experiment/spec/spec_record.hpp"
 #include "experiment/spec/resolve_parameters.hpp"
+#include "experiment/spec/spec_record.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -41,7 +41,8 @@ Experiment comparison_of(Spec spec) {
   }
   if (spec.purpose == Purpose::tune) {
     plan.strategy = "tune";
-    plan.tuning = {spec.space.value(), spec.runs, spec.fail_max, recipe_of(spec), builds_folder(spec)};
+    plan.tuning = {spec.space.value(), spec.runs, spec.fail_max, recipe_of(spec),
+                   builds_folder(spec)};
   }
   std::filesystem::path folder = results_folder(spec);
   std::string reproduce = reproduce_command(spec);

@@ -34,7 +34,8 @@ const OptionGroup& parameter_options() {
         "A parameter: {{NAME}}, or else a variable. Also 1..8 and 32..1024*2; the first value is "
         "the baseline's, and an empty one is unset",
         "", true},
-       {"space", Arity::one, "FILE", "The settings as a table: a column a parameter, a row a setting"},
+       {"space", Arity::one, "FILE",
+        "The settings as a table: a column a parameter, a row a setting"},
        {"where", Arity::repeated, "EXPR", "Keep the settings for which this holds, as in 'R*T<=8'"},
        {"build", Arity::repeated, "CMD",
         "Run, untimed, once for each distinct build, whose folder is {{build}}"}}};
@@ -91,7 +92,12 @@ const std::vector<OptionGroup>& arm_options() {
                                                  same_as_compare("mpi"),
                                                  same_as_compare("collectives"),
                                                  same_as_compare("launcher-arg"),
-{"build", Arity::one}, same_as_compare("nodes"), same_as_compare("ranks"), same_as_compare("gpus"), same_as_compare("ranks-per-node"), same_as_compare("cpus-per-rank")}}};
+                                                 {"build", Arity::one},
+                                                 same_as_compare("nodes"),
+                                                 same_as_compare("ranks"),
+                                                 same_as_compare("gpus"),
+                                                 same_as_compare("ranks-per-node"),
+                                                 same_as_compare("cpus-per-rank")}}};
   return groups;
 }
 

@@ -16,8 +16,8 @@ const base::OptionGroup& search_options();
 /// The keys of an experiment file.
 std::vector<base::OptionGroup> file_options();
 /// Those that say how many ranks an arm has, and where.
-inline constexpr std::array<const char*, 5> shape_options{"nodes", "ranks", "gpus", "ranks-per-node",
-                                                          "cpus-per-rank"};
+inline constexpr std::array<const char*, 5> shape_options{"nodes", "ranks", "gpus",
+                                                          "ranks-per-node", "cpus-per-rank"};
 const std::vector<base::OptionGroup>& run_options();
 /// The keys of an experiment file's [[arm]].
 const std::vector<base::OptionGroup>& arm_options();

@@ -86,8 +86,7 @@ std::string Parameters::advice(const std::string& unknown) const {
   if (unknown == "build") return "it is the folder of --build, so add one";
   if (names.empty()) return "declare it under [set] in an experiment file";
   const auto guess = base::nearest(unknown, names);
-  return guess ? "did you mean " + *guess + "?"
-               : "the parameters are: " + base::join(names, ", ");
+  return guess ? "did you mean " + *guess + "?" : "the parameters are: " + base::join(names, ", ");
 }
 
 base::Value Parameters::fill(const base::Value& value, bool shell_line) const {
@@ -99,7 +98,8 @@ base::Value Parameters::fill(const base::Value& value, bool shell_line) const {
     const std::size_t close = rest.find_first_of("{}", open + 2);
     if (close == std::string_view::npos) break;
     const std::string name(rest.substr(open + 2, close - open - 2));
-    if (!rest.substr(close).starts_with("}}") || !is_parameter_name(name) || later_.contains(name)) {
+    if (!rest.substr(close).starts_with("}}") || !is_parameter_name(name) ||
+        later_.contains(name)) {
       filled.text += rest.substr(0, open + 1);
       rest.remove_prefix(open + 1);
       continue;

@@ -7,9 +7,9 @@
 #include "base/shell_words.hpp"
 #include "base/text.hpp"
 #include "experiment/spec/arm_variables.hpp"
+#include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
 #include "experiment/spec/spec_secrets.hpp"
-#include "experiment/spec/options.hpp"
 
 namespace assay::experiment {
 namespace {

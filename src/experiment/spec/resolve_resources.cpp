@@ -119,6 +119,7 @@ std::vector<Shape> shapes_in_search(const Spec& spec) {
   const Space& space = spec.space.value();
   const ArmSpec written{.name = "a setting", .own_shape = spec.templates.at(0).own_shape};
   std::vector<bool> shapes_it;
+  shapes_it.reserve(space.parameters.size());
   for (const Parameter& parameter : space.parameters) {
     shapes_it.push_back(std::ranges::any_of(written.own_shape, [&](const auto& option) {
       return option.second.find("{{" + parameter.name() + "}}") != std::string::npos;

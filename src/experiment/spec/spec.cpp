@@ -11,18 +11,18 @@
 #include "experiment/spec/from_env/variables.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/resolve.hpp"
-#include "experiment/spec/spec_file.hpp"
-#include "experiment/spec/tables.hpp"
 #include "experiment/spec/resolve_parameters.hpp"
 #include "experiment/spec/space_options.hpp"
+#include "experiment/spec/spec_file.hpp"
+#include "experiment/spec/tables.hpp"
 
 namespace assay::experiment {
 namespace {
 
 constexpr const char* default_noise_pairs = "30";
 
-std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& file,
-                                    Purpose purpose, bool varies) {
+std::vector<base::Layer> arm_layers(const Given& given, const ExperimentFile& file, Purpose purpose,
+                                    bool varies) {
   std::vector<base::Layer> arms = file.arms;
   if (!arms.empty() && !given.commands.empty()) {
     throw base::usage_error(
@@ -136,7 +136,8 @@ struct Sources {
 
 Sources read_sources(const Given& given, Purpose purpose) {
   const base::Settings flags{{given.flags}};
-  const ParameterSource parameters{flags.all("set"), flags.is_on("from-env"), varied_by(flags), flags.find("space").has_value()};
+  const ParameterSource parameters{flags.all("set"), flags.is_on("from-env"), varied_by(flags),
+                                   flags.find("space").has_value()};
   Sources sources{
       base::variable_layer(purpose == Purpose::run ? run_options() : cluster::compare_options())};
   sources.variables.merge(hpcperf_layer());

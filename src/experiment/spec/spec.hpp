@@ -76,8 +76,8 @@ struct Spec {
   /// As the user wrote them, where parameters or builds were to be filled in; otherwise none.
   std::vector<ArmSpec> templates;
   std::optional<Space> space;
-  std::size_t runs = 0;          ///< of a search
-  std::optional<Shape> widest;   ///< where arms differ in shape, one that has room for each
+  std::size_t runs = 0;         ///< of a search
+  std::optional<Shape> widest;  ///< where arms differ in shape, one that has room for each
   std::vector<Scale> scales;
   std::vector<ScaleSpec> fits;  ///< by scale
   std::optional<launch::Holdings> holdings;
@@ -111,8 +111,12 @@ struct Spec {
   bool is_hypothetical() const;
   const std::vector<ArmSpec>& written_arms() const { return templates.empty() ? arms : templates; }
   /// What the nodes that are held for a scale must have room for.
-  Shape room_at(std::size_t scale) const { return widest.value_or(Shape{fits[scale].fit, cpus_per_rank}); }
-  Shape shape_of(std::size_t scale, std::size_t arm) const { return arms[arm].shape.value_or(room_at(scale)); }
+  Shape room_at(std::size_t scale) const {
+    return widest.value_or(Shape{fits[scale].fit, cpus_per_rank});
+  }
+  Shape shape_of(std::size_t scale, std::size_t arm) const {
+    return arms[arm].shape.value_or(room_at(scale));
+  }
 };
 
 /// What the user gave.

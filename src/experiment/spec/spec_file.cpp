@@ -4,10 +4,10 @@
 
 #include "base/command.hpp"
 #include "base/settings_file.hpp"
-#include "experiment/spec/options.hpp"
-#include "experiment/spec/spec_secrets.hpp"
 #include "base/text.hpp"
+#include "experiment/spec/options.hpp"
 #include "experiment/spec/space_options.hpp"
+#include "experiment/spec/spec_secrets.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -62,8 +62,7 @@ std::filesystem::path find_experiment(const std::filesystem::path& name) {
   return shipped ? shipped_experiment(name) : name;
 }
 
-ExperimentFile read_experiment_file(const std::filesystem::path& path,
-                                    ParameterSource source) {
+ExperimentFile read_experiment_file(const std::filesystem::path& path, ParameterSource source) {
   auto options = file_options();
   options.push_back({"Parameters", {{"set", base::Arity::named}}});
   base::SettingsFile file =

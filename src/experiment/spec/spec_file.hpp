@@ -18,8 +18,7 @@ struct ExperimentFile {
 };
 
 /// With its parameters filled in.
-ExperimentFile read_experiment_file(const std::filesystem::path& path,
-                                    ParameterSource source = {});
+ExperimentFile read_experiment_file(const std::filesystem::path& path, ParameterSource source = {});
 
 /// The names of the experiments that come with Assay, and where one of that name would be.
 std::vector<std::string> shipped_experiments();

@@ -10,12 +10,12 @@
 #include "base/secrets.hpp"
 #include "base/settings_file.hpp"
 #include "base/text.hpp"
+#include "experiment/model/spelling.hpp"
 #include "experiment/spec/collectives.hpp"
 #include "experiment/spec/options.hpp"
 #include "experiment/spec/spec_file.hpp"
 #include "experiment/spec/spec_secrets.hpp"
 #include "experiment/spec/tables.hpp"
-#include "experiment/model/spelling.hpp"
 
 namespace assay::experiment {
 namespace {
@@ -57,6 +57,15 @@ std::string stored_variable(const Spec& spec, const ArmSpec& arm, const std::str
   return is_shared || base::variable(name) == value ? name : masked_for_arm(name, arm.name);
 }
 
+void store_parameters(const Spec& spec, base::Layer& layer) {
+  for (const char* name : {"vary", "where", "names"}) {
+    if (spec.settings.find(name)) layer[name] = spec.settings.all(name);
+  }
+  if (const auto table = spec.settings.find("space"))
+    put(layer, "space", std::filesystem::absolute(table->text).lexically_normal());
+  if (spec.runs > 0) put(layer, "runs", std::to_string(spec.runs));
+}
+
 // All that is in force for the whole experiment, but for what only steers one start of it.
 base::Layer stored_settings(const Spec& spec) {
   base::Layer layer;
@@ -93,14 +102,7 @@ base::Layer stored_settings(const Spec& spec) {
   } else {
     put(layer, "max-pairs", std::to_string(spec.rule.max_pairs));
   }
-  if (spec.space) {
-    for (const char* name : {"vary", "where", "names"}) {
-      if (spec.settings.find(name)) layer[name] = spec.settings.all(name);
-    }
-    if (const auto table = spec.settings.find("space"))
-      put(layer, "space", std::filesystem::absolute(table->text).lexically_normal());
-    if (spec.runs > 0) put(layer, "runs", std::to_string(spec.runs));
-  }
+  if (spec.space) store_parameters(spec, layer);
   for (const auto& path : spec.depends) put(layer, "depends", path);
   for (const auto& path : spec.writes) put(layer, "writes", path);
   return layer;
@@ -140,7 +142,8 @@ std::string hash_of_table(const Space& space) {
 
 base::Layer whole_arm(const Spec& spec, const ArmSpec& arm) {
   base::Layer layer = stored_arm(arm, spec.has_ranks);
-  for (const auto& [name, value] : arm.variables) put(layer, "env", stored_variable(spec, arm, name));
+  for (const auto& [name, value] : arm.variables)
+    put(layer, "env", stored_variable(spec, arm, name));
   return masked_layer(layer);
 }
 
@@ -161,7 +164,8 @@ Identity identity_of(const Spec& spec) {
                     {"--confidence", fmt::format("{:.9g}%", design.confidence * 100)}};
   if (spec.purpose == Purpose::noise) identity["the command"] = "noise";
   if (spec.purpose == Purpose::tune) identity["the command"] = "tune";
-  if (spec.space && !spec.space->rows.empty()) identity["the table of --space"] = hash_of_table(*spec.space);
+  if (spec.space && !spec.space->rows.empty())
+    identity["the table of --space"] = hash_of_table(*spec.space);
   if (design.fixed_pairs) identity["--pairs"] = std::to_string(*design.fixed_pairs);
   if (design.scales_sharing_error > 1 && !design.offload_arm)
     identity["--fail-if on a sweep"] = "given";
@@ -173,10 +177,27 @@ Identity identity_of(const Spec& spec) {
     scales += fmt::format("{}{}n-{}r", scales.empty() ? "" : ",", scale.nodes, scale.ranks);
   }
   const base::Layer settings = stored_settings(spec);
-  for (const std::string name :
-       {"metric", "higher-is-better", "lower-is-better", "same", "tolerance", "exact", "reduce",
-        "expect", "require", "depends", "mpirun-arg", "interface", "order", "gpu-bind", "app",
-        "mode", "size", "app-set", "vary", "where", "runs"}) {
+  for (const std::string name : {"metric",
+                                 "higher-is-better",
+                                 "lower-is-better",
+                                 "same",
+                                 "tolerance",
+                                 "exact",
+                                 "reduce",
+                                 "expect",
+                                 "require",
+                                 "depends",
+                                 "mpirun-arg",
+                                 "interface",
+                                 "order",
+                                 "gpu-bind",
+                                 "app",
+                                 "mode",
+                                 "size",
+                                 "app-set",
+                                 "vary",
+                                 "where",
+                                 "runs"}) {
     if (settings.contains(name)) identity["--" + name] = quoted_values(settings.at(name));
   }
   for (const base::Value& reader : base::Settings{{settings}}.all("reader")) {
@@ -217,7 +238,8 @@ std::string experiment_file(const base::Layer& settings, const std::vector<base:
 base::Layer recipe_of(const Spec& spec) {
   base::Layer recipe = whole_arm(spec, spec.written_arms().at(0));
   recipe.merge(masked_layer(stored_settings(spec)));
-  for (const char* name : {"name", "vary", "space", "where", "runs", "seed", "fail-if"}) recipe.erase(name);
+  for (const char* name : {"name", "vary", "space", "where", "runs", "seed", "fail-if"})
+    recipe.erase(name);
   return recipe;
 }
 
@@ -241,13 +263,15 @@ std::string reproduce_command(const Spec& spec) {
     }
     for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
   }
-  for (const std::string& name : base::option_names({app_options(), parameter_options(), search_options()})) {
+  for (const std::string& name :
+       base::option_names({app_options(), parameter_options(), search_options()})) {
     for (const base::Value& value : given.all(name)) add_flag(command.argv, name, value.text);
   }
   for (const auto& [name, value] : spec.written_arms()[0].variables) {
     std::vector<std::string> texts;
     texts.reserve(spec.written_arms().size());
-    for (const ArmSpec& arm : spec.written_arms()) texts.push_back(stored_variable(spec, arm, name));
+    for (const ArmSpec& arm : spec.written_arms())
+      texts.push_back(stored_variable(spec, arm, name));
     if (std::ranges::count(texts, texts[0]) == std::ssize(texts)) texts.resize(1);
     for (const std::string& text : texts) add_flag(command.argv, "env", text);
   }

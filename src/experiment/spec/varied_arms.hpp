@@ -9,7 +9,8 @@
 namespace assay::experiment {
 
 /// `builds` is the folder that holds the builds. The arm's name and `shape` are left as they are.
-ArmSpec arm_with(const ArmSpec& written, const Values& setting, const std::filesystem::path& builds);
+ArmSpec arm_with(const ArmSpec& written, const Values& setting,
+                 const std::filesystem::path& builds);
 
 /// A set-up or a build serves many settings, so it gets only the parameters that it can be seen to
 /// use: those that `line` names, and the variables that every build tool reads.

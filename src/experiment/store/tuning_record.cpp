@@ -25,9 +25,9 @@ Parameter stored_parameter(const journal::Record& record) {
 
 journal::Record tuning_record(const Tuning& tuning) {
   const Space& space = tuning.space;
-  journal::Record record{{"runs", tuning.runs},   {"fail_max", tuning.fail_max},
+  journal::Record record{{"runs", tuning.runs},    {"fail_max", tuning.fail_max},
                          {"settings", space.size}, {"estimated", space.is_estimate},
-                         {"where", space.where},  {"baseline", space.baseline},
+                         {"where", space.where},   {"baseline", space.baseline},
                          {"builds", tuning.builds}};
   for (const Parameter& parameter : space.parameters) {
     record["parameters"].push_back({{"name", parameter.name()}, {"values", parameter.listed()}});

@@ -31,6 +31,7 @@ Explorer::Explorer(const Space& space, std::size_t most_trials, std::uint64_t se
     known_.insert(candidates_.begin(), candidates_.end());
   }
   std::vector<bool> ordered;
+  ordered.reserve(space.parameters.size());
   for (const Parameter& parameter : space.parameters) ordered.push_back(parameter.is_ordered());
   std::vector<stats::Surrogate::Point> points;
   for (const Setting& setting : std::span(candidates_).first(sampled_))
@@ -76,7 +77,8 @@ Setting Explorer::neighbour_of(Setting setting) {
   do {
     const std::size_t which = dice_.below(setting.size());
     const std::uint64_t levels = space_.parameters[which].levels();
-    const std::uint64_t reach = std::max<std::uint64_t>(1, levels >> dice_.below(std::bit_width(levels)));
+    const std::uint64_t reach =
+        std::max<std::uint64_t>(1, levels >> dice_.below(std::bit_width(levels)));
     const std::uint64_t step = 1 + dice_.below(reach);
     const std::uint64_t level = setting[which] + (dice_.below(2) == 0 ? step : levels - step);
     setting[which] = static_cast<std::uint32_t>(level % levels);
@@ -88,7 +90,8 @@ void Explorer::renew_candidates(std::span<const double> costs) {
   const std::vector<std::size_t> leaders = ranking(costs);
   std::size_t added = 0;
   for (int tries = 0; tries < 2000 && added < renewed_each_trial && !leaders.empty(); ++tries) {
-    const std::size_t leader = dice_.below(1 + dice_.below(std::min<std::size_t>(leaders.size(), 8)));
+    const std::size_t leader =
+        dice_.below(1 + dice_.below(std::min<std::size_t>(leaders.size(), 8)));
     Setting setting = neighbour_of(trials_[leaders[leader]]);
     if (known_.contains(setting) || !is_allowed(setting)) continue;
     const std::size_t place = sampled_ + renewed_++ % nearby_candidates;

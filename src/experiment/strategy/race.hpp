@@ -27,7 +27,7 @@ class Race {
 
  private:
   struct Row {
-    std::vector<std::size_t> left;     // both the best first
+    std::vector<std::size_t> left;  // both the best first
     std::vector<std::size_t> dropped;
     std::map<std::size_t, std::vector<double>> values;  // sorted, each less its round's median
 

@@ -19,7 +19,7 @@ namespace assay::experiment {
 struct Task {
   std::size_t arm = 0;
   std::size_t scale = 0;
-  std::vector<std::string> only_on;  ///< hosts; empty for the first of the lane's
+  std::vector<std::string> only_on;    ///< hosts; empty for the first of the lane's
   std::optional<base::Seconds> limit;  ///< after which it is cut short, and has failed
 };
 
@@ -76,10 +76,10 @@ struct Orders {
   StopRule rule;
   int warmup = 1;
   int fail_max = 5;
-  bool needs_answer = false;     ///< runs are held against an answer, which so must come first
+  bool needs_answer = false;          ///< runs are held against an answer, which so must come first
   std::vector<std::size_t> to_build;  ///< the planned arms that have a build
-  bool nodes_are_held = false;   ///< they cost the same, however few of them a run uses
-  std::filesystem::path folder;  ///< for messages
+  bool nodes_are_held = false;        ///< they cost the same, however few of them a run uses
+  std::filesystem::path folder;       ///< for messages
 };
 
 /// The one that the history names, which must outlive it. An unknown name is a usage error.

@@ -42,11 +42,13 @@ void Trials::add(const Run& run) {
   ++runs_;
   Trial& trial = trials_.at(run.arm);
   if (run.arm == 0) of_baseline_ |= run.non_finite;
+  NonFinite together = of_baseline_;
+  together |= run.non_finite;
   std::optional<Costs> costs;
   if (run.failure) {
     // The baseline's failures are the strategy's business.
     if (run.arm > 0) trial.failure = run.failure->cause;
-  } else if ((NonFinite(of_baseline_) |= run.non_finite) != of_baseline_) {
+  } else if (together != of_baseline_) {
     trial.failure = "printed nan or inf, which the baseline does not; --same says what must agree";
   } else {
     if (trial.runs.empty()) trial.elapsed = run.elapsed;

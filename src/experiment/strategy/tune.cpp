@@ -68,7 +68,8 @@ class Tune : public Strategy {
     for (int round = 0; round < orders_.warmup; ++round) {
       block.warmups.push_back({0});
       for (const std::size_t arm : arms) {
-        if (arm > 0 && arms.size() > 1) block.warmups.push_back({.arm = arm, .limit = hang_limit()});
+        if (arm > 0 && arms.size() > 1)
+          block.warmups.push_back({.arm = arm, .limit = hang_limit()});
       }
     }
     for (const std::size_t arm : coin_order(arms, history_.seed, 0, scale().attempts + 1))
@@ -78,7 +79,8 @@ class Tune : public Strategy {
 
   base::Seconds hang_limit() const {
     base::Seconds slowest = trials_.all()[0].elapsed;
-    for (const Proof& proof : proofs_) slowest = std::max(slowest, trials_.all()[proof.arm].elapsed);
+    for (const Proof& proof : proofs_)
+      slowest = std::max(slowest, trials_.all()[proof.arm].elapsed);
     return 20 * slowest + base::Seconds(60);
   }
 
@@ -149,6 +151,7 @@ class Tune : public Strategy {
     const std::size_t wanted =
         std::max<std::size_t>(runs_left < 40 ? 4 : 8, std::min(2 * trials_.rows(), runs_left / 3));
     std::vector<std::vector<std::size_t>> rankings;
+    rankings.reserve(trials_.rows());
     for (std::size_t row = 0; row < trials_.rows(); ++row)
       rankings.push_back(explorer_->ranking(first_costs(row, trials_.all().size())));
     Choice choice;
@@ -168,8 +171,9 @@ class Tune : public Strategy {
     if (history_.choices.size() < 2) return true;
     const Choice& latest = history_.choices.back();
     return latest.after == scale().pairs.size() &&
-           std::ranges::any_of(latest.arms,
-                               [&](std::size_t arm) { return trials_.all()[arm].failure.has_value(); });
+           std::ranges::any_of(latest.arms, [&](std::size_t arm) {
+             return trials_.all()[arm].failure.has_value();
+           });
   }
 
   Choice winners() const {

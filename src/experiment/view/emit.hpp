@@ -19,7 +19,7 @@ void check_emit(Emit format, const Tuning& tuning);
 /// Where no gain was proved, it has the baseline. An unfinished search is refused.
 std::string emit(Emit format, const Tuned& tuned);
 
-std::string command_to_paste(const Tuned& tuned, std::size_t arm);
+std::string command_to_paste(const Tuned& tuned, std::size_t index);
 
 /// The command, hooks, variables and shape of one setting.
 ArmSpec arm_of(const Tuning& tuning, const Setting& setting);

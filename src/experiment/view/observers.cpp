@@ -143,9 +143,8 @@ class SearchObserver : public Observer {
 
  private:
   std::string search_line(const History& history) const {
-    const std::string runs =
-        fmt::format("{}: run {} of {}", trials_->race() ? "racing" : "searching", trials_->runs(),
-                    history.tuning->runs);
+    std::string runs = fmt::format("{}: run {} of {}", trials_->race() ? "racing" : "searching",
+                                   trials_->runs(), history.tuning->runs);
     const std::vector<std::size_t> order = trials_->order(0);
     if (order.empty() || trials_->rows() > 1) return runs;
     const double gain = std::exp(trials_->all()[0].median(0) - trials_->all()[order[0]].median(0));

@@ -38,7 +38,7 @@ report::Plot search_plot(const Tuned& tuned) {
     if (run.failure || tuned.trials.all()[run.arm].failure) continue;
     const auto cost = times_the_cost(tuned.trials, tuned.trials.costs_of(run));
     if (!cost) continue;
-    runs.points.push_back({number, *cost});
+    runs.points.push_back({number, cost});
     best.points.push_back({number, least = std::min(least, *cost)});
   }
   return {.title = "The best so far",
