@@ -48,7 +48,7 @@ TEST_F(Import, EveryRowOfEveryFileIsAPairWithArmsMatchedByName) {
   EXPECT_EQ(pairs[0].runs[0].metrics.at(0).max, 2);
   EXPECT_EQ(pairs[1].runs[0].arm, 0);
   EXPECT_EQ(pairs[1].runs[0].metrics.at(0).max, 3);
-  EXPECT_EQ(pairs[1].runs[1].failure.value_or(Failure{}).log, (folder / "1:2").string());
+  EXPECT_EQ(pairs[1].runs[1].failure->log, (folder / "1:2").string());
 }
 
 TEST_F(Import, OnlyAnOrderThatACoinCouldHaveGivenIsRandomised) {

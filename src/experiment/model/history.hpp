@@ -12,6 +12,7 @@
 #include "base/settings.hpp"
 #include "base/units.hpp"
 #include "experiment/model/design.hpp"
+#include "experiment/model/rare.hpp"
 #include "experiment/model/space.hpp"
 #include "experiment/model/study.hpp"
 #include "readers/summary.hpp"
@@ -54,7 +55,7 @@ struct NonFinite {
 
 struct Run {
   std::size_t arm = 0;
-  std::optional<Failure> failure;
+  Rare<Failure> failure;
   std::vector<readers::Summary> metrics;  ///< one for each of the design's; none after a failure
   base::Seconds elapsed{};                ///< the whole launch; zero for imported values
   std::optional<RunLog> log;
@@ -105,7 +106,7 @@ struct Unpaired {
 /// An arm's latest runs, warm-ups included, if they failed.
 struct Streak {
   int failures = 0;
-  std::optional<Failure> latest;  ///< only if this start has seen it
+  Rare<Failure> latest;  ///< only if this start has seen it
 };
 
 struct ScaleHistory {
